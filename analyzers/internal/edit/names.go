@@ -1,0 +1,241 @@
+package edit
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+// A scopedName is a name that a fix declares within a node, or at package
+// level if that is nil.
+type scopedName struct {
+	scope ast.Node
+	name  string
+}
+
+// Lookup returns what name means at pos, or nil.
+func (e *Editor) Lookup(pos token.Pos, name string) types.Object {
+	scope := e.pkg.Info.Scopes[e.pkg.File(pos)]
+	if inner := scope.Innermost(pos); inner != nil {
+		scope = inner
+	}
+	_, obj := scope.LookupParent(name, pos)
+	return obj
+}
+
+// Builtin returns name, a predeclared identifier that must not be shadowed at pos.
+func (f *Fix) Builtin(pos token.Pos, name string) string {
+	if f.Lookup(pos, name) != types.Universe.Lookup(name) {
+		f.Abandon()
+	}
+	return name
+}
+
+// Import returns the text that names a member of a standard package at pos,
+// and imports the package if need be.
+func (f *Fix) Import(pos token.Pos, pkgPath, member string) string {
+	file := f.pkg.File(pos)
+	if name, ok := f.imported(pos, pkgPath); ok {
+		return name + "." + member
+	}
+	name := path.Base(pkgPath)
+	if f.Lookup(pos, name) != nil || f.pkg.Types.Scope().Lookup(name) != nil || f.importCycle(pkgPath) {
+		f.Abandon()
+	}
+	f.addImport(file, strconv.Quote(pkgPath))
+	return name + "." + member
+}
+
+func (f *Fix) imported(pos token.Pos, pkgPath string) (string, bool) {
+	for _, spec := range f.pkg.File(pos).Imports {
+		name := f.pkg.Info.PkgNameOf(spec)
+		if name != nil && name.Imported().Path() == pkgPath && f.Lookup(pos, name.Name()) == name {
+			return name.Name(), true
+		}
+	}
+	return "", false
+}
+
+// importCycle reports whether this package is so low in the standard library
+// that it might be a dependency of the one that a rewrite wants.
+func (f *Fix) importCycle(pkgPath string) bool {
+	const low = " bufio bytes cmp errors io iter math os reflect runtime slices sort strconv strings sync syscall time unicode internal "
+	root, _, _ := strings.Cut(f.pkg.Types.Path(), "/")
+	return strings.Contains(low, " "+root+" ") &&
+		!slices.ContainsFunc(f.pkg.Types.Imports(), func(p *types.Package) bool { return p.Path() == pkgPath })
+}
+
+// addImport puts quoted among the file's standard imports. The edits depend on
+// nothing but the file, so those of several fixes merge.
+func (f *Fix) addImport(file *ast.File, quoted string) {
+	var first *ast.GenDecl
+	for _, decl := range file.Decls {
+		decl, ok := decl.(*ast.GenDecl)
+		if !ok || decl.Tok != token.IMPORT || len(decl.Specs) == 0 {
+			continue
+		}
+		if first == nil {
+			first = decl
+		}
+		for _, spec := range decl.Specs {
+			if root, _, _ := strings.Cut(spec.(*ast.ImportSpec).Path.Value, "/"); !strings.Contains(root, ".") {
+				f.addSpec(decl, spec.(*ast.ImportSpec), quoted)
+				return
+			}
+		}
+	}
+	if first != nil {
+		f.addSpec(first, first.Specs[0].(*ast.ImportSpec), quoted)
+		return
+	}
+	// The package clause may be followed by a comment, so start on the next line.
+	f.Insert(f.pkg.Fset.File(file.Package).LineStart(f.line(file.Name.End())+1), "\nimport "+quoted+"\n")
+}
+
+func (f *Fix) addSpec(decl *ast.GenDecl, before *ast.ImportSpec, quoted string) {
+	pos := before.Pos()
+	if before.Doc != nil {
+		pos = before.Doc.Pos()
+	}
+	f.Insert(pos, quoted+"\n")
+	if !decl.Lparen.IsValid() {
+		end := before.End()
+		if before.Comment != nil {
+			end = before.Comment.End()
+		}
+		f.Insert(decl.TokPos+token.Pos(len("import")), " (\n")
+		f.Insert(end, "\n)")
+	}
+}
+
+// Type spells t as the code at pos must.
+func (f *Fix) Type(pos token.Pos, t types.Type) string {
+	f.checkVisible(pos, t)
+	return types.TypeString(t, func(pkg *types.Package) string {
+		if pkg == f.pkg.Types {
+			return ""
+		}
+		name, ok := f.imported(pos, pkg.Path())
+		if !ok {
+			f.Abandon()
+		}
+		return name
+	})
+}
+
+func (f *Fix) checkVisible(pos token.Pos, t types.Type) {
+	switch t := t.(type) {
+	case *types.Basic:
+		f.Builtin(pos, t.Name())
+	case interface{ Obj() *types.TypeName }:
+		obj := t.Obj()
+		local := obj.Pkg() == nil || obj.Pkg() == f.pkg.Types
+		if local && f.Lookup(pos, obj.Name()) != obj || !local && !obj.Exported() {
+			f.Abandon()
+		}
+		if generic, ok := t.(interface{ TypeArgs() *types.TypeList }); ok {
+			for arg := range generic.TypeArgs().Types() {
+				f.checkVisible(pos, arg)
+			}
+		}
+	case *types.Map:
+		f.checkVisible(pos, t.Key())
+		f.checkVisible(pos, t.Elem())
+	case interface{ Elem() types.Type }:
+		f.checkVisible(pos, t.Elem())
+	case *types.Interface:
+		if !t.Empty() {
+			f.Abandon()
+		}
+	default:
+		f.Abandon() // a careful person would not spell out a struct or a signature again
+	}
+}
+
+// Local returns a name for a variable declared at or around scope: the first
+// candidate that is not visible there, and that nothing within scope uses.
+func (f *Fix) Local(scope inspector.Cursor, candidates ...string) string {
+	used := map[string]bool{}
+	for c := range scope.Preorder((*ast.Ident)(nil)) {
+		used[c.Node().(*ast.Ident).Name] = true
+	}
+	node := scope.Node()
+	return f.fresh(node, candidates, func(name string) bool {
+		for other := range f.taken {
+			if other.name == name && other.scope != nil && other.scope.Pos() < node.End() && node.Pos() < other.scope.End() {
+				return false
+			}
+		}
+		return !used[name] && f.Lookup(node.Pos(), name) == nil
+	})
+}
+
+// Global returns a name for a package-level declaration that the code at user
+// refers to: the first candidate that is free in every file of the package.
+func (f *Fix) Global(user inspector.Cursor, candidates ...string) string {
+	used := map[string]bool{}
+	for c := range index.Decl(user).Preorder((*ast.Ident)(nil)) {
+		used[c.Node().(*ast.Ident).Name] = true
+	}
+	return f.fresh(nil, candidates, func(name string) bool {
+		for file := range f.pkg.Types.Scope().Children() {
+			if _, obj := file.LookupParent(name, token.NoPos); obj != nil {
+				return false
+			}
+		}
+		return !used[name] && !f.pkg.Unseen(name)
+	})
+}
+
+func (f *Fix) fresh(scope ast.Node, candidates []string, free func(string) bool) string {
+	for i := 0; ; i++ {
+		name := candidates[min(i, len(candidates)-1)]
+		if i >= len(candidates) {
+			name += strconv.Itoa(i - len(candidates) + 2)
+		}
+		scoped := scopedName{scope, name}
+		if token.IsIdentifier(name) && !f.taken[scoped] && !slices.Contains(f.names, scoped) && free(name) {
+			f.names = append(f.names, scoped)
+			return name
+		}
+	}
+}
+
+// Join makes one unexported, mixed-case name of several: "ParseURL" and "re"
+// give "parseURLRe".
+func Join(words ...string) string {
+	var name strings.Builder
+	for _, word := range words {
+		first, size := utf8.DecodeRuneInString(word)
+		switch {
+		case word == "" || word == "_":
+		case name.Len() > 0:
+			name.WriteString(string(unicode.ToUpper(first)) + word[size:])
+		default:
+			name.WriteString(lowerInitial(word))
+		}
+	}
+	return name.String()
+}
+
+// lowerInitial lowers a word's first letter, or all of a leading initialism.
+func lowerInitial(word string) string {
+	runes := []rune(word)
+	for i, r := range runes {
+		if !unicode.IsUpper(r) || i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1]) {
+			break
+		}
+		runes[i] = unicode.ToLower(r)
+	}
+	return string(runes)
+}
