@@ -1,0 +1,38 @@
+package timeline
+
+import "time"
+
+// A Span is one interval of a trace.
+type Span struct {
+	Kind       SpanKind
+	Start, End time.Duration
+	Name       string // of the goroutine's function, task, region or pause
+	ID         uint64 // of the goroutine; for a task, of the task
+
+	// For GoroutineSpan only.
+	State State
+	Proc  int    // on which it ran, or -1
+	Stack *Stack // as for a Site
+	Waker *Stack // what ended a wait
+}
+
+// A SpanKind says what a span is an interval of.
+type SpanKind uint8
+
+// The kinds of span.
+const (
+	GoroutineSpan SpanKind = iota // a goroutine in one state
+	MarkSpan                      // the concurrent phase of a collection
+	AssistSpan
+	PauseSpan
+	TaskSpan
+	RegionSpan
+)
+
+// emit ends a span now.
+func (b *builder) emit(s Span) {
+	if b.visit != nil {
+		s.End = b.now
+		b.visit(s)
+	}
+}

@@ -1,0 +1,163 @@
+package timeline
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"golang.org/x/exp/trace"
+)
+
+// A Frame is one call in a stack.
+type Frame struct {
+	Function string
+	File     string
+	Line     int
+}
+
+// A Stack is a call stack. Stacks are interned, so equal ones are the same
+// pointer, and a missing one is empty rather than nil.
+type Stack struct {
+	Frames []Frame // innermost first
+
+	// What the reader has worked out, so as not to do it for every event.
+	inC, accepts, locks bool
+	sites               []*Site
+	launches            []launch
+}
+
+// Calls reports whether a function whose name begins with one of the prefixes
+// is on the stack.
+func (s *Stack) Calls(prefixes ...string) bool {
+	return slices.ContainsFunc(s.Frames, func(f Frame) bool { return hasAnyPrefix(f.Function, prefixes...) })
+}
+
+// InC reports whether the stack ends in a call to C, which the tracer records
+// as a system call.
+func (s *Stack) InC() bool { return s.inC }
+
+// Accepts reports whether the stack is accepting a connection.
+func (s *Stack) Accepts() bool { return s.accepts }
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
+}
+
+// Recursion can make almost every stack distinct. Past maxStacks, new stacks
+// keep only their innermost frames, of which a program has few.
+const (
+	maxStacks   = 100_000
+	shortFrames = 6
+)
+
+// A stackTable interns stacks across the generations of a trace, each of which
+// numbers them afresh.
+type stackTable struct {
+	empty      *Stack
+	generation map[trace.Stack]*Stack
+	frameIDs   map[Frame]uint64
+	byFrames   map[string]*Stack
+	frames     []Frame // scratch
+	key        []byte  // scratch
+}
+
+func newStackTable() *stackTable {
+	empty := new(Stack)
+	return &stackTable{
+		empty:      empty,
+		generation: map[trace.Stack]*Stack{},
+		frameIDs:   map[Frame]uint64{},
+		byFrames:   map[string]*Stack{"": empty},
+	}
+}
+
+// endGeneration lets go of the decoder's tables.
+func (t *stackTable) endGeneration() { clear(t.generation) }
+
+func (t *stackTable) lookup(raw trace.Stack) *Stack {
+	if raw == trace.NoStack {
+		return t.empty
+	}
+	if s, ok := t.generation[raw]; ok {
+		return s
+	}
+	return t.translate(raw)
+}
+
+func (t *stackTable) translate(raw trace.Stack) *Stack {
+	t.frames = t.frames[:0]
+	for f := range raw.Frames() {
+		if f.Func != "" && f.Func != "runtime.goexit" && f.Func != "runtime.main" {
+			t.frames = append(t.frames, Frame{Function: f.Func, File: f.File, Line: int(f.Line)})
+		}
+	}
+	s := t.intern(t.frames)
+	t.generation[raw] = s
+	return s
+}
+
+func (t *stackTable) intern(frames []Frame) *Stack {
+	t.key = t.key[:0]
+	for _, f := range frames {
+		id, ok := t.frameIDs[f]
+		if !ok {
+			id = uint64(len(t.frameIDs))
+			t.frameIDs[f] = id
+		}
+		t.key = binary.AppendUvarint(t.key, id)
+	}
+	if s, ok := t.byFrames[string(t.key)]; ok {
+		return s
+	}
+	if len(t.byFrames) >= maxStacks && len(frames) > shortFrames {
+		return t.intern(frames[:shortFrames])
+	}
+	s := &Stack{Frames: slices.Clone(frames)}
+	s.inC = slices.ContainsFunc(frames[:min(len(frames), 2)], func(f Frame) bool {
+		return strings.Contains(f.Function, "._Cfunc_") || strings.Contains(f.Function, "._C2func_")
+	})
+	s.accepts = s.Calls("internal/poll.(*FD).Accept")
+	s.locks = s.Calls("sync.(*Mutex).", "sync.(*RWMutex).", "sync.(*rlocker).", "internal/sync.(*Mutex).", "internal/poll.(*fdMutex).")
+	t.byFrames[string(t.key)] = s
+	return s
+}
+
+// blockedState classifies a wait by the reason that the runtime gave.
+func blockedState(reason string, s *Stack) State {
+	switch reason {
+	case "chan receive", "chan send", "select":
+		return Channel
+	case "sync":
+		if s.locks {
+			return Lock
+		}
+		return Join
+	case "sync.(*Cond).Wait":
+		return Join
+	case "network":
+		return Network
+	case "sleep":
+		return Sleep
+	case "GC mark assist wait for work", "wait until GC ends", "GC weak to strong wait", "preempted":
+		return Collector
+	}
+	return Other
+}
+
+// inferredState classifies a wait that began before the trace, and so has a
+// stack but no reason.
+func inferredState(s *Stack) State {
+	switch {
+	case s.Calls("internal/poll.runtime_pollWait"):
+		return Network
+	case s.Calls("runtime.chanrecv", "runtime.chansend", "runtime.selectgo"):
+		return Channel
+	case s.locks:
+		return Lock
+	case s.Calls("sync.(*WaitGroup).Wait", "sync.(*Cond).Wait"):
+		return Join
+	case s.Calls("time.Sleep"):
+		return Sleep
+	}
+	return Other
+}
