@@ -18,6 +18,7 @@ package analyzers
 
 import (
 	"go/ast"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -28,9 +29,9 @@ import (
 // All returns every rule. Where two rewrites overlap, the earlier rule's is
 // usually worth more.
 func All() []*analysis.Analyzer {
-	return []*analysis.Analyzer{
+	return slices.Concat([]*analysis.Analyzer{
 		splitSeqRule(),
-	}
+	}, adviceRules(), benchmarkRules())
 }
 
 // The kinds of cost that the rewrites remove.
@@ -62,7 +63,7 @@ func newRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 		Requires: []*analysis.Analyzer{index.Analyzer},
 		Run: func(driver *analysis.Pass) (any, error) {
 			pkg := driver.ResultOf[index.Analyzer].(*index.Package)
-			run(&pass{Package: pkg, driver: driver, editor: edit.New(pkg)})
+			run(&pass{Package: pkg, driver: filtered(driver), editor: edit.New(pkg)})
 			return nil, nil
 		},
 	}
