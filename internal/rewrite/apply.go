@@ -1,0 +1,124 @@
+package rewrite
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/go/ast/astutil"
+)
+
+// A fileEdit is the part of a rewrite that falls in one file.
+type fileEdit struct {
+	source []byte // the contents that the offsets refer to
+	edits  []udiff.Edit
+}
+
+// Apply returns p with the rewrite of m added. The match must have been found
+// in the files as p leaves them.
+func (p Patch) Apply(m Match) (Patch, error) {
+	for file, e := range m.edits {
+		current, err := p.Read(file)
+		if err != nil {
+			return Patch{}, err
+		}
+		if !bytes.Equal(current, e.source) {
+			return Patch{}, &ChangedError{file}
+		}
+		edited, err := udiff.ApplyBytes(current, e.edits)
+		if err == nil {
+			edited, err = tidy(current, edited)
+		}
+		if err != nil {
+			return Patch{}, fmt.Errorf("rewriting %s: %w", file, err)
+		}
+		p = p.with(file, current, edited)
+	}
+	return p, nil
+}
+
+// tidy formats what changed between original and edited, and drops the imports
+// that the change left unused. The rest of the file stays as its author had it,
+// line endings included, even where gofmt would disagree.
+func tidy(original, edited []byte) ([]byte, error) {
+	lf, crlf := []byte("\n"), []byte("\r\n")
+	if usesCRLF(original) {
+		out, err := tidy(bytes.ReplaceAll(original, crlf, lf), bytes.ReplaceAll(edited, crlf, lf))
+		return bytes.ReplaceAll(out, lf, crlf), err
+	}
+	edited, err := dropUnusedImports(original, edited)
+	if err != nil {
+		return nil, err
+	}
+	formatted, err := format.Source(edited)
+	if err != nil {
+		return nil, err
+	}
+	clean, err := format.Source(original)
+	if err != nil || bytes.Equal(clean, original) {
+		return formatted, err
+	}
+	unrelated := udiff.Lines(string(original), string(clean))
+	wanted := slices.DeleteFunc(udiff.Lines(string(original), string(formatted)), func(e udiff.Edit) bool {
+		return slices.Contains(unrelated, e)
+	})
+	minimal, err := udiff.ApplyBytes(original, wanted)
+	if err != nil {
+		return nil, err
+	}
+	// Half of a move, such as of an import that gofmt sorts, may have been dropped.
+	if again, err := format.Source(minimal); err == nil && bytes.Equal(again, formatted) {
+		return minimal, nil
+	}
+	return formatted, nil
+}
+
+func dropUnusedImports(original, edited []byte) ([]byte, error) {
+	fset := token.NewFileSet()
+	before, err := parser.ParseFile(fset, "", original, 0)
+	if err != nil {
+		return nil, err
+	}
+	after, err := parser.ParseFile(fset, "", edited, parser.ParseComments)
+	if err != nil {
+		return nil, err
+	}
+	wasUsed, isUsed := qualifiers(before), qualifiers(after)
+	dropped := false
+	for _, spec := range slices.Clone(after.Imports) {
+		importPath, _ := strconv.Unquote(spec.Path.Value) // the parser checked it
+		name, alias := path.Base(importPath), ""
+		if spec.Name != nil {
+			name, alias = spec.Name.Name, spec.Name.Name
+		}
+		if wasUsed[name] && !isUsed[name] && astutil.DeleteNamedImport(fset, after, alias, importPath) {
+			dropped = true
+		}
+	}
+	if !dropped {
+		return edited, nil
+	}
+	var b bytes.Buffer
+	err = format.Node(&b, fset, after)
+	return b.Bytes(), err
+}
+
+// qualifiers returns each x of a selector x.y that the file does not declare.
+func qualifiers(file *ast.File) map[string]bool {
+	names := make(map[string]bool)
+	for n := range ast.Preorder(file) {
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
+				names[id.Name] = true
+			}
+		}
+	}
+	return names
+}

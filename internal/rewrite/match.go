@@ -1,0 +1,131 @@
+package rewrite
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/packages"
+)
+
+// A Match is a place where a rule applies. Its lines are those of the files as
+// the patch given to [Find] leaves them.
+type Match struct {
+	Rule     string
+	Kind     string // a finding kind, such as "small-io"
+	Package  string // import path
+	File     string
+	Line     int
+	Column   int
+	Function string // empty at package level
+	Title    string // what the rule looks for
+	Reason   string // what is slow here, and why
+	Advice   string // what to do; of a rewrite, what it does
+
+	// Cost holds the lines, callees included, whose cost the rule addresses.
+	Cost []Span
+	// Reach holds the declarations that the rewrite edits. Code that never
+	// enters them is not affected by it.
+	Reach []Span
+
+	edits map[string]fileEdit
+}
+
+// Fixable reports whether m has a rewrite for [Patch.Apply].
+func (m Match) Fixable() bool { return len(m.edits) > 0 }
+
+// Costs reports whether a line is among those whose cost m addresses.
+func (m Match) Costs(file string, line int) bool {
+	return slices.ContainsFunc(m.Cost, func(s Span) bool { return s.Contains(file, line) })
+}
+
+// newMatch describes a diagnostic. source returns the bytes that a file was parsed from.
+func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnostic, source func(string) []byte) Match {
+	at := pkg.Fset.Position(d.Pos)
+	title, advice, _ := strings.Cut(rule.Doc, "\n\n")
+	m := Match{
+		Rule: rule.Name, Kind: d.Category, Package: pkg.PkgPath,
+		File: at.Filename, Line: at.Line, Column: at.Column,
+		Function: functionName(declarationAt(pkg, d.Pos)),
+		Title:    title, Reason: d.Message, Advice: advice,
+	}
+	for _, r := range d.Related {
+		m.Cost = append(m.Cost, spanOf(pkg.Fset, r.Pos, r.End))
+	}
+	if len(d.SuggestedFixes) == 0 {
+		return m
+	}
+	fix := d.SuggestedFixes[0]
+	m.Advice, m.edits = fix.Message, make(map[string]fileEdit)
+	for _, e := range fix.TextEdits {
+		file := pkg.Fset.File(e.Pos)
+		edit := udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), New: string(e.NewText)}
+		if edits := m.edits[file.Name()].edits; !slices.Contains(edits, edit) {
+			m.edits[file.Name()] = fileEdit{source(file.Name()), append(edits, edit)}
+		}
+		if decl := declarationAt(pkg, e.Pos); decl != nil {
+			m.Reach = append(m.Reach, spanOf(pkg.Fset, decl.Pos(), decl.End()))
+		}
+	}
+	return m
+}
+
+func spanOf(fset *token.FileSet, pos, end token.Pos) Span {
+	start := fset.Position(pos)
+	return Span{start.Filename, start.Line, max(start.Line, fset.Position(end).Line)}
+}
+
+// declarationAt returns the top-level declaration that holds pos, or nil.
+func declarationAt(pkg *packages.Package, pos token.Pos) ast.Decl {
+	for _, file := range pkg.Syntax {
+		for _, decl := range file.Decls {
+			if decl.Pos() <= pos && pos < decl.End() {
+				return decl
+			}
+		}
+	}
+	return nil
+}
+
+func functionName(decl ast.Decl) string {
+	fn, ok := decl.(*ast.FuncDecl)
+	if !ok {
+		return ""
+	}
+	if fn.Recv == nil || len(fn.Recv.List) == 0 {
+		return fn.Name.Name
+	}
+	receiver, _, _ := strings.Cut(types.ExprString(fn.Recv.List[0].Type), "[")
+	if strings.HasPrefix(receiver, "*") {
+		return fmt.Sprintf("(%s).%s", receiver, fn.Name.Name)
+	}
+	return receiver + "." + fn.Name.Name
+}
+
+// inSourceOrder sorts matches, and drops advice about a map where a rewrite
+// already deals with it.
+func inSourceOrder(matches []Match) []Match {
+	type site struct {
+		file string
+		line int
+	}
+	rewritten := make(map[site]bool)
+	for _, m := range matches {
+		if m.Fixable() {
+			rewritten[site{m.File, m.Line}] = true
+		}
+	}
+	matches = slices.DeleteFunc(matches, func(m Match) bool {
+		return !m.Fixable() && m.Kind == "map-access" && rewritten[site{m.File, m.Line}]
+	})
+	slices.SortStableFunc(matches, func(a, b Match) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return matches
+}

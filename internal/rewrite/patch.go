@@ -1,0 +1,106 @@
+// Package rewrite turns the edits that rules suggest, and the diffs that people
+// write, into patches that can be built without touching the user's files.
+//
+// [Find] runs the rules on the source as a [Patch] leaves it, and
+// [Patch.Apply] adds one match's edits. [ParseDiff] reads a patch from a file.
+// Only [Patch.Write] changes anything on disk.
+package rewrite
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// A Patch is a set of changed files. It is immutable, and the zero Patch
+// changes nothing.
+type Patch struct {
+	files map[string]change // by absolute path
+}
+
+// A change holds a file's contents as first read and as patched. Nil stands
+// for a file that does not exist.
+type change struct {
+	before, after []byte
+}
+
+// Files returns the absolute paths of the files that p changes, sorted.
+func (p Patch) Files() []string {
+	return slices.Sorted(maps.Keys(p.files))
+}
+
+// Empty reports whether p changes nothing.
+func (p Patch) Empty() bool { return len(p.files) == 0 }
+
+// Read returns the contents of a file as p leaves it.
+func (p Patch) Read(path string) ([]byte, error) {
+	c, ok := p.files[path]
+	switch {
+	case !ok:
+		return os.ReadFile(path)
+	case c.after == nil:
+		return nil, &os.PathError{Op: "open", Path: path, Err: os.ErrNotExist}
+	}
+	return c.after, nil
+}
+
+// Without returns p less its changes to the files that drop selects.
+func (p Patch) Without(drop func(path string) bool) Patch {
+	files := maps.Clone(p.files)
+	maps.DeleteFunc(files, func(path string, _ change) bool { return drop(path) })
+	return Patch{files}
+}
+
+// with returns p with one more change. current is the file as p leaves it.
+func (p Patch) with(path string, current, next []byte) Patch {
+	files := make(map[string]change, len(p.files)+1)
+	maps.Copy(files, p.files)
+	c, ok := files[path]
+	if !ok {
+		c.before = current
+	}
+	c.after = next
+	if sameContents(c.before, c.after) {
+		delete(files, path)
+	} else {
+		files[path] = c
+	}
+	return Patch{files}
+}
+
+// sameContents tells an empty file from an absent one, as bytes.Equal does not.
+func sameContents(a, b []byte) bool {
+	return (a == nil) == (b == nil) && bytes.Equal(a, b)
+}
+
+// Overlay writes the patched files to a new directory under dir, and returns
+// the file to give to the go command's -overlay flag.
+func (p Patch) Overlay(dir string) (string, error) {
+	dir, err := os.MkdirTemp(dir, "overlay")
+	if err != nil {
+		return "", err
+	}
+	replace := make(map[string]string, len(p.files))
+	for i, path := range p.Files() {
+		after := p.files[path].after
+		if after == nil {
+			replace[path] = ""
+			continue
+		}
+		replace[path] = filepath.Join(dir, strconv.Itoa(i)+"_"+filepath.Base(path))
+		if err := os.WriteFile(replace[path], after, 0o600); err != nil {
+			return "", fmt.Errorf("writing an overlay: %w", err)
+		}
+	}
+	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	if err != nil {
+		return "", err
+	}
+	file := filepath.Join(dir, "overlay.json")
+	return file, os.WriteFile(file, data, 0o600)
+}
