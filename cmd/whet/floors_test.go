@@ -1,0 +1,83 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/whet/whet/"
+
+// floors gives each unit of the tree its floor; docs/architecture.md explains
+// them. A name that ends in "/" makes a unit of each directory beneath it.
+var floors = map[string]int{
+	"cmd/whet":     8,
+	"internal/cli": 7,
+
+	"internal/render": 6,
+
+	"internal/flow/": 5,
+
+	"internal/diagnose":   4,
+	"internal/experiment": 4,
+	"internal/profiler":   4,
+	"internal/recording":  4,
+	"internal/rewrite":    4,
+
+	"internal/collect/": 3,
+	"internal/read/":    3,
+
+	"internal/finding": 2,
+	"internal/gotool":  2,
+	"internal/store":   2,
+
+	"internal/proc":   1,
+	"internal/source": 1,
+	"internal/stats":  1,
+	"internal/unit":   1,
+	"profile":         1,
+
+	"analyzers":      0,
+	"internal/agent": 0,
+}
+
+func unitOf(pkg string) (unit string, floor int, ok bool) {
+	for name, floor := range floors {
+		if rest, ok := strings.CutPrefix(pkg, name); ok && strings.HasSuffix(name, "/") {
+			first, _, _ := strings.Cut(rest, "/")
+			return name + first, floor, true
+		}
+		if pkg == name || strings.HasPrefix(pkg, name+"/") {
+			return name, floor, true
+		}
+	}
+	return "", 0, false
+}
+
+func TestImportsPointDownwards(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		pkg := strings.TrimPrefix(fields[0], module)
+		if strings.HasPrefix(pkg, "examples") || strings.HasPrefix(pkg, "benchmarks") {
+			continue
+		}
+		unit, floor, ok := unitOf(pkg)
+		if !ok {
+			t.Errorf("%s has no floor", pkg)
+			continue
+		}
+		for _, imported := range fields[1:] {
+			inner, ours := strings.CutPrefix(imported, module)
+			if first, _, _ := strings.Cut(imported, "/"); !ours && strings.Contains(first, ".") && (unit == "profile" || unit == "internal/agent") {
+				t.Errorf("%s is linked into users' programs, and imports %s", pkg, imported)
+			}
+			if other, below, _ := unitOf(inner); ours && other != unit && below >= floor {
+				t.Errorf("%s (floor %d) imports %s (floor %d)", pkg, floor, inner, below)
+			}
+		}
+	}
+}

@@ -1,0 +1,77 @@
+// Package cli is whet's command line. Each command has a file that parses its
+// flags, calls one flow and renders the result.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/render"
+)
+
+// Main runs whet with the arguments after its name and returns the exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	defer proc.AdoptOrphans()()
+	ctx, cancel := proc.WithInterrupt(context.Background())
+	defer cancel()
+
+	a := newApp(stdin, stdout, stderr)
+	root := a.rootCommand()
+	root.SetArgs(withDoubleDashes(root, args))
+	err := errors.Join(root.ExecuteContext(ctx), a.out.Err())
+	a.progress.Clear()
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	a.log.Printf("%s %s\n", a.log.Styled(render.Bad, "whet:"), render.Clean(err.Error()))
+	if a.json && !a.shown {
+		_ = render.JSON(a.out, struct {
+			Error    string            `json:"error"`
+			Warnings []finding.Warning `json:"warnings"`
+		}{Error: err.Error()})
+	}
+	return int(couldNot)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "whet",
+		Short: "whet makes Go programs faster and proves it",
+		Example: `  whet run ./cmd/app -- input.txt    where does the time go, and why?
+  whet run --bench Parse ./parser    the same for a benchmark`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("whet {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "write one JSON document to standard output")
+	root.AddCommand(
+		a.runsCommand(),
+	)
+	return root
+}
+
+func version() string {
+	module := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

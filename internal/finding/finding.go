@@ -1,0 +1,60 @@
+// Package finding holds what whet claims about a program, and its doubts.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A Finding is one cause of cost, placed on the line that can change it.
+type Finding struct {
+	Kind     Kind   `json:"kind"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Function string `json:"function"`
+
+	// Share is the estimated share of the program's time, from 0 to 1. It
+	// ranks findings of different kinds against each other.
+	Share float64 `json:"share"`
+
+	// Cost is the measured figure that best shows the problem, with what it is
+	// a share of, as in "99% of allocations".
+	Cost string `json:"cost,omitempty"`
+
+	Summary string `json:"summary"` // the claim, in a phrase that stands alone
+	Reason  string `json:"reason"`  // why it costs, in sentences
+	Advice  string `json:"advice"`  // what to do, in sentences
+
+	Source string   `json:"source,omitempty"` // the text of the line
+	Callee string   `json:"callee,omitempty"` // the call on the line that explains the cost
+	Notes  []string `json:"notes,omitempty"`  // further evidence, a sentence each
+	Sites  []Site   `json:"sites,omitempty"`  // other lines that take part
+}
+
+// A Site is a line that takes part in a finding.
+type Site struct {
+	Role     string `json:"role"` // as in "also at" or "held by"
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Function string `json:"function"`
+}
+
+// Rank sorts findings costliest first, and ties by position.
+func Rank(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+}
+
+// A Warning is a doubt about a result. Its Kind is a stable lower-case word or
+// hyphenated phrase; its Message is whole sentences.
+type Warning struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Warningf returns a warning with a formatted message.
+func Warningf(kind, format string, args ...any) Warning {
+	return Warning{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}

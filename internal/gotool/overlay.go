@@ -1,0 +1,69 @@
+package gotool
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// An Overlay maps absolute file names to the contents that the build sees in
+// their place. A name need not exist, and nil contents hide a file. The go
+// command refuses names in the module cache.
+type Overlay map[string][]byte
+
+// WithOverlay returns the tool with more files laid over its own.
+func (t Tool) WithOverlay(files Overlay) Tool {
+	merged := Overlay{}
+	maps.Copy(merged, t.Overlay)
+	maps.Copy(merged, files)
+	t.Overlay = merged
+	return t
+}
+
+// ReadFile returns a file as the build sees it.
+func (o Overlay) ReadFile(name string) ([]byte, error) {
+	if data, ok := o[name]; ok {
+		return data, nil
+	}
+	return os.ReadFile(name)
+}
+
+// flags writes the overlay to a temporary directory, which remove deletes.
+func (o Overlay) flags() (flags []string, remove func(), err error) {
+	if len(o) == 0 {
+		return nil, func() {}, nil
+	}
+	dir, err := os.MkdirTemp("", "whet-overlay-")
+	if err != nil {
+		return nil, nil, err
+	}
+	remove = func() { _ = os.RemoveAll(dir) }
+	index, err := o.write(dir)
+	if err != nil {
+		remove()
+		return nil, nil, err
+	}
+	return []string{"-overlay=" + index}, remove, nil
+}
+
+func (o Overlay) write(dir string) (index string, err error) {
+	replace := map[string]string{}
+	for name, data := range o {
+		if data == nil {
+			replace[name] = ""
+			continue
+		}
+		replace[name] = filepath.Join(dir, strconv.Itoa(len(replace))+"_"+filepath.Base(name))
+		if err := os.WriteFile(replace[name], data, 0o600); err != nil {
+			return "", err
+		}
+	}
+	data, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		return "", err
+	}
+	index = filepath.Join(dir, "overlay.json")
+	return index, os.WriteFile(index, data, 0o600)
+}

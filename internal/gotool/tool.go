@@ -1,0 +1,121 @@
+// Package gotool makes every call to the go command.
+//
+// It never writes to the user's tree: changed and added files reach the
+// compiler through an overlay, and binaries go where the caller says.
+package gotool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/version"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/proc"
+)
+
+// A Tool is the go command as it behaves in one directory with one set of
+// build flags. It is a value: the With methods return changed copies.
+type Tool struct {
+	Dir     string
+	Flags   []string // build flags, each in one word, as in "-tags=a,b"
+	Overlay Overlay
+	Env     Env
+
+	path     string
+	settings []string // environment
+}
+
+// Env is the part of "go env" that whet uses.
+type Env struct {
+	GOVERSION, GOOS, GOARCH, GOROOT string
+	GOMOD, GOWORK, GOMODCACHE       string
+	GOFLAGS, GOEXPERIMENT           string
+}
+
+// Release returns the language version of the toolchain, as in "go1.26".
+func (e Env) Release() string {
+	release, _, _ := strings.Cut(strings.TrimPrefix(e.GOVERSION, "devel "), " ")
+	return version.Lang(release)
+}
+
+// AtLeast reports whether the toolchain is the given release or a later one.
+func (e Env) AtLeast(release string) bool { return version.Compare(e.Release(), release) >= 0 }
+
+// Find returns the go command that the user would get in dir.
+func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
+	path, err := exec.LookPath("go")
+	if err != nil {
+		return Tool{}, errors.New("the go command is not on PATH; install Go from https://go.dev/dl, or add its bin directory to PATH")
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return Tool{}, err
+	}
+	t := Tool{Dir: dir, Flags: flags, path: path}
+	out, err := t.Command("env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOROOT", "GOMOD", "GOWORK",
+		"GOMODCACHE", "GOFLAGS", "GOEXPERIMENT").Output(ctx)
+	if err == nil {
+		err = json.Unmarshal(out, &t.Env)
+	}
+	if err != nil {
+		return Tool{}, fmt.Errorf("%s does not work here: %w", path, err)
+	}
+	return t, nil
+}
+
+// CheckNative returns an error if this machine cannot run what t builds.
+func (t Tool) CheckNative() error {
+	if t.Env.GOOS == runtime.GOOS && (t.Env.GOARCH == runtime.GOARCH || runtime.GOOS == "darwin" || t.Env.GOARCH == "386" && runtime.GOARCH == "amd64") {
+		return nil
+	}
+	return fmt.Errorf("go is set to build for %s/%s, which cannot run here; unset GOOS and GOARCH", t.Env.GOOS, t.Env.GOARCH)
+}
+
+// In returns the tool working in another directory, with the same Env.
+func (t Tool) In(dir string) Tool {
+	t.Dir = dir
+	return t
+}
+
+// WithFlags returns the tool with more build flags.
+func (t Tool) WithFlags(flags ...string) Tool {
+	t.Flags = slices.Concat(t.Flags, flags)
+	return t
+}
+
+// WithEnv returns the tool with more KEY=VALUE environment settings.
+func (t Tool) WithEnv(settings ...string) Tool {
+	t.settings = slices.Concat(t.settings, settings)
+	return t
+}
+
+// Command returns a call to go with exactly these arguments.
+func (t Tool) Command(args ...string) proc.Command {
+	return proc.Command{Path: t.path, Args: args, Dir: t.Dir, Env: t.settings}
+}
+
+// Invocation returns a call to a go subcommand that takes build flags, with the
+// tool's flags and overlay before args. Call done once it has run.
+func (t Tool) Invocation(verb string, args ...string) (cmd proc.Command, done func(), err error) {
+	overlay, done, err := t.Overlay.flags()
+	if err != nil {
+		return proc.Command{}, nil, err
+	}
+	return t.Command(slices.Concat([]string{verb}, t.Flags, overlay, args)...), done, nil
+}
+
+// Output runs an [Tool.Invocation] and returns its standard output. If go
+// fails, the error is a [*proc.Failure].
+func (t Tool) Output(ctx context.Context, verb string, args ...string) ([]byte, error) {
+	cmd, done, err := t.Invocation(verb, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return cmd.Output(ctx)
+}

@@ -1,0 +1,51 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func attributes(ownGroup bool) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: ownGroup, Pdeathsig: syscall.SIGKILL}
+}
+
+// AdoptOrphans makes this process the parent of any descendant that loses its
+// own. The function that it returns kills all children, so call it last.
+func AdoptOrphans() (killAll func()) {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, groups are still killed
+	// A shell that replaces itself with whet leaves it children that are not
+	// whet's to end, such as a process substitution.
+	spared := children()
+	return func() {
+		// Each death can hand over more orphans.
+		for found := true; found; {
+			found = false
+			for pid := range children() {
+				if !spared[pid] && syscall.Kill(pid, syscall.SIGKILL) == nil {
+					_, _ = syscall.Wait4(pid, nil, 0, nil)
+					found = true
+				}
+				spared[pid] = true
+			}
+		}
+	}
+}
+
+func children() map[int]bool {
+	pids := map[int]bool{}
+	lists, _ := filepath.Glob("/proc/self/task/*/children")
+	for _, list := range lists {
+		data, _ := os.ReadFile(list) // a thread may have ended
+		for field := range strings.FieldsSeq(string(data)) {
+			if pid, err := strconv.Atoi(field); err == nil {
+				pids[pid] = true
+			}
+		}
+	}
+	return pids
+}

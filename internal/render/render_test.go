@@ -1,0 +1,51 @@
+package render
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestJSONHasNoNullLists(t *testing.T) {
+	type row struct{ Cells []int }
+	type embedded struct{ Inner []string }
+	rows := []*row{{}}
+	var out bytes.Buffer
+	err := JSON(&out, struct {
+		embedded
+		Rows []*row
+		Env  map[string][]int
+		Any  any
+		When time.Time
+	}{Rows: rows, Any: row{}})
+	got := strings.Join(strings.Fields(out.String()), "")
+	if want := `{"Inner":[],"Rows":[{"Cells":[]}],"Env":{},"Any":{"Cells":[]},"When":"0001-01-01T00:00:00Z"}`; err != nil || got != want {
+		t.Errorf("got %s, %v\nwant %s", got, err, want)
+	}
+	if rows[0].Cells != nil {
+		t.Error("JSON changed its argument")
+	}
+}
+
+func TestTerminalWrapsAndErases(t *testing.T) {
+	var out bytes.Buffer
+	p := &Printer{w: &out, width: 16}
+	progress := NewProgress(p)
+	progress.Step("building a long name")
+	progress.Clear()
+	p.Paragraph("  ", "one two three four \x1b[2J")
+	if got, want := out.String(), "whet: building \r\x1b[K  one two three\n  four \uFFFD[2J\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPipeGetsPlainLines(t *testing.T) {
+	var out bytes.Buffer
+	p := NewPrinter(&out)
+	NewProgress(p).Step("building")
+	p.Table("lr", []string{"name", "n"}, [][]Cell{{{"é", Bad}, {"100", ""}}})
+	if got, want := out.String(), "whet: building\nname    n\né     100\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
