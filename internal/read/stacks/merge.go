@@ -55,6 +55,7 @@ func mergeHeaders(profiles []*Profile) (Header, error) {
 		}
 		header.Period = max(header.Period, p.Period)
 		header.Duration += p.Duration
+		header.Warnings = append(header.Warnings, p.Warnings...)
 		for _, comment := range p.Comments {
 			if !slices.Contains(header.Comments, comment) {
 				header.Comments = append(header.Comments, comment)

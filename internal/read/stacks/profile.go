@@ -30,6 +30,7 @@ type Header struct {
 	Time        time.Time // when recording began; zero if unknown
 	Duration    time.Duration
 	Comments    []string
+	Warnings    []string // doubts that arose in reading the file
 }
 
 // A Mapping is a binary as it was loaded into the profiled process.

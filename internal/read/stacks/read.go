@@ -3,20 +3,25 @@ package stacks
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits on one profile. A million distinct samples of a large server take
 // about a fifth of MaxBytes.
 const (
 	MaxBytes       = 512 << 20 // after decompression
-	MaxEntries     = 1 << 24   // samples, locations, functions or strings, each
+	MaxEntries     = 1 << 24   // samples, locations, functions and strings together
 	MaxStackFrames = 1 << 29   // over all samples, with inlined calls expanded
+	MaxLine        = 4 << 20   // bytes, in a text format
 )
 
 // Causes of failure that callers may tell apart with [errors.Is].
@@ -75,8 +80,47 @@ func read(r io.Reader, limit int64) (*Profile, error) {
 		return nil, ErrEmpty
 	case looksLikeProto(head):
 		return readProto(in, limit)
+	case looksLikeLegacyCPU(head):
+		return readLegacy(in)
 	}
-	return nil, ErrNotProfile
+	return readText(in)
+}
+
+// readText reads any of the text formats, in UTF-8 or, after a byte-order
+// mark, UTF-16.
+func readText(r io.Reader) (*Profile, error) {
+	in := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferSize)
+	head, err := in.Peek(bufferSize)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case len(bytes.TrimSpace(head)) == 0:
+		return nil, ErrEmpty
+	case bytes.IndexByte(head, 0) >= 0:
+		return nil, ErrNotProfile
+	case looksLikeLegacyText(head):
+		return readLegacy(in)
+	case looksFolded(head):
+		return readFolded(in)
+	}
+	// A dump may come after any amount of the program's own output.
+	return readDump(in)
+}
+
+// eachLine calls visit with each line and its number, until visit fails.
+func eachLine(r io.Reader, visit func(number int, line string) error) error {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, MaxLine)
+	for number := 1; lines.Scan(); number++ {
+		// A failed read is preceded by the part of a line that came before it.
+		if err := visit(number, lines.Text()); err != nil {
+			return cmp.Or(lines.Err(), err)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("%w: a line is longer than the limit of %d MiB", ErrTooLarge, MaxLine>>20)
+	}
+	return lines.Err()
 }
 
 // A limitedReader fails, rather than ends, when its input passes the limit.
