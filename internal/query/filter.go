@@ -38,8 +38,7 @@ func (v *View) filter(o Options) error {
 		{"ignore", o.Ignore, ignore},
 		{"hide", o.Hide, func(s frameSet) edit { return only(s, false) }},
 		{"show", o.Show, func(s frameSet) edit { return only(s, true) }},
-		{"show_from", o.ShowFrom, showFrom},
-		{"prune_from", o.PruneFrom, pruneFrom},
+		{"show_from", o.ShowFrom, v.showFrom},
 	} {
 		if f.pattern == "" {
 			continue
@@ -49,7 +48,7 @@ func (v *View) filter(o Options) error {
 			return fmt.Errorf("--%s: %w", f.name, err)
 		}
 		set := newFrameSet(v.Profile, func(frame stacks.Frame) bool {
-			return matches(frame.Function) || f.name != "prune_from" && (matches(frame.File) || frame.Mapping != nil && matches(frame.Mapping.File))
+			return matches(frame.Function) || matches(frame.File) || frame.Mapping != nil && matches(frame.Mapping.File)
 		})
 		if !slices.Contains(set, true) {
 			v.Unmatched = append(v.Unmatched, f.name)
@@ -63,7 +62,7 @@ func (v *View) filter(o Options) error {
 		return err
 	}
 	if o.NoInlines {
-		v.apply(withoutInlines(v.Profile))
+		v.apply(v.perLocation(func(frames []stacks.FrameID) []stacks.FrameID { return frames[len(frames)-1:] }))
 	}
 	if o.Own != nil {
 		own := newFrameSet(v.Profile, o.Own)
@@ -119,32 +118,38 @@ func only(set frameSet, member bool) edit {
 	}
 }
 
-// showFrom drops the callers of the outermost match.
-func showFrom(set frameSet) edit {
-	return func(stack []stacks.FrameID) ([]stacks.FrameID, bool) {
-		for i, id := range slices.Backward(stack) {
-			if set[id] {
-				return stack[:i+1], true
-			}
+// showFrom drops the callers of the outermost match. Like pprof, it also drops
+// the function into which any other match is inlined.
+func (v *View) showFrom(set frameSet) edit {
+	trim := v.perLocation(func(frames []stacks.FrameID) []stacks.FrameID {
+		if i := lastIndex(frames, set); i >= 0 {
+			return frames[:i+1]
 		}
-		return nil, false
-	}
-}
-
-// pruneFrom drops the callees of the innermost match.
-func pruneFrom(set frameSet) edit {
+		return frames
+	})
 	return func(stack []stacks.FrameID) ([]stacks.FrameID, bool) {
-		return stack[max(0, slices.IndexFunc(stack, set.has)):], true
+		i := lastIndex(stack, set)
+		stack, _ = trim(stack[:i+1])
+		return stack, i >= 0
 	}
 }
 
-func withoutInlines(p *stacks.Profile) edit {
+func lastIndex(stack []stacks.FrameID, set frameSet) int {
+	i := len(stack) - 1
+	for i >= 0 && !set[stack[i]] {
+		i--
+	}
+	return i
+}
+
+// perLocation edits each run of frames that stands for one instruction.
+func (v *View) perLocation(trim func([]stacks.FrameID) []stacks.FrameID) edit {
 	var kept []stacks.FrameID
 	return func(stack []stacks.FrameID) ([]stacks.FrameID, bool) {
 		kept = kept[:0]
 		for len(stack) > 0 {
-			n := p.LocationLen(stack)
-			kept, stack = append(kept, stack[n-1]), stack[n:]
+			n := v.Profile.LocationLen(stack)
+			kept, stack = append(kept, trim(stack[:n])...), stack[n:]
 		}
 		return kept, true
 	}

@@ -15,7 +15,7 @@ type Options struct {
 	SampleIndex string // a sample type's name or number
 
 	// Regular expressions over the names of functions, files and binaries.
-	Focus, Ignore, Hide, Show, ShowFrom, PruneFrom string
+	Focus, Ignore, Hide, Show, ShowFrom string
 
 	// Conditions on labels, such as "user=alice" or "bytes=1kb:".
 	TagFocus, TagIgnore string
