@@ -21,6 +21,7 @@ var floors = map[string]int{
 	"internal/diagnose":   4,
 	"internal/experiment": 4,
 	"internal/profiler":   4,
+	"internal/query":      4,
 	"internal/recording":  4,
 	"internal/rewrite":    4,
 

@@ -30,6 +30,10 @@ func (r *reader) finish() *Log {
 		seen[id] = true
 		if r.declarations[d.Position] {
 			function = d
+			clear(r.moved)
+		}
+		if d.Variable {
+			r.moved[d.Subject] = true
 		}
 		if function.File == d.File {
 			d.Function = function.Subject

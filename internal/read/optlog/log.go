@@ -96,7 +96,7 @@ const (
 	ByStore           Route = "store" // in a global, through a pointer, or in a slice or map
 	BySend            Route = "send"
 	ByClosure         Route = "closure"
-	ByLoop            Route = "loop" // it outlives the iteration that made it
+	ByOuterVariable   Route = "outer-variable" // declared outside its loop or closure
 	ByGoOrDefer       Route = "go-or-defer"
 	BySize            Route = "size" // too large for the stack
 )

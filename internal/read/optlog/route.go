@@ -98,7 +98,7 @@ func (r *reader) reason(d *Decision) string {
 		holder, _ := between(last.Into, "{storage for ", "}")
 		return say(ByStore, "puts it in "+strings.Replace(holder, "... argument", "a slice of variadic arguments", 1)+", which escapes")
 	case strings.HasPrefix(operation, "assign"):
-		return say(assignment(last))
+		return say(r.assignment(last))
 	case operation == "spill" && d.Subject == "func literal":
 		d.Route = ByGoOrDefer
 		return "it runs in a new goroutine, or is deferred in a loop"
@@ -106,15 +106,17 @@ func (r *reader) reason(d *Decision) string {
 	return say(ByStore, "uses it in "+last.Expression)
 }
 
-func assignment(last Step) (Route, string) {
-	if last.Into != heap {
-		if strings.HasPrefix(last.Into, "~r") {
-			return ByReturn, "returns it"
-		}
-		return ByLoop, "assigns it to " + last.Into + ", which outlives it"
+func (r *reader) assignment(last Step) (Route, string) {
+	switch {
+	case last.Into == heap:
+		target, _, _ := strings.Cut(last.Expression, " = ")
+		return ByStore, "stores it in " + target
+	case strings.HasPrefix(last.Into, "~r"):
+		return ByReturn, "returns it"
+	case r.moved[last.Into]:
+		return ByStore, "assigns it to " + last.Into + ", which is itself on the heap"
 	}
-	target, _, _ := strings.Cut(last.Expression, " = ")
-	return ByStore, "stores it in " + target
+	return ByOuterVariable, "assigns it to " + last.Into + ", which outlives the loop or closure"
 }
 
 // call classifies the call in which a value escapes. The compiler prints a call

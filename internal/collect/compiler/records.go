@@ -1,0 +1,149 @@
+package compiler
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/gotool"
+)
+
+// logWithRecords adds the records of -json, which alone tell of large copies.
+// A cached build writes none, so they go to a new directory every time.
+func (b build) logWithRecords(ctx context.Context, flags string) ([]byte, error) {
+	packages, err := b.tool.List(ctx, b.patterns...)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "whet-compiler-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+
+	// Records are filed by package name if that is main, so commands need a
+	// directory each.
+	tool := withCompilerFlags(b.tool, flags+jsonFlag(dir, "all"))
+	for i, p := range packages {
+		if p.Name == "main" && len(packages) > 1 {
+			tool = tool.WithFlags("-gcflags=" + p.ImportPath + "=" + generalFlags(b.tool) + " " + flags + jsonFlag(dir, fmt.Sprint(i)))
+		}
+	}
+	log, err := b.log(ctx, tool)
+	if err != nil {
+		return nil, err
+	}
+	files, err := readRecords(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		log = append(log, file.records...)
+	}
+	for i, p := range packages {
+		if lost := overwritten(p, files); len(lost) > 0 {
+			records, err := b.recover(ctx, p, lost, filepath.Join(dir, fmt.Sprint("again", i)))
+			if err != nil {
+				return nil, err
+			}
+			log = append(log, records...)
+		}
+	}
+	return log, nil
+}
+
+func jsonFlag(elements ...string) string {
+	return quoted("-json=0," + filepath.Join(elements...))
+}
+
+// quoted makes one more word of a -gcflags value, which has no escapes.
+func quoted(flag string) string {
+	if strings.Contains(flag, "'") {
+		return ` "` + flag + `"`
+	}
+	return " '" + flag + "'"
+}
+
+// generalFlags returns the user's compiler flags for a package that no pattern singles out.
+func generalFlags(tool gotool.Tool) (flags string) {
+	for _, value := range tool.FlagValues("gcflags") {
+		if value = strings.TrimPrefix(value, "all="); value == "" || value[0] == '-' {
+			flags = value
+		}
+	}
+	return flags
+}
+
+// A recordFile is the records that one compilation wrote for one source file.
+type recordFile struct {
+	Package, File string
+	records       []byte // the header, and those that optlog reads
+}
+
+func readRecords(dir string) (files []recordFile, err error) {
+	err = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(name)
+		var file recordFile
+		for line := range bytes.Lines(data) {
+			isHeader := file.File == "" && json.Unmarshal(line, &file) == nil
+			if isHeader || bytes.Contains(line, []byte(`"code":"copy"`)) || bytes.Contains(line, []byte("max caller cost")) {
+				file.records = append(file.records, line...)
+			}
+		}
+		files = append(files, file)
+		return err
+	})
+	return files, err
+}
+
+// overwritten returns the package's files whose records were lost. They are
+// filed by base name, so instantiating atomic.Pointer, from sync/atomic/type.go,
+// can replace those of the package's own type.go.
+func overwritten(p *gotool.Package, files []recordFile) (lost []string) {
+	for _, own := range slices.Concat(p.Files(), p.TestFiles()) {
+		found, displaced := false, false
+		for _, file := range files {
+			compiledHere := strings.TrimSuffix(file.Package, "_test") == p.ImportPath || file.Package == p.Name
+			if name := filepath.ToSlash(file.File); compiledHere && path.Base(name) == filepath.Base(own) {
+				isOwn := name == filepath.ToSlash(own) || path.Dir(name) == p.ImportPath
+				found, displaced = found || isOwn, displaced || !isOwn
+			}
+		}
+		if displaced && !found {
+			lost = append(lost, own)
+		}
+	}
+	return lost
+}
+
+// recover compiles a package again with some files under names of their own.
+func (b build) recover(ctx context.Context, p *gotool.Package, lost []string, dir string) (records []byte, err error) {
+	const mark = ".whet.go"
+	var renames []string
+	for _, file := range lost {
+		renames = append(renames, file+"=>"+file+mark)
+	}
+	b.patterns = p.BuildArgs()
+	// The go command would take a value that begins with a quote for a pattern.
+	flags := "-m=0" + jsonFlag(dir) + quoted("-trimpath="+strings.Join(renames, ";"))
+	if _, err := b.log(ctx, withCompilerFlags(b.tool, flags)); err != nil {
+		return nil, err
+	}
+	files, err := readRecords(dir)
+	for _, file := range files {
+		if strings.HasSuffix(file.File, mark) {
+			records = append(records, bytes.Replace(file.records, []byte(mark), nil, 1)...)
+		}
+	}
+	return records, err
+}
