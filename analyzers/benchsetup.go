@@ -72,7 +72,7 @@ func (p *pass) looksSlow(stmt inspector.Cursor) bool {
 			name := p.Callee(n)
 			decl, local := p.calleeDecl(n)
 			// A large argument is a size only to a function that loops.
-			loops := name == "make" || strings.HasSuffix(name, ".Repeat") || strings.HasSuffix(name, ".Perm") ||
+			loops := strings.HasSuffix(name, ".Repeat") || strings.HasSuffix(name, ".Perm") ||
 				local && index.Has(decl, (*ast.ForStmt)(nil), (*ast.RangeStmt)(nil))
 			slow = slow || loops && slices.ContainsFunc(n.Args, isLarge) ||
 				slices.Contains([]string{"time.Sleep", "os.ReadFile", "io/ioutil.ReadFile", "os.WriteFile"}, name)
