@@ -19,6 +19,7 @@ import (
 
 // Main runs whet with the arguments after its name and returns the exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	serveGoVet(args)
 	defer proc.AdoptOrphans()()
 	ctx, cancel := proc.WithInterrupt(context.Background())
 	defer cancel()
@@ -63,6 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write one JSON document to standard output")
 	root.AddCommand(
+		a.vetCommand(),
 		a.runsCommand(),
 	)
 	return root

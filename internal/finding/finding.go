@@ -30,6 +30,9 @@ type Finding struct {
 	Callee string   `json:"callee,omitempty"` // the call on the line that explains the cost
 	Notes  []string `json:"notes,omitempty"`  // further evidence, a sentence each
 	Sites  []Site   `json:"sites,omitempty"`  // other lines that take part
+
+	// Fix names the rule whose rewrite whet fix can try here.
+	Fix string `json:"fix,omitempty"`
 }
 
 // A Site is a line that takes part in a finding.

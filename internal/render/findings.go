@@ -31,6 +31,9 @@ func (p *Printer) Findings(findings []finding.Finding) {
 			p.Printf("%s%s %s  %s\n", indent, p.Styled(Faint, site.Role), p.Styled(Place, p.Position(site.File, site.Line)), Clean(site.Function))
 		}
 		p.Paragraph(indent, f.Advice)
+		if f.Fix != "" {
+			p.Printf("%s%s\n", indent, p.Styled(Good, "whet fix can try this ("+f.Fix+")."))
+		}
 	}
 }
 

@@ -18,6 +18,11 @@ func (p Patch) Root(dir string) string {
 			dir = filepath.Dir(dir)
 		}
 	}
+	return WorkTree(dir)
+}
+
+// WorkTree returns the top of the git work tree that holds dir, or else dir.
+func WorkTree(dir string) string {
 	for top := dir; ; top = filepath.Dir(top) {
 		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
 			return top

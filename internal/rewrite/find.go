@@ -2,48 +2,55 @@ package rewrite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/whet/whet/analyzers"
+	"github.com/whet/whet/internal/gotool"
 )
 
 // A Scope names the packages in which to look for matches.
 type Scope struct {
-	Dir        string // where patterns are resolved; empty for the current directory
+	Tool       gotool.Tool
 	Patterns   []string
-	BuildFlags []string
-	Benchmarks bool // also check the benchmarks in test files
+	Benchmarks bool     // also check the benchmarks in test files
+	Disable    []string // names of rules to leave out
 }
 
 // Find runs every rule on the packages as p leaves them, and returns the matches
 // in source order. Packages that do not compile give an error, together with
 // the matches in the others.
 func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
+	rules, err := Rules(scope.Disable)
+	if err != nil {
+		return nil, err
+	}
 	var sources sync.Map // file name to the bytes that were parsed
 	pkgs, err := load(ctx, scope, p, &sources)
 	if err != nil {
 		return nil, err
 	}
 	pkgs, broken := analysable(pkgs)
-	graph, err := checker.Analyze(analyzers.All(), pkgs, nil)
+	graph, err := checker.Analyze(rules, pkgs, nil)
 	if err != nil {
 		return nil, err
 	}
-	source := func(name string) []byte {
-		src, _ := sources.Load(name)
-		return src.([]byte)
+	text := func(name string) []byte {
+		if src, ok := sources.Load(name); ok {
+			return src.([]byte)
+		}
+		src, _ := p.Read(name) // named by a line directive, and only quoted
+		return src
 	}
 	var matches []Match
 	for _, action := range graph.Roots {
@@ -53,19 +60,37 @@ func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 		for _, d := range action.Diagnostics {
 			// A package built for a test repeats the files of the plain one.
 			if action.Package.ForTest == "" || d.Category == analyzers.KindBenchmark {
-				matches = append(matches, newMatch(action.Package, action.Analyzer, d, source))
+				matches = append(matches, newMatch(action.Package, action.Analyzer, d, text))
 			}
 		}
 	}
 	return inSourceOrder(matches), broken
 }
 
+// Rules returns the rules other than those named, all of which must exist.
+func Rules(except []string) ([]*analysis.Analyzer, error) {
+	rules := analyzers.All()
+	for _, name := range except {
+		if !slices.ContainsFunc(rules, func(a *analysis.Analyzer) bool { return a.Name == name }) {
+			return nil, fmt.Errorf("there is no rule called %q; \"whet vet --rules\" lists them", name)
+		}
+	}
+	return slices.DeleteFunc(rules, func(a *analysis.Analyzer) bool { return slices.Contains(except, a.Name) }), nil
+}
+
 func load(ctx context.Context, scope Scope, p Patch, sources *sync.Map) ([]*packages.Package, error) {
+	// Config.Overlay would have every dependency type-checked from source. Given
+	// to the go command instead, the overlay leaves their export data in use.
+	list, done, err := scope.Tool.WithOverlay(p.Overlay()).Invocation("list")
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	config := &packages.Config{
 		Context:    ctx,
 		Mode:       packages.LoadSyntax | packages.NeedModule | packages.NeedForTest,
-		Dir:        scope.Dir,
-		BuildFlags: scope.BuildFlags,
+		Dir:        list.Dir,
+		BuildFlags: list.Args[1:],
 		Tests:      scope.Benchmarks,
 		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
 			if c, ok := p.files[name]; ok {
@@ -74,20 +99,6 @@ func load(ctx context.Context, scope Scope, p Patch, sources *sync.Map) ([]*pack
 			sources.Store(name, src)
 			return parser.ParseFile(fset, name, src, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
 		},
-	}
-	// Config.Overlay would have every dependency type-checked from source. Given
-	// to the go command instead, the overlay leaves their export data in use.
-	if !p.Empty() {
-		dir, err := os.MkdirTemp("", "whet-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(dir)
-		overlay, err := p.Overlay(dir)
-		if err != nil {
-			return nil, err
-		}
-		config.BuildFlags = append(slices.Clone(scope.BuildFlags), "-overlay="+overlay)
 	}
 	pkgs, err := packages.Load(config, scope.Patterns...)
 	switch {
@@ -121,7 +132,7 @@ func analysable(pkgs []*packages.Package) ([]*packages.Package, error) {
 	if len(messages) == 0 {
 		return pkgs, nil
 	}
-	return pkgs, errors.New(strings.Join(messages[:min(len(messages), maxErrors)], "\n"))
+	return pkgs, fmt.Errorf("code that does not load or compile cannot be checked:\n%s", strings.Join(messages[:min(len(messages), maxErrors)], "\n"))
 }
 
 // firstError prefers a parse or type error to the go command's echo of it.

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/whet/whet/internal/gotool"
 )
 
 const twoLoops = `package m
@@ -24,14 +26,23 @@ func (*T[E]) words(s string) (n int) {
 }
 `
 
+func tool(t *testing.T, dir string) gotool.Tool {
+	t.Helper()
+	tool, err := gotool.Find(t.Context(), dir, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tool
+}
+
 func TestFindAndApplyInTurn(t *testing.T) {
 	dir := tree(t, "go.mod", "module m\ngo 1.24\n", "m.go", twoLoops)
-	scope, path := Scope{Dir: dir, Patterns: []string{"."}}, filepath.Join(dir, "m.go")
+	scope, path := Scope{Tool: tool(t, dir), Patterns: []string{"."}}, filepath.Join(dir, "m.go")
 	matches, err := Find(t.Context(), scope, Patch{})
 	if err != nil || len(matches) != 2 {
 		t.Fatalf("Find = %v, %v; want two matches", matches, err)
 	}
-	if m := matches[0]; m.Function != "(*T).words" || !m.Costs(path, 8) || m.Costs(path, 11) {
+	if m := matches[0]; m.Function != "T.words" || !m.Costs(path, 8) || m.Costs(path, 11) {
 		t.Errorf("first match = %+v", m)
 	}
 	p, err := Patch{}.Apply(matches[0])
@@ -56,7 +67,7 @@ func TestFindAndApplyInTurn(t *testing.T) {
 
 func TestFindGoesOnPastBrokenPackage(t *testing.T) {
 	dir := tree(t, "go.mod", "module m\ngo 1.24\n", "m.go", twoLoops, "bad/bad.go", "package bad\nvar x int = y\n")
-	matches, err := Find(t.Context(), Scope{Dir: dir, Patterns: []string{"./..."}}, Patch{})
+	matches, err := Find(t.Context(), Scope{Tool: tool(t, dir), Patterns: []string{"./..."}}, Patch{})
 	if len(matches) != 2 || err == nil || !strings.Contains(err.Error(), "bad.go:2:13: undefined: y") {
 		t.Errorf("Find = %d matches, %v", len(matches), err)
 	}

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"cmp"
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -12,19 +11,22 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/packages"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/source"
 )
 
 // A Match is a place where a rule applies. Its lines are those of the files as
 // the patch given to [Find] leaves them.
 type Match struct {
 	Rule     string
-	Kind     string // a finding kind, such as "small-io"
+	Kind     finding.Kind
 	Package  string // import path
 	File     string
 	Line     int
 	Column   int
 	Function string // empty at package level
-	Title    string // what the rule looks for
+	Source   string // the text of the line
 	Reason   string // what is slow here, and why
 	Advice   string // what to do; of a rewrite, what it does
 
@@ -40,20 +42,33 @@ type Match struct {
 // Fixable reports whether m has a rewrite for [Patch.Apply].
 func (m Match) Fixable() bool { return len(m.edits) > 0 }
 
+// Finding returns m as a finding with no measured cost.
+func (m Match) Finding() finding.Finding {
+	f := finding.Finding{
+		Kind: m.Kind, File: m.File, Line: m.Line, Function: m.Function, Source: m.Source,
+		Summary: m.Reason, Reason: m.Reason + ".", Advice: strings.TrimSuffix(m.Advice, ".") + ".",
+	}
+	if m.Fixable() {
+		f.Fix = m.Rule
+	}
+	return f
+}
+
 // Costs reports whether a line is among those whose cost m addresses.
 func (m Match) Costs(file string, line int) bool {
 	return slices.ContainsFunc(m.Cost, func(s Span) bool { return s.Contains(file, line) })
 }
 
-// newMatch describes a diagnostic. source returns the bytes that a file was parsed from.
-func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnostic, source func(string) []byte) Match {
+// newMatch describes a diagnostic. text returns the bytes that a file was parsed from.
+func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnostic, text func(string) []byte) Match {
 	at := pkg.Fset.Position(d.Pos)
-	title, advice, _ := strings.Cut(rule.Doc, "\n\n")
+	_, advice, _ := strings.Cut(rule.Doc, "\n\n")
 	m := Match{
-		Rule: rule.Name, Kind: d.Category, Package: pkg.PkgPath,
+		Rule: rule.Name, Kind: finding.Kind(d.Category), Package: pkg.PkgPath,
 		File: at.Filename, Line: at.Line, Column: at.Column,
 		Function: functionName(declarationAt(pkg, d.Pos)),
-		Title:    title, Reason: d.Message, Advice: advice,
+		Source:   source.Line(text(at.Filename), at.Line),
+		Reason:   d.Message, Advice: strings.Join(strings.Fields(advice), " "),
 	}
 	for _, r := range d.Related {
 		m.Cost = append(m.Cost, spanOf(pkg.Fset, r.Pos, r.End))
@@ -67,7 +82,7 @@ func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnos
 		file := pkg.Fset.File(e.Pos)
 		edit := udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), New: string(e.NewText)}
 		if edits := m.edits[file.Name()].edits; !slices.Contains(edits, edit) {
-			m.edits[file.Name()] = fileEdit{source(file.Name()), append(edits, edit)}
+			m.edits[file.Name()] = fileEdit{text(file.Name()), append(edits, edit)}
 		}
 		if decl := declarationAt(pkg, e.Pos); decl != nil {
 			m.Reach = append(m.Reach, spanOf(pkg.Fset, decl.Pos(), decl.End()))
@@ -102,10 +117,7 @@ func functionName(decl ast.Decl) string {
 		return fn.Name.Name
 	}
 	receiver, _, _ := strings.Cut(types.ExprString(fn.Recv.List[0].Type), "[")
-	if strings.HasPrefix(receiver, "*") {
-		return fmt.Sprintf("(%s).%s", receiver, fn.Name.Name)
-	}
-	return receiver + "." + fn.Name.Name
+	return strings.TrimPrefix(receiver, "*") + "." + fn.Name.Name
 }
 
 // inSourceOrder sorts matches, and drops advice about a map where a rewrite
@@ -122,7 +134,7 @@ func inSourceOrder(matches []Match) []Match {
 		}
 	}
 	matches = slices.DeleteFunc(matches, func(m Match) bool {
-		return !m.Fixable() && m.Kind == "map-access" && rewritten[site{m.File, m.Line}]
+		return !m.Fixable() && m.Kind == finding.MapAccess && rewritten[site{m.File, m.Line}]
 	})
 	slices.SortStableFunc(matches, func(a, b Match) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))

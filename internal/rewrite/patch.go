@@ -8,13 +8,11 @@ package rewrite
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
+
+	"github.com/whet/whet/internal/gotool"
 )
 
 // A Patch is a set of changed files. It is immutable, and the zero Patch
@@ -78,29 +76,11 @@ func sameContents(a, b []byte) bool {
 	return (a == nil) == (b == nil) && bytes.Equal(a, b)
 }
 
-// Overlay writes the patched files to a new directory under dir, and returns
-// the file to give to the go command's -overlay flag.
-func (p Patch) Overlay(dir string) (string, error) {
-	dir, err := os.MkdirTemp(dir, "overlay")
-	if err != nil {
-		return "", err
+// Overlay returns p as the go command needs it.
+func (p Patch) Overlay() gotool.Overlay {
+	overlay := make(gotool.Overlay, len(p.files))
+	for path, c := range p.files {
+		overlay[path] = c.after
 	}
-	replace := make(map[string]string, len(p.files))
-	for i, path := range p.Files() {
-		after := p.files[path].after
-		if after == nil {
-			replace[path] = ""
-			continue
-		}
-		replace[path] = filepath.Join(dir, strconv.Itoa(i)+"_"+filepath.Base(path))
-		if err := os.WriteFile(replace[path], after, 0o600); err != nil {
-			return "", fmt.Errorf("writing an overlay: %w", err)
-		}
-	}
-	data, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		return "", err
-	}
-	file := filepath.Join(dir, "overlay.json")
-	return file, os.WriteFile(file, data, 0o600)
+	return overlay
 }

@@ -1,0 +1,80 @@
+// Package vet runs the performance rules on source code, without running it.
+package vet
+
+import (
+	"context"
+	"strings"
+
+	"github.com/whet/whet/analyzers"
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/rewrite"
+)
+
+// Options says what to check.
+type Options struct {
+	Tool     gotool.Tool
+	Patterns []string
+	Disable  []string // names of rules to leave out
+}
+
+// A Report lists the matches of the rules.
+type Report struct {
+	Findings []Finding         `json:"findings"`
+	Fixable  int               `json:"fixable"` // findings that whet fix can try
+	Cold     int               `json:"cold"`    // matches hidden because a profile shows little cost
+	Warnings []finding.Warning `json:"warnings"`
+
+	// Incomplete is set if some packages did not compile, and were not checked.
+	Incomplete bool `json:"incomplete"`
+	// Root is the top of the git work tree, or else the working directory.
+	Root string `json:"-"`
+}
+
+// A Finding is one match.
+type Finding struct {
+	finding.Finding
+	Rule   string `json:"rule"`
+	Column int    `json:"column"` // in bytes, from 1
+}
+
+// A Rule describes one of the checks.
+type Rule struct {
+	Name  string `json:"name"`
+	Title string `json:"title"`
+}
+
+// Rules lists every rule.
+func Rules() []Rule {
+	var rules []Rule
+	for _, a := range analyzers.All() {
+		title, _, _ := strings.Cut(a.Doc, "\n")
+		rules = append(rules, Rule{a.Name, title})
+	}
+	return rules
+}
+
+// Run checks the packages.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	report := &Report{Root: rewrite.WorkTree(opts.Tool.Dir)}
+	scope := rewrite.Scope{Tool: opts.Tool, Patterns: opts.Patterns, Benchmarks: true, Disable: opts.Disable}
+	matches, err := rewrite.Find(ctx, scope, rewrite.Patch{})
+	if err != nil && len(matches) == 0 {
+		return nil, err
+	}
+	if err != nil {
+		report.Incomplete = true
+		report.Warnings = append(report.Warnings, finding.Warningf("not-checked", "%v", err))
+	}
+	for _, m := range matches {
+		report.add(Finding{Finding: m.Finding(), Rule: m.Rule, Column: m.Column})
+	}
+	return report, nil
+}
+
+func (r *Report) add(f Finding) {
+	r.Findings = append(r.Findings, f)
+	if f.Fix != "" {
+		r.Fixable++
+	}
+}
