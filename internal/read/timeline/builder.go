@@ -128,7 +128,7 @@ func (b *builder) sample(ev *trace.Event) {
 	}
 	n := g.group.Samples[stack]
 	n.All++
-	if b.census.alone() {
+	if b.alone() {
 		n.Alone++
 	}
 	g.group.Samples[stack] = n

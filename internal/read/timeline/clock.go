@@ -22,7 +22,10 @@ func (c *census) held() int { return c.in[Lock] + c.in[Collector] }
 
 // alone reports whether one goroutine has the machine to itself for want of
 // other work.
-func (c *census) alone() bool { return c.demand() == 1 && c.held() == 0 && c.procs > 1 }
+func (b *builder) alone() bool {
+	c := &b.census
+	return c.demand() == 1 && c.held() == 0 && c.procs > 1 && b.pause.Pause == nil
+}
 
 // clocks each run only while a condition holds. A goroutine notes them on
 // entering a state, and the difference on leaving is how much of its interval
@@ -53,7 +56,7 @@ func (b *builder) tick(now time.Duration) {
 	b.now = now
 	c := &b.census
 
-	if c.alone() {
+	if b.alone() {
 		b.clocks.alone += dt
 	}
 	if c.in[Running]+c.in[Runnable]+c.inC == 0 && b.pause.Pause == nil && c.in[Collector] == 0 {

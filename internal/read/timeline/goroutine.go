@@ -88,6 +88,7 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 	g.proc = ev.Proc()
 	b.enter(g, next)
 	if next == Running {
+		g.fresh = false
 		b.noteThread(ev.Thread(), g)
 	}
 }
@@ -169,7 +170,8 @@ func (b *builder) destroy(g *goroutine) {
 // noteWake records whether g is being readied on behalf of an outside event.
 func (b *builder) noteWake(g *goroutine, by trace.GoID) {
 	g.trigger = 0
-	if by == trace.NoGoroutine || g.state == Network || g.state == Sleep {
+	// A timer sends on its channel, or starts its function, from no goroutine.
+	if g.state == Network || g.state == Sleep || by == trace.NoGoroutine && (g.state == Channel || g.fresh) {
 		g.trigger = b.now
 	} else if waker := b.goroutines[by]; waker != nil && b.now-waker.trigger < answerWindow {
 		g.trigger = waker.trigger

@@ -145,7 +145,6 @@ func (b *builder) noteDelay(g *goroutine, d time.Duration) {
 	switch {
 	case g.fresh:
 		group.FirstDelay += d
-		g.fresh = false
 	case g.requeued:
 		group.Requeued = group.Requeued.plus(d)
 	}

@@ -131,6 +131,9 @@ func blockedState(reason string, s *Stack) State {
 		if s.locks {
 			return Lock
 		}
+		if len(s.Frames) > 0 && strings.HasPrefix(s.Frames[0].Function, "runtime.") {
+			return Collector // queueing to start a cycle, or to stop the world
+		}
 		return Join
 	case "sync.(*Cond).Wait":
 		return Join

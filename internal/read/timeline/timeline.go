@@ -74,7 +74,7 @@ const (
 	Network
 	Syscall // a system call or a call to C
 	Sleep
-	Collector // for the garbage collector
+	Collector // for the garbage collector, or to stop the world
 	Other
 	NumStates
 )
