@@ -72,7 +72,7 @@ func (b *builder) leave(g *goroutine, waker *Stack) {
 	}
 	switch g.state {
 	case Runnable:
-		b.noteDelay(g, d)
+		b.noteDelay(g, site, d)
 	case Channel, Lock, Join:
 		site.woken(waker, d)
 	}
@@ -88,7 +88,7 @@ func (b *builder) strand(g *goroutine) {
 		site.Tally = site.plus(d)
 		return
 	case Runnable:
-		b.noteDelay(g, d)
+		b.noteDelay(g, site, d)
 	}
 	site.Stranded = append(site.Stranded, Stranded{Born: g.born, Since: g.since, Ran: g.ran})
 }
@@ -139,12 +139,13 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 }
 
 // noteDelay records a wait for a processor.
-func (b *builder) noteDelay(g *goroutine, d time.Duration) {
+func (b *builder) noteDelay(g *goroutine, site *Site, d time.Duration) {
 	group := g.group
 	group.Delay.Add(d)
 	switch {
 	case g.fresh:
 		group.FirstDelay += d
+		site.First = true
 	case g.requeued:
 		group.Requeued = group.Requeued.plus(d)
 	}

@@ -55,3 +55,15 @@ func (s *Series) extend() {
 	}
 	s.Points = append(s.Points, Point{})
 }
+
+// Extent returns when the i'th point of the series begins, and its length.
+func (t *Timeline) Extent(i int) (start, length time.Duration) {
+	start = t.Series.Step * time.Duration(i)
+	return start, max(min(t.Series.Step, t.Duration-start), 1)
+}
+
+// Means returns the mean numbers of goroutines in a point of the given length.
+func (p Point) Means(length time.Duration) (running, runnable, collecting float64) {
+	n := float64(length)
+	return float64(p.Running) / n, float64(p.Runnable) / n, float64(p.Collecting) / n
+}

@@ -20,11 +20,17 @@ type Frame struct {
 type Stack struct {
 	Frames []Frame // innermost first
 
+	id int
+
 	// What the reader has worked out, so as not to do it for every event.
 	inC, accepts, locks bool
 	sites               []*Site
 	launches            []launch
 }
+
+// Compare orders stacks by their first appearance, so that results drawn from
+// maps of them can be the same every time.
+func (s *Stack) Compare(other *Stack) int { return s.id - other.id }
 
 // Calls reports whether a function whose name begins with one of the prefixes
 // is on the stack.
@@ -87,7 +93,10 @@ func (t *stackTable) lookup(raw trace.Stack) *Stack {
 func (t *stackTable) translate(raw trace.Stack) *Stack {
 	t.frames = t.frames[:0]
 	for f := range raw.Frames() {
-		if f.Func != "" && f.Func != "runtime.goexit" && f.Func != "runtime.main" {
+		switch f.Func {
+		case "", "runtime.goexit", "runtime.main", "runtime.asyncPreempt", "runtime.asyncPreempt2":
+			// These say nothing about what the goroutine was doing.
+		default:
 			t.frames = append(t.frames, Frame{Function: f.Func, File: f.File, Line: int(f.Line)})
 		}
 	}
@@ -112,7 +121,7 @@ func (t *stackTable) intern(frames []Frame) *Stack {
 	if len(t.byFrames) >= maxStacks && len(frames) > shortFrames {
 		return t.intern(frames[:shortFrames])
 	}
-	s := &Stack{Frames: slices.Clone(frames)}
+	s := &Stack{Frames: slices.Clone(frames), id: len(t.byFrames)}
 	s.inC = slices.ContainsFunc(frames[:min(len(frames), 2)], func(f Frame) bool {
 		return strings.Contains(f.Function, "._Cfunc_") || strings.Contains(f.Function, "._C2func_")
 	})

@@ -108,7 +108,7 @@ type Group struct {
 	Requeued   Tally         // the part of Delay that followed a preemption
 	Arrivals   Arrivals
 
-	Samples map[*Stack]SampleCount
+	Samples map[*Stack]SampleCount // CPU samples
 	Assists map[*Stack]Tally // mark assists: time running, or blocked with a core idle
 }
 
@@ -148,6 +148,7 @@ type Site struct {
 	Group *Group
 	State State
 	Stack *Stack
+	First bool // the wait for a processor before a first run
 
 	Tally         // of the intervals that ended within the trace
 	Slow    int64 // how many of them lasted SlowCall or more
