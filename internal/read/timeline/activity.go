@@ -48,7 +48,7 @@ func (b *builder) task(ev *trace.Event) {
 }
 
 func (b *builder) region(ev *trace.Event) {
-	g := b.goroutines[ev.Goroutine()]
+	g := b.goroutines.get(ev.Goroutine())
 	switch {
 	case g == nil:
 	case ev.Kind() == trace.EventRegionBegin:

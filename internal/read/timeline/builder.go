@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,8 +19,7 @@ type builder struct {
 	clocks clocks
 
 	stacks     *stackTable
-	goroutines map[trace.GoID]*goroutine
-	recycled   []*goroutine
+	goroutines goroutineTable
 	groups     map[groupKey]*Group
 	threads    map[trace.ThreadID]struct{}
 	lastThread trace.ThreadID
@@ -43,7 +41,7 @@ func newBuilder(version int, visit func(Span)) *builder {
 		Timeline:   &Timeline{Version: version, Series: Series{Step: firstStep, Points: make([]Point, 1)}},
 		visit:      visit,
 		stacks:     newStackTable(),
-		goroutines: map[trace.GoID]*goroutine{},
+		goroutines: goroutineTable{pages: map[trace.GoID]*page{}},
 		groups:     map[groupKey]*Group{},
 		threads:    map[trace.ThreadID]struct{}{},
 		lastThread: trace.NoThread,
@@ -118,7 +116,7 @@ func (b *builder) sample(ev *trace.Event) {
 	if b.pause.Pause != nil {
 		b.pause.Samples[stack]++
 	}
-	g := b.goroutines[ev.Goroutine()]
+	g := b.goroutines.get(ev.Goroutine())
 	if g == nil {
 		return
 	}
@@ -136,8 +134,8 @@ func (b *builder) sample(ev *trace.Event) {
 
 // finish closes whatever is open at the end of the trace.
 func (b *builder) finish() *Timeline {
-	for _, id := range slices.Sorted(maps.Keys(b.goroutines)) {
-		b.strand(b.goroutines[id])
+	for g := range b.goroutines.all() {
+		b.strand(g)
 	}
 	b.Duration = b.now
 	b.Quiet, b.Saturated = b.clocks.quiet, b.clocks.saturated

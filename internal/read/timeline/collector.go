@@ -50,7 +50,7 @@ func (b *builder) label(l trace.Label) {
 	if l.Resource.Kind != trace.ResourceGoroutine || !strings.HasPrefix(l.Label, "GC (") {
 		return
 	}
-	g := b.goroutines[l.Resource.Goroutine()]
+	g := b.goroutines.get(l.Resource.Goroutine())
 	if g == nil {
 		return
 	}
@@ -72,7 +72,7 @@ func (b *builder) beginRange(ev *trace.Event) {
 			b.markStart = b.now
 		}
 	case r.Name == assistRange:
-		if g := b.goroutines[r.Scope.Goroutine()]; g != nil && g.assist.stack == nil {
+		if g := b.goroutines.get(r.Scope.Goroutine()); g != nil && g.assist.stack == nil {
 			stack := b.stacks.lookup(ev.Stack())
 			b.identify(g, stack)
 			b.count(g, -1)
@@ -93,7 +93,7 @@ func (b *builder) endRange(r trace.Range) {
 		b.GC.PeakLive = max(b.GC.PeakLive, b.heap)
 		b.emit(Span{Kind: MarkSpan, Start: b.markStart, Name: r.Name})
 	case r.Name == assistRange:
-		if g := b.goroutines[r.Scope.Goroutine()]; g != nil && g.assist.stack != nil {
+		if g := b.goroutines.get(r.Scope.Goroutine()); g != nil && g.assist.stack != nil {
 			b.endAssist(g)
 		}
 	case strings.HasPrefix(r.Name, pausePrefix) && b.pause.Pause != nil:
@@ -143,7 +143,7 @@ func (b *builder) beginPause(reason string, ev *trace.Event) {
 	system := false
 	if !strings.HasPrefix(reason, "GC ") {
 		key = pauseKey{reason, b.stacks.lookup(ev.Stack())}
-		g := b.goroutines[ev.Goroutine()]
+		g := b.goroutines.get(ev.Goroutine())
 		system = strings.HasSuffix(reason, "start trace") || reason == "stop trace" || g != nil && g.group != nil && g.group.System
 	}
 	p := b.pauses[key]

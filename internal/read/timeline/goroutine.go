@@ -9,8 +9,8 @@ import (
 // A goroutine is the reader's record of a live goroutine.
 type goroutine struct {
 	id    trace.GoID
-	group *Group // nil until a goroutine older than the trace shows a stack
-	early [NumStates]time.Duration
+	group *Group                    // nil until a goroutine older than the trace shows a stack
+	early *[NumStates]time.Duration // its time until then
 
 	state  State
 	since  time.Duration
@@ -23,7 +23,7 @@ type goroutine struct {
 	born, ran time.Duration
 	trigger   time.Duration // when the outside event that it is answering came, or 0
 	old       bool          // began before the trace
-	fresh     bool          // has yet to run
+	fresh     bool          // has yet to run in this trace
 	requeued  bool          // runnable because it was preempted or yielded
 	waitedOut bool          // has slept or waited for I/O
 	accepted  bool          // has accepted a connection
@@ -44,7 +44,7 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 	from, to := st.Goroutine()
 	id := st.Resource.Goroutine()
 	stack := b.stacks.lookup(st.Stack)
-	g := b.goroutines[id]
+	g := b.goroutines.get(id)
 	switch {
 	case g == nil && from == trace.GoNotExist:
 		b.create(id, ev, stateOf(to), stack)
@@ -87,6 +87,9 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 	}
 	g.proc = ev.Proc()
 	b.enter(g, next)
+	if g.site != nil && st.Reason != "" {
+		g.site.Reason = st.Reason
+	}
 	if next == Running {
 		g.fresh = false
 		b.noteThread(ev.Thread(), g)
@@ -105,24 +108,12 @@ func stateOf(s trace.GoState) State {
 	return Other
 }
 
-func (b *builder) add(id trace.GoID, stack *Stack) *goroutine {
-	var g *goroutine
-	if n := len(b.recycled); n > 0 {
-		g, b.recycled = b.recycled[n-1], b.recycled[:n-1]
-	} else {
-		g = new(goroutine)
-	}
-	*g = goroutine{id: id, stack: stack, proc: trace.NoProc}
-	b.goroutines[id] = g
-	return g
-}
-
 func (b *builder) create(id trace.GoID, ev *trace.Event, state State, entry *Stack) {
-	g := b.add(id, entry)
+	g := b.goroutines.add(id, entry)
 	g.born, g.fresh = b.now, true
 	g.group = b.groupOf(entry, b.stacks.lookup(ev.Stack()))
 	g.group.Count++
-	if parent := b.goroutines[ev.Goroutine()]; parent != nil {
+	if parent := b.goroutines.get(ev.Goroutine()); parent != nil {
 		g.group.Serving = g.group.Serving || parent.accepted || parent.group != nil && parent.group.Serving
 	}
 	b.noteWake(g, ev.Goroutine())
@@ -132,8 +123,8 @@ func (b *builder) create(id trace.GoID, ev *trace.Event, state State, entry *Sta
 // discover records a goroutine that is older than the trace. The tracer
 // announces it when it first matters, and its state held from the start.
 func (b *builder) discover(id trace.GoID, ev *trace.Event, state State, stack *Stack) {
-	g := b.add(id, b.stacks.empty)
-	g.old = true
+	g := b.goroutines.add(id, b.stacks.empty)
+	g.old, g.fresh, g.early = true, state != Running, new([NumStates]time.Duration)
 	if state == Running {
 		g.proc = ev.Proc()
 		b.noteThread(ev.Thread(), g)
@@ -163,17 +154,16 @@ func (b *builder) destroy(g *goroutine) {
 	if !g.old && !g.waitedOut {
 		g.group.Work.Add(g.ran)
 	}
-	delete(b.goroutines, g.id)
-	b.recycled = append(b.recycled, g)
+	b.goroutines.remove(g)
 }
 
 // noteWake records whether g is being readied on behalf of an outside event.
 func (b *builder) noteWake(g *goroutine, by trace.GoID) {
 	g.trigger = 0
 	// A timer sends on its channel, or starts its function, from no goroutine.
-	if g.state == Network || g.state == Sleep || by == trace.NoGoroutine && (g.state == Channel || g.fresh) {
+	if g.state == Network || g.state == Sleep || by == trace.NoGoroutine && (g.state == Channel || g.fresh && !g.old) {
 		g.trigger = b.now
-	} else if waker := b.goroutines[by]; waker != nil && b.now-waker.trigger < answerWindow {
+	} else if waker := b.goroutines.get(by); waker != nil && b.now-waker.trigger < answerWindow {
 		g.trigger = waker.trigger
 	}
 }

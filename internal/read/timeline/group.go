@@ -76,8 +76,13 @@ const mainID = 1
 // identify finds the group of a goroutine that is older than the trace, from
 // the first stack that it shows.
 func (b *builder) identify(g *goroutine, stack *Stack) {
+	if g.group == nil {
+		b.identifyOld(g, stack)
+	}
+}
+
+func (b *builder) identifyOld(g *goroutine, stack *Stack) {
 	switch {
-	case g.group != nil:
 	case g.id == mainID:
 		b.join(g, "main.main")
 	case len(stack.Frames) > 0:
@@ -107,11 +112,11 @@ func (b *builder) join(g *goroutine, entry string) {
 	for state, d := range g.early {
 		if d > 0 {
 			g.group.Time[state] += d
-			site := siteOf(g.group, State(state), b.stacks.empty)
+			site := siteOf(g.group, State(state), b.stacks.empty, State(state) == Runnable)
 			site.Tally = site.plus(d)
 		}
 	}
-	g.early = [NumStates]time.Duration{}
+	g.early = nil
 }
 
 func (g *goroutine) name() string {

@@ -51,7 +51,7 @@ func (b *builder) enter(g *goroutine, state State) {
 // block puts a goroutine among those blocked at its site.
 func (b *builder) block(g *goroutine) {
 	g.accepted = g.accepted || g.stack.accepts
-	g.site = siteOf(g.group, g.state, g.stack)
+	g.site = siteOf(g.group, g.state, g.stack, false)
 	if g.site.blocked++; g.site.blocked == 1 {
 		g.site.quietMark = b.clocks.quiet
 	}
@@ -72,7 +72,7 @@ func (b *builder) leave(g *goroutine, waker *Stack) {
 	}
 	switch g.state {
 	case Runnable:
-		b.noteDelay(g, site, d)
+		b.noteDelay(g, d)
 	case Channel, Lock, Join:
 		site.woken(waker, d)
 	}
@@ -88,7 +88,7 @@ func (b *builder) strand(g *goroutine) {
 		site.Tally = site.plus(d)
 		return
 	case Runnable:
-		b.noteDelay(g, site, d)
+		b.noteDelay(g, d)
 	}
 	site.Stranded = append(site.Stranded, Stranded{Born: g.born, Since: g.since, Ran: g.ran})
 }
@@ -122,7 +122,7 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 	g.group.Time[g.state] += d
 	site := g.site
 	if site == nil {
-		site = siteOf(g.group, g.state, g.stack)
+		site = siteOf(g.group, g.state, g.stack, g.fresh && g.state == Runnable)
 	} else {
 		g.site = nil
 		site.QuietSum += b.clocks.quiet - g.clocks.quiet
@@ -139,13 +139,12 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 }
 
 // noteDelay records a wait for a processor.
-func (b *builder) noteDelay(g *goroutine, site *Site, d time.Duration) {
+func (b *builder) noteDelay(g *goroutine, d time.Duration) {
 	group := g.group
 	group.Delay.Add(d)
 	switch {
 	case g.fresh:
 		group.FirstDelay += d
-		site.First = true
 	case g.requeued:
 		group.Requeued = group.Requeued.plus(d)
 	}
@@ -167,13 +166,13 @@ func (b *builder) noteDelay(g *goroutine, site *Site, d time.Duration) {
 
 // siteOf finds or makes a site. A stack has one for each state and group that
 // use it, which is seldom more than three.
-func siteOf(group *Group, state State, stack *Stack) *Site {
+func siteOf(group *Group, state State, stack *Stack, first bool) *Site {
 	for _, s := range stack.sites {
-		if s.State == state && s.Group == group {
+		if s.State == state && s.Group == group && s.First == first {
 			return s
 		}
 	}
-	s := &Site{Group: group, State: state, Stack: stack}
+	s := &Site{Group: group, State: state, Stack: stack, First: first}
 	stack.sites = append(stack.sites, s)
 	group.Sites = append(group.Sites, s)
 	return s

@@ -60,7 +60,7 @@ func Walk(ctx context.Context, r io.Reader, visit func(Span)) (*Timeline, error)
 		b.Damage, _, _ = strings.Cut(damage.Error(), "\n")
 	}
 	switch {
-	case len(b.goroutines) > 0 || len(b.Groups) > 0:
+	case len(b.goroutines.pages) > 0 || len(b.Groups) > 0:
 		return b.finish(), nil
 	case damage != nil:
 		return nil, fmt.Errorf("no part of this Go 1.%d trace is whole (%s): a trace is written about once a second, so record it again and let the program call trace.Stop", version, b.Damage)

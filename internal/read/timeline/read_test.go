@@ -2,10 +2,8 @@ package timeline
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -30,18 +28,10 @@ func record(t *testing.T, f func()) []byte {
 	return buf.Bytes()
 }
 
-func recorded(t *testing.T, name string) []byte {
+// server returns a trace of two generations, of a TCP server and its clients.
+func server(t *testing.T) []byte {
 	t.Helper()
-	f, err := os.Open("testdata/" + name + ".trace.gz")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer f.Close()
-	z, err := gzip.NewReader(f)
-	if err != nil {
-		t.Fatal(err)
-	}
-	data, err := io.ReadAll(z)
+	data, err := os.ReadFile("testdata/server.trace")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +109,7 @@ func TestGroupsTasksAndRegions(t *testing.T) {
 
 func TestSpansSitesAndSeriesAgreeWithTheTotals(t *testing.T) {
 	var spans, groups, sites [NumStates]time.Duration
-	tl, err := Walk(t.Context(), bytes.NewReader(recorded(t, "server")), func(s Span) {
+	tl, err := Walk(t.Context(), bytes.NewReader(server(t)), func(s Span) {
 		if s.Kind == GoroutineSpan {
 			spans[s.State] += s.End - s.Start
 		}
@@ -185,7 +175,7 @@ func waitFor(release <-chan int, waiting chan<- int) {
 }
 
 func TestTruncatedTraceYieldsItsWholePart(t *testing.T) {
-	data := recorded(t, "server")
+	data := server(t)
 	whole, cut := read(t, data), read(t, data[:len(data)-100])
 	if whole.Damage != "" || cut.Damage == "" || cut.Duration < time.Second/2 || cut.Duration >= whole.Duration {
 		t.Errorf("whole: %v, %q; cut: %v, %q", whole.Duration, whole.Damage, cut.Duration, cut.Damage)
@@ -194,11 +184,11 @@ func TestTruncatedTraceYieldsItsWholePart(t *testing.T) {
 
 func TestUnreadableFilesSayWhy(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                  "not a Go execution trace",
-		"gc 1 @0.1s":                        "not a Go execution trace",
-		"go 1.26 trace\x00\x00\x00":         "no events",
-		"go 1.99 trace\x00\x00\x00":         "from Go 1.99, and this whet reads traces up to Go 1.27",
-		string(recorded(t, "server")[:300]): "no part of this Go 1.26 trace is whole",
+		"":                          "not a Go execution trace",
+		"gc 1 @0.1s":                "not a Go execution trace",
+		"go 1.26 trace\x00\x00\x00": "no events",
+		"go 1.99 trace\x00\x00\x00": "from Go 1.99, and this whet reads traces up to Go 1.27",
+		string(server(t)[:300]):     "no part of this Go 1.26 trace is whole",
 	} {
 		if _, err := Read(t.Context(), strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)
@@ -207,7 +197,7 @@ func TestUnreadableFilesSayWhy(t *testing.T) {
 }
 
 func TestCorruptionIsReportedNotFatal(t *testing.T) {
-	data := recorded(t, "server")
+	data := server(t)
 	rng := rand.New(rand.NewPCG(6, 6))
 	noticed := 0
 	for range 200 {
@@ -227,7 +217,7 @@ func TestCorruptionIsReportedNotFatal(t *testing.T) {
 func TestCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Read(ctx, bytes.NewReader(recorded(t, "server"))); !errors.Is(err, context.Canceled) {
+	if _, err := Read(ctx, bytes.NewReader(server(t))); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -243,7 +233,7 @@ func TestFinishedGoroutinesLeaveNothingBehind(t *testing.T) {
 		t.Fatal(err)
 	}
 	group := startedBy(t, b.Timeline, ".startMany")
-	if kept := len(b.goroutines) + len(b.recycled) + len(group.Sites); group.Count != 20_000 || kept > 1000 {
+	if kept := len(b.goroutines.pages) + len(b.goroutines.recycled) + len(group.Sites); group.Count != 20_000 || kept > 1000 {
 		t.Errorf("%d records kept for %d goroutines, of which 100 lived at once", kept, group.Count)
 	}
 }

@@ -61,10 +61,17 @@ const (
 type stackTable struct {
 	empty      *Stack
 	generation map[trace.Stack]*Stack
+	recent     [8]translation // a busy loop has few stacks, and comparing beats hashing
+	evict      int
 	frameIDs   map[Frame]uint64
 	byFrames   map[string]*Stack
 	frames     []Frame // scratch
 	key        []byte  // scratch
+}
+
+type translation struct {
+	raw   trace.Stack
+	stack *Stack
 }
 
 func newStackTable() *stackTable {
@@ -78,16 +85,27 @@ func newStackTable() *stackTable {
 }
 
 // endGeneration lets go of the decoder's tables.
-func (t *stackTable) endGeneration() { clear(t.generation) }
+func (t *stackTable) endGeneration() {
+	clear(t.generation)
+	clear(t.recent[:])
+}
 
 func (t *stackTable) lookup(raw trace.Stack) *Stack {
 	if raw == trace.NoStack {
 		return t.empty
 	}
-	if s, ok := t.generation[raw]; ok {
-		return s
+	for i := range t.recent {
+		if t.recent[i].raw == raw {
+			return t.recent[i].stack
+		}
 	}
-	return t.translate(raw)
+	s, ok := t.generation[raw]
+	if !ok {
+		s = t.translate(raw)
+	}
+	t.evict = (t.evict + 1) % len(t.recent)
+	t.recent[t.evict] = translation{raw, s}
+	return s
 }
 
 func (t *stackTable) translate(raw trace.Stack) *Stack {

@@ -109,7 +109,7 @@ type Group struct {
 	Arrivals   Arrivals
 
 	Samples map[*Stack]SampleCount // CPU samples
-	Assists map[*Stack]Tally // mark assists: time running, or blocked with a core idle
+	Assists map[*Stack]Tally       // mark assists: time running, or blocked with a core idle
 }
 
 // Arrivals describes the waits for a processor of work that a timer or the
@@ -148,7 +148,11 @@ type Site struct {
 	Group *Group
 	State State
 	Stack *Stack
-	First bool // the wait for a processor before a first run
+	First bool // the wait for a processor before a first run in the trace
+
+	// Reason is the runtime's word for a wait, such as "chan send". It is empty
+	// if every wait here began before the trace.
+	Reason string
 
 	Tally         // of the intervals that ended within the trace
 	Slow    int64 // how many of them lasted SlowCall or more

@@ -22,29 +22,31 @@ func Kinds() []string { return []string{"wall", "sched", "sync", "net", "syscall
 // The wall profile holds all the time of the program's own goroutines. The
 // others are defined as in go tool trace: the waits that ended, of every
 // goroutine. But sched also holds the wait before a goroutine's first run,
-// with the state "new", and charges each wait to the goroutine that waited
+// with the state "first run", and charges each wait to the goroutine that waited
 // rather than to the one that woke it.
 func Profile(t *timeline.Timeline, kind string) (*stacks.Profile, error) {
 	switch kind {
 	case "wall":
 		return wall(t), nil
 	case "sched":
-		return waits(t, timeline.Runnable), nil
+		return waits(t, func(s *timeline.Site) bool { return s.State == timeline.Runnable }), nil
 	case "sync":
-		return waits(t, timeline.Channel, timeline.Lock, timeline.Join), nil
+		return waits(t, func(s *timeline.Site) bool {
+			return strings.HasPrefix(s.Reason, "chan") || strings.HasPrefix(s.Reason, "sync") || s.Reason == "select"
+		}), nil
 	case "net":
-		return waits(t, timeline.Network), nil
+		return waits(t, func(s *timeline.Site) bool { return s.Reason == "network" }), nil
 	case "syscall":
-		return waits(t, timeline.Syscall), nil
+		return waits(t, func(s *timeline.Site) bool { return s.State == timeline.Syscall }), nil
 	}
 	return nil, fmt.Errorf("a trace has no %s profile: choose from %s", kind, strings.Join(Kinds(), ", "))
 }
 
-func waits(t *timeline.Timeline, states ...timeline.State) *stacks.Profile {
+func waits(t *timeline.Timeline, wanted func(*timeline.Site) bool) *stacks.Profile {
 	b := newBuilder(t, stacks.ValueType{Name: "contentions", Unit: "count"}, stacks.ValueType{Name: "delay", Unit: "nanoseconds"})
 	for _, g := range t.Groups {
 		for _, s := range g.Sites {
-			if s.Count > 0 && slices.Contains(states, s.State) {
+			if s.Count > 0 && wanted(s) {
 				b.add(s, s.Count, int64(s.Time))
 			}
 		}
@@ -87,7 +89,7 @@ func (b builder) add(s *timeline.Site, values ...int64) {
 	frames, state := s.Stack.Frames, s.State.String()
 	if s.First {
 		// It has no stack of its own yet, so show it under its go statement.
-		frames, state = slices.Concat(frames, s.Group.Created.Frames), "new"
+		frames, state = slices.Concat(frames, s.Group.Created.Frames), "first run"
 	}
 	if len(frames) == 0 {
 		frames = []timeline.Frame{{Function: s.Group.Entry}}
