@@ -11,6 +11,7 @@ type census struct {
 	inC       int // in a call to C, which is taken to be computing
 	holding   int // in a system call, and not yet relieved of their processor
 	marking   int // the runtime's workers, other than those on idle processors
+	relocking int // woken to try a lock again, and not yet running
 	assisting int // running a mark assist
 }
 
@@ -62,15 +63,20 @@ func (b *builder) tick(now time.Duration) {
 	if c.in[Running]+c.in[Runnable]+c.inC == 0 && b.pause.Pause == nil && c.in[Collector] == 0 {
 		b.clocks.quiet += dt
 	}
-	switch spare, held := c.procs-c.demand()-c.marking, c.held(); {
-	case spare < 0:
+	if c.demand()+c.marking > c.procs {
 		b.clocks.saturated += dt
-	case spare > 0 && held > 0:
+	}
+	// The time that it takes to wake a waiter is part of a lock's cost.
+	if held := c.held() + c.relocking; held > 0 {
+		spare := max(c.procs-c.marking-(c.demand()-c.relocking), 0)
 		b.clocks.stall += float64(dt) * min(float64(spare)/float64(held), 1)
 	}
+	b.cycles.working += dt * time.Duration(c.in[Running]+c.inC+c.holding+c.marking)
+	b.cycles.marking += dt * time.Duration(c.marking+c.assisting)
 	b.Capacity += dt * time.Duration(c.procs)
 
 	b.Series.last().merge(&Point{
+		Length:     dt,
 		Running:    dt * time.Duration(c.in[Running]+c.inC-c.assisting),
 		Runnable:   dt * time.Duration(c.in[Runnable]),
 		Collecting: dt * time.Duration(c.marking+c.assisting),

@@ -24,6 +24,27 @@ type assist struct {
 	cost    time.Duration
 }
 
+// cycleShares is the distribution of marking's share of each cycle.
+type cycleShares struct {
+	marking, working time.Duration // since the last cycle ended
+	percents         [101]int64
+}
+
+func (c *cycleShares) end() {
+	c.percents[min(max((100*c.marking+c.working/2)/max(c.working, 1), 0), 100)]++
+	c.marking, c.working = 0, 0
+}
+
+func (c *cycleShares) median(cycles int64) float64 {
+	rank := (cycles + 1) / 2
+	for percent, n := range c.percents {
+		if rank -= n; rank <= 0 {
+			return float64(percent) / 100
+		}
+	}
+	return 0
+}
+
 type pauseKey struct {
 	reason string
 	stack  *Stack
@@ -89,6 +110,7 @@ func (b *builder) endRange(r trace.Range) {
 	case r.Name == markRange:
 		// The runtime has just reset the heap size to what it marked.
 		b.GC.Cycles++
+		b.cycles.end()
 		b.GC.Live = b.heap
 		b.GC.PeakLive = max(b.GC.PeakLive, b.heap)
 		b.emit(Span{Kind: MarkSpan, Start: b.markStart, Name: r.Name})

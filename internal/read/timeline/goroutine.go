@@ -20,14 +20,17 @@ type goroutine struct {
 	site   *Site  // where it is blocked, if that is known
 	proc   trace.ProcID
 
+	relocking *Site // the lock that it has been woken to try again
+
 	born, ran time.Duration
-	trigger   time.Duration // when the outside event that it is answering came, or 0
-	old       bool          // began before the trace
-	fresh     bool          // has yet to run in this trace
-	requeued  bool          // runnable because it was preempted or yielded
-	waitedOut bool          // has slept or waited for I/O
-	accepted  bool          // has accepted a connection
-	counted   bool          // is in the census
+	trigger   trigger
+	lockWake  lockWake
+	old       bool // began before the trace
+	fresh     bool // has yet to run in this trace
+	requeued  bool // runnable because it was preempted or yielded
+	waitedOut bool // has slept or waited for I/O
+	accepted  bool // has accepted a connection
+	counted   bool // is in the census
 	inC       bool
 	holding   bool // see census.holding
 
@@ -35,10 +38,6 @@ type goroutine struct {
 	assist  assist
 	regions []time.Duration // when each open region began
 }
-
-// answerWindow is how long after an outside event the goroutines that it sets
-// off, directly or through others, are taken to be answering it.
-const answerWindow = 50 * time.Millisecond
 
 func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 	from, to := st.Goroutine()
@@ -70,7 +69,7 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 		}
 		g.requeued = to == trace.GoRunnable
 		if g.requeued {
-			g.trigger = 0
+			g.trigger = trigger{}
 		}
 		if to == trace.GoWaiting {
 			next = blockedState(st.Reason, stack)
@@ -79,6 +78,9 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 	case trace.GoWaiting:
 		waker = b.stacks.lookup(ev.Stack())
 		b.noteWake(g, ev.Goroutine())
+		if g.state == Lock {
+			waker = b.holder(g, ev.Goroutine(), waker)
+		}
 	}
 	b.leave(g, waker)
 	if to == trace.GoNotExist {
@@ -155,17 +157,6 @@ func (b *builder) destroy(g *goroutine) {
 		g.group.Work.Add(g.ran)
 	}
 	b.goroutines.remove(g)
-}
-
-// noteWake records whether g is being readied on behalf of an outside event.
-func (b *builder) noteWake(g *goroutine, by trace.GoID) {
-	g.trigger = 0
-	// A timer sends on its channel, or starts its function, from no goroutine.
-	if g.state == Network || g.state == Sleep || by == trace.NoGoroutine && (g.state == Channel || g.fresh && !g.old) {
-		g.trigger = b.now
-	} else if waker := b.goroutines.get(by); waker != nil && b.now-waker.trigger < answerWindow {
-		g.trigger = waker.trigger
-	}
 }
 
 func (b *builder) noteThread(thread trace.ThreadID, g *goroutine) {

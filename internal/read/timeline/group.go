@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"strings"
-	"time"
 )
 
 // A groupKey is an entry function and the statement that started it.
@@ -60,6 +59,22 @@ func (b *builder) group(entry string, created *Stack) *Group {
 func isLauncher(function string) bool {
 	return strings.HasSuffix(function, ".Go") || strings.HasSuffix(function, ".TryGo") ||
 		hasAnyPrefix(function, "iter.Pull", "runtime.newcoro")
+}
+
+// Function names what the group's goroutines run. A launcher's entry function
+// says nothing, so it is then the function that the launcher calls or, if no
+// stack shows that, the one that called the launcher.
+func (g *Group) Function() string {
+	launcher, _, _ := strings.Cut(g.Entry, ".func")
+	if !isLauncher(launcher) || len(g.Created.Frames) == 0 {
+		return g.Entry
+	}
+	for _, s := range g.Sites {
+		if n := len(s.Stack.Frames); n > 1 && s.Stack.Frames[n-1].Function == g.Entry && !strings.HasPrefix(s.Stack.Frames[n-2].Function, g.Entry) {
+			return s.Stack.Frames[n-2].Function
+		}
+	}
+	return g.Created.Frames[0].Function + ".func"
 }
 
 func isSystem(entry string) bool {

@@ -26,6 +26,8 @@ func (b *builder) count(g *goroutine, n int) {
 		c.holding += n
 	case g.state == Running && g.assist.stack != nil:
 		c.assisting += n
+	case g.relocking != nil:
+		c.relocking += n
 	}
 	b.PeakGoroutines = max(b.PeakGoroutines, c.alive)
 }
@@ -68,13 +70,19 @@ func (b *builder) leave(g *goroutine, waker *Stack) {
 	site.Tally = site.plus(d)
 	site.Longest = max(site.Longest, d)
 	if d >= SlowCall {
-		site.Slow++
+		site.Slow = site.Slow.plus(d)
 	}
 	switch g.state {
 	case Runnable:
 		b.noteDelay(g, d)
-	case Channel, Lock, Join:
+	case Lock:
 		site.woken(waker, d)
+		g.relocking = site
+	case Channel, Join:
+		site.woken(waker, d)
+		if g.trigger.network {
+			site.Answered++
+		}
 	}
 }
 
@@ -113,7 +121,10 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 	if g.holding {
 		delete(b.inSyscall, g.proc)
 	}
-	g.holding, g.inC = false, false
+	if g.relocking != nil {
+		g.relocking.Stall += stall
+	}
+	g.holding, g.inC, g.relocking = false, false, nil
 
 	if g.group == nil {
 		g.early[g.state] += d
@@ -148,14 +159,14 @@ func (b *builder) noteDelay(g *goroutine, d time.Duration) {
 	case g.requeued:
 		group.Requeued = group.Requeued.plus(d)
 	}
-	if g.trigger == 0 {
+	if g.trigger.at == 0 {
 		return
 	}
 	a := &group.Arrivals
 	a.Count++
-	if g.trigger > a.lastTrigger {
+	if g.trigger.at > a.lastTrigger {
 		a.Triggers++
-		a.lastTrigger = g.trigger
+		a.lastTrigger = g.trigger.at
 	}
 	// A wait in which a processor was free, or in which nobody else got a
 	// turn, is the doing of the operating system.

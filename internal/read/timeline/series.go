@@ -18,7 +18,9 @@ type Series struct {
 
 // A Point is one step of a series.
 type Point struct {
-	// Summed over goroutines: divided by the step, each is a mean number of them.
+	Start, Length time.Duration
+
+	// Summed over goroutines.
 	Running, Runnable, Collecting time.Duration
 
 	// The largest in the step, so that nothing brief is lost.
@@ -30,6 +32,7 @@ type Point struct {
 
 // merge makes p cover q as well.
 func (p *Point) merge(q *Point) {
+	p.Length += q.Length
 	p.Running += q.Running
 	p.Runnable += q.Runnable
 	p.Collecting += q.Collecting
@@ -53,17 +56,24 @@ func (s *Series) extend() {
 		s.Points = s.Points[:maxPoints/2]
 		s.Step *= 2
 	}
-	s.Points = append(s.Points, Point{})
+	s.Points = append(s.Points, Point{Start: s.end()})
 }
 
-// Extent returns when the i'th point of the series begins, and its length.
-func (t *Timeline) Extent(i int) (start, length time.Duration) {
-	start = t.Series.Step * time.Duration(i)
-	return start, max(min(t.Series.Step, t.Duration-start), 1)
+// Resample returns the series in at most n points.
+func (s Series) Resample(n int) []Point {
+	points := make([]Point, min(n, len(s.Points)))
+	for i := range s.Points {
+		p := &points[i*len(points)/len(s.Points)]
+		if p.Length == 0 {
+			p.Start = s.Points[i].Start
+		}
+		p.merge(&s.Points[i])
+	}
+	return points
 }
 
-// Means returns the mean numbers of goroutines in a point of the given length.
-func (p Point) Means(length time.Duration) (running, runnable, collecting float64) {
-	n := float64(length)
+// Means returns the mean numbers of goroutines over the point.
+func (p Point) Means() (running, runnable, collecting float64) {
+	n := float64(max(p.Length, 1))
 	return float64(p.Running) / n, float64(p.Runnable) / n, float64(p.Collecting) / n
 }

@@ -61,6 +61,14 @@ func (t *Timeline) Time(state State) time.Duration {
 	return sum
 }
 
+// Unfinished returns how long the goroutines stranded at a site had waited, together.
+func (t *Timeline) Unfinished(s *Site) (sum time.Duration) {
+	for _, g := range s.Stranded {
+		sum += t.Duration - g.Since
+	}
+	return sum
+}
+
 // A State is what a goroutine is doing.
 type State uint8
 
@@ -155,7 +163,7 @@ type Site struct {
 	Reason string
 
 	Tally         // of the intervals that ended within the trace
-	Slow    int64 // how many of them lasted SlowCall or more
+	Slow    Tally // of those that lasted SlowCall or more
 	Longest time.Duration
 	Peak    int // the most goroutines blocked here at once
 
@@ -171,9 +179,13 @@ type Site struct {
 	// here. QuietSum counts it once for each such goroutine.
 	Quiet, QuietSum time.Duration
 
-	// Wakers has the stacks that ended the waits. The empty stack stands for
-	// timers and the network.
+	// Wakers has the stacks that ended the waits for a channel or a join, or
+	// that held the lock. The empty stack stands for timers.
 	Wakers map[*Stack]*Tally
+
+	// Answered is how many of those waits were ended by a goroutine passing on
+	// what it had read from the network.
+	Answered int64
 
 	Stranded []Stranded
 
@@ -195,6 +207,11 @@ type GC struct {
 	Idle       time.Duration // marking on processors that had nothing else to do
 	Assist     time.Duration // marking by the program's goroutines
 	Pauses     Histogram
+
+	// TypicalShare is the median, over cycles, of marking's share of the
+	// processor time since the cycle before, to the nearest percent. A few
+	// cycles in which a thread was kept waiting do not move it.
+	TypicalShare float64
 
 	Allocated      uint64 // bytes, to the granularity of spans
 	PeakHeap       uint64

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/whet/whet/internal/read/stacks"
 	"github.com/whet/whet/internal/read/timeline"
@@ -63,18 +62,11 @@ func wall(t *timeline.Timeline) *stacks.Profile {
 		}
 		for _, s := range g.Sites {
 			if s.State != timeline.Running {
-				b.add(s, int64(s.Time+unfinished(t, s)))
+				b.add(s, int64(s.Time+t.Unfinished(s)))
 			}
 		}
 	}
 	return b.Profile()
-}
-
-func unfinished(t *timeline.Timeline, s *timeline.Site) (sum time.Duration) {
-	for _, g := range s.Stranded {
-		sum += t.Duration - g.Since
-	}
-	return sum
 }
 
 type builder struct{ *stacks.Builder }

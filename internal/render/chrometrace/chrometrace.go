@@ -152,11 +152,10 @@ func addStack(args map[string]any, key string, s *timeline.Stack) {
 }
 
 func (w *writer) counters(t *timeline.Timeline) {
-	for i, p := range t.Series.Points {
-		start, length := t.Extent(i)
-		running, runnable, collecting := p.Means(length)
+	for _, p := range t.Series.Points {
+		running, runnable, collecting := p.Means()
 		count := func(name string, values map[string]any) {
-			w.write(event{Phase: "C", Name: name, Section: counters, Time: microseconds(start), Args: values})
+			w.write(event{Phase: "C", Name: name, Section: counters, Time: microseconds(p.Start), Args: values})
 		}
 		count("Goroutines", map[string]any{"alive": p.Goroutines, "running": running, "runnable": runnable, "collecting": collecting, "in system calls": p.InSyscall})
 		count("Heap", map[string]any{"bytes": p.Heap, "goal": p.Goal})

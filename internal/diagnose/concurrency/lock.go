@@ -1,0 +1,139 @@
+package concurrency
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/read/timeline"
+	"github.com/whet/whet/internal/unit"
+)
+
+const (
+	// The share of the program's effort lost in idle cores. It takes more on a
+	// crowded machine, which sets aside threads that hold locks.
+	leastStall        = 0.15
+	leastCrowdedStall = 0.25
+
+	// A lock is hot if goroutines block on it once in every hotInterval of their
+	// running, and for hotWaiting of their time.
+	hotInterval = 300 * time.Microsecond
+	hotWaiting  = 0.2
+)
+
+// A contention is the waits that one line is chiefly to blame for.
+type contention struct {
+	timeline.Tally
+	stall   time.Duration
+	waiters weights
+	holders weights
+	unlock  *timeline.Stack
+	groups  []*timeline.Group
+}
+
+// lockContention finds locks that cost time, in either of two ways: cores stand
+// idle while goroutines wait, or the lock changes hands so often that they spin
+// and park instead of working. A long wait alone is no evidence. With more
+// goroutines than cores, they would otherwise have waited in the run queue.
+func (d *diagnosis) lockContention() {
+	byHolder := d.contentions()
+	for _, unlock := range slices.SortedFunc(maps.Keys(byHolder), place.compare) {
+		c := byHolder[unlock]
+		var running, runnable time.Duration
+		for _, g := range c.groups {
+			running += g.Time[timeline.Running]
+			runnable += g.Time[timeline.Runnable]
+		}
+		share := ratio(c.stall, max(d.busy+c.stall, d.t.Duration))
+		reason := fmt.Sprintf("Goroutines blocked on this lock %s times, for %s in all, and cores stood idle for %s meanwhile.",
+			unit.Count(c.Count), unit.Duration(c.Time), unit.Duration(c.stall))
+
+		waiting := ratio(c.Time, c.Time+running+runnable) * ratio(running, max(d.busy, d.t.Duration))
+		hot := c.Count >= manyOperations/2 && running < d.stretched(hotInterval)*time.Duration(c.Count) && waiting >= hotWaiting
+		switch {
+		case hot && waiting > share:
+			share = waiting
+			reason = fmt.Sprintf("Goroutines blocked on this lock %s times, for %s in all: it changes hands so often that they spin and park instead of working.",
+				unit.Count(c.Count), unit.Duration(c.Time))
+		case !hot && (share < leastStall || d.crowded() && share < leastCrowdedStall || c.stall < 20*time.Millisecond):
+			continue
+		}
+		d.addLock(c, unlock, share, reason)
+	}
+}
+
+func (d *diagnosis) contentions() map[place]*contention {
+	byHolder := map[place]*contention{}
+	for _, s := range d.sites(timeline.Lock) {
+		holders, stacks := weights{}, map[place]*timeline.Stack{}
+		for _, waker := range slices.SortedFunc(maps.Keys(s.Wakers), (*timeline.Stack).Compare) {
+			holders[d.place(waker)] += float64(s.Wakers[waker].Time)
+			stacks[d.place(waker)] = waker
+		}
+		holder := holders.heaviest()
+		if holder.File == "" { // Nobody let go: that is for the leak rule.
+			continue
+		}
+		c := byHolder[holder]
+		if c == nil {
+			c = &contention{waiters: weights{}, holders: weights{}, unlock: stacks[holder]}
+			byHolder[holder] = c
+		}
+		c.Count += s.Count
+		c.Time += s.Time
+		c.stall += s.Stall
+		c.waiters[d.place(s.Stack)] += float64(s.Time)
+		for p, weight := range holders {
+			c.holders[p] += weight
+		}
+		if !slices.Contains(c.groups, s.Group) {
+			c.groups = append(c.groups, s.Group)
+		}
+	}
+	return byHolder
+}
+
+func (d *diagnosis) addLock(c *contention, unlock place, share float64, reason string) {
+	// The holder's own Lock is the better line to show, if it was seen to wait there.
+	lock := unlock
+	for p := range c.waiters {
+		if p.Function == unlock.Function && p.Line <= unlock.Line && (lock == unlock || p.Line > lock.Line) {
+			lock = p
+		}
+	}
+	f := finding.Finding{
+		Kind: finding.LockContention, Share: share,
+		Cost:    unit.Percent(share) + " of time",
+		Summary: fmt.Sprintf("%s holds a lock that keeps other goroutines waiting", unlock.name()),
+		Reason:  fmt.Sprintf("%s The holder is %s.", reason, unlock),
+		Advice:  "Hold the lock for less: move work out of the critical section, or let each goroutine gather its own results and merge them once. Otherwise shard the data, or use sync/atomic for a counter.",
+		Sites:   slices.Concat(c.waiters.others("waits at", lock), c.holders.others("also held until", unlock)),
+	}
+	if lock != unlock {
+		f.Sites = slices.Insert(f.Sites, 0, unlock.as("held until"))
+	}
+	if f.Callee = d.callee(c.unlock); d.inLibrary(c.unlock) && f.Callee != "" {
+		f.Advice = fmt.Sprintf("The lock is inside %s. Call it less often, or give each goroutine its own instance of what it guards.", f.Callee)
+	} else if s := d.blockedWithin(lock, unlock, c.stall); s != nil {
+		f.Notes = []string{fmt.Sprintf("It blocks (%s) while it holds the lock.", s.State)}
+		f.Sites = append(f.Sites, d.place(s.Stack).as("blocks at"))
+		f.Advice = "Do not sleep or do I/O with the lock held: copy what you need, unlock, and lock again to store the result."
+	}
+	d.addCause(f, lock, c.groups...)
+}
+
+// blockedWithin returns a site between a Lock and its Unlock that accounts for
+// much of the stall, or nil.
+func (d *diagnosis) blockedWithin(lock, unlock place, stall time.Duration) *timeline.Site {
+	within := func(f timeline.Frame) bool {
+		return f.Function == lock.Function && lock.Line < f.Line && f.Line <= unlock.Line
+	}
+	for _, s := range slices.Concat(d.sites(timeline.Sleep), d.sites(timeline.Network), d.sites(timeline.Syscall)) {
+		if s.Time*time.Duration(4*d.t.Procs) >= stall && slices.ContainsFunc(s.Stack.Frames, within) {
+			return s
+		}
+	}
+	return nil
+}
