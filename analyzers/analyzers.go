@@ -29,9 +29,15 @@ import (
 // All returns every rule. Where two rewrites overlap, the earlier rule's is
 // usually worth more.
 func All() []*analysis.Analyzer {
-	return slices.Concat([]*analysis.Analyzer{
+	return slices.Concat(rewriteRules(), adviceRules(), benchmarkRules())
+}
+
+func rewriteRules() []*analysis.Analyzer {
+	return []*analysis.Analyzer{
+		bufferReadRule(),
+		bufferWriteRule(),
 		splitSeqRule(),
-	}, adviceRules(), benchmarkRules())
+	}
 }
 
 // The kinds of cost that the rewrites remove.

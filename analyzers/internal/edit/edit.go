@@ -22,13 +22,14 @@ import (
 // An Editor makes the fixes of one rule in one package, and keeps the names
 // that they declare apart.
 type Editor struct {
-	pkg   *index.Package
-	taken map[scopedName]bool
+	pkg     *index.Package
+	taken   map[scopedName]bool
+	helpers map[scopedName]string // by file and source
 }
 
 // New returns an Editor for pkg.
 func New(pkg *index.Package) *Editor {
-	return &Editor{pkg: pkg, taken: map[scopedName]bool{}}
+	return &Editor{pkg: pkg, taken: map[scopedName]bool{}, helpers: map[scopedName]string{}}
 }
 
 // A Fix is a rewrite under construction. A step that cannot be done safely
@@ -90,6 +91,10 @@ func (f *Fix) Overwrite(pos, end token.Pos, text string) {
 // InsertBefore adds lines before a statement or declaration, and before the
 // comment that introduces it.
 func (f *Fix) InsertBefore(c inspector.Cursor, lines string) {
+	switch c.Node().(type) {
+	case *ast.CaseClause, *ast.CommClause:
+		f.Abandon()
+	}
 	pos := c.Node().Pos()
 	if doc := f.Leading(c); doc != nil {
 		pos = doc.Pos()

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -162,12 +163,60 @@ func (f *Fix) checkVisible(pos token.Pos, t types.Type) {
 	}
 }
 
+// Zero spells the zero value of t as the code at pos must.
+func (f *Fix) Zero(pos token.Pos, t types.Type) string {
+	if _, generic := types.Unalias(t).(*types.TypeParam); generic {
+		return "*" + f.Builtin(pos, "new") + "(" + f.Type(pos, t) + ")"
+	}
+	switch under := t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return f.Type(pos, t) + "{}"
+	case *types.Basic:
+		switch {
+		case under.Info()&types.IsString != 0:
+			return `""`
+		case under.Info()&types.IsBoolean != 0:
+			return f.Builtin(pos, "false")
+		case under.Info()&types.IsNumeric != 0:
+			return "0"
+		}
+	}
+	return f.Builtin(pos, "nil")
+}
+
+// Movable reports whether the names in n would mean the same at pos. Names that
+// n declares itself, and those of the given objects, are left out.
+func (e *Editor) Movable(n ast.Node, pos token.Pos, except ...types.Object) bool {
+	movable := true
+	var visit func(ast.Node) bool
+	visit = func(child ast.Node) bool {
+		switch child := child.(type) {
+		case *ast.SelectorExpr:
+			ast.Inspect(child.X, visit)
+			return false
+		case *ast.Ident:
+			obj := e.pkg.Info.Uses[child]
+			if obj != nil && obj.Parent() != nil && !slices.Contains(except, obj) && (obj.Pos() < n.Pos() || obj.Pos() >= n.End()) {
+				movable = movable && e.Lookup(pos, child.Name) == obj
+			}
+		}
+		return true
+	}
+	ast.Inspect(n, visit)
+	return movable
+}
+
 // Local returns a name for a variable declared at or around scope: the first
 // candidate that is not visible there, and that nothing within scope uses.
 func (f *Fix) Local(scope inspector.Cursor, candidates ...string) string {
 	used := map[string]bool{}
 	for c := range scope.Preorder((*ast.Ident)(nil)) {
 		used[c.Node().(*ast.Ident).Name] = true
+	}
+	for c := range index.Decl(scope).Preorder((*ast.BranchStmt)(nil)) {
+		if c.Node().(*ast.BranchStmt).Tok == token.GOTO {
+			f.Abandon() // it might jump over the declaration
+		}
 	}
 	node := scope.Node()
 	return f.fresh(node, candidates, func(name string) bool {
@@ -195,6 +244,38 @@ func (f *Fix) Global(user inspector.Cursor, candidates ...string) string {
 		}
 		return !used[name] && !f.pkg.Unseen(name)
 	})
+}
+
+// Helper returns the name of a package-level function or type that the code at
+// user needs, and adds it to the end of user's file unless an earlier rewrite
+// has. In source, $name stands for the name and ${path.Member} for a member of
+// a standard package.
+func (f *Fix) Helper(user inspector.Cursor, name, source string) string {
+	file := f.pkg.File(user.Node().Pos())
+	if obj := f.pkg.Types.Scope().Lookup(name); obj != nil && f.Lookup(user.Node().Pos(), name) == obj {
+		def, _ := f.pkg.Def(obj)
+		doc, _, _ := strings.Cut(strings.ReplaceAll(source, "$name", name), "\n")
+		if own := f.Leading(index.Decl(def)); own != nil && own.List[0].Text == doc && f.pkg.File(obj.Pos()) == file {
+			return name
+		}
+	}
+	key := scopedName{file, source}
+	if _, ok := f.helpers[key]; !ok {
+		f.helpers[key] = f.Global(user, name)
+	}
+	name = f.helpers[key]
+	if f.Lookup(user.Node().Pos(), name) != nil {
+		f.Abandon()
+	}
+	f.names = append(f.names, scopedName{nil, name})
+	end := file.FileEnd
+	f.Insert(end, "\n"+os.Expand(source, func(ref string) string {
+		if pkgPath, member, ok := strings.Cut(ref, "."); ok {
+			return f.Import(file.Name.Pos(), pkgPath, member)
+		}
+		return name
+	})+"\n")
+	return name
 }
 
 func (f *Fix) fresh(scope ast.Node, candidates []string, free func(string) bool) string {

@@ -104,7 +104,8 @@ func (p *Package) Portable(obj types.Object, pos token.Pos) bool {
 }
 
 // Unseen reports whether name occurs in a file of the package that is not being
-// analysed: a test, or a file for another platform.
+// analysed: a test, or a file for another platform. A name that starts with a
+// dot is looked for as a selector.
 func (p *Package) Unseen(name string) bool { return p.unseen()[name] }
 
 // scanUnseen reads the directory, since no driver lists a package's test files
@@ -131,10 +132,15 @@ func (p *Package) scanUnseen() map[string]bool {
 		src, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
 		var s scanner.Scanner
 		s.Init(token.NewFileSet().AddFile("", -1, len(src)), src, nil, 0)
+		var previous token.Token
 		for _, tok, text := s.Scan(); tok != token.EOF; _, tok, text = s.Scan() {
 			if tok == token.IDENT {
 				names[text] = true
+				if previous == token.PERIOD {
+					names["."+text] = true
+				}
 			}
+			previous = tok
 		}
 	}
 	return names

@@ -35,23 +35,25 @@ type Package struct {
 	Sizes types.Sizes
 	Root  inspector.Cursor
 
-	files  []file
-	uses   map[types.Object][]inspector.Cursor
-	defs   map[types.Object]inspector.Cursor
-	calls  map[string][]inspector.Cursor
-	unseen func() map[string]bool
+	files   []file
+	uses    map[types.Object][]inspector.Cursor
+	defs    map[types.Object]inspector.Cursor
+	calls   map[string][]inspector.Cursor
+	methods map[string][]*types.Func
+	unseen  func() map[string]bool
 }
 
 func newPackage(pass *analysis.Pass) *Package {
 	p := &Package{
-		Fset:  pass.Fset,
-		Info:  pass.TypesInfo,
-		Types: pass.Pkg,
-		Sizes: pass.TypesSizes,
-		Root:  pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
-		uses:  map[types.Object][]inspector.Cursor{},
-		defs:  map[types.Object]inspector.Cursor{},
-		calls: map[string][]inspector.Cursor{},
+		Fset:    pass.Fset,
+		Info:    pass.TypesInfo,
+		Types:   pass.Pkg,
+		Sizes:   pass.TypesSizes,
+		Root:    pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
+		uses:    map[types.Object][]inspector.Cursor{},
+		defs:    map[types.Object]inspector.Cursor{},
+		calls:   map[string][]inspector.Cursor{},
+		methods: map[string][]*types.Func{},
 	}
 	for _, f := range pass.Files {
 		p.files = append(p.files, describe(pass, f))
@@ -62,6 +64,9 @@ func newPackage(pass *analysis.Pass) *Package {
 		case *ast.Ident:
 			if obj := p.Info.Defs[n]; obj != nil {
 				p.defs[obj] = c
+				if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil {
+					p.methods[fn.Name()] = append(p.methods[fn.Name()], fn)
+				}
 			}
 			if obj := p.Info.Uses[n]; obj != nil {
 				p.uses[origin(obj)] = append(p.uses[origin(obj)], c)
