@@ -140,13 +140,9 @@ func (v *View) graph(place func(stacks.Frame) Place) *graph {
 		}
 	}
 	for i := range g.nodes {
-		g.nodes[i].Cost = v.cost(g.nodes[i].Flat, tallies[i].cum)
+		g.nodes[i].Cost = v.Cost(g.nodes[i].Flat, tallies[i].cum)
 	}
 	return g
-}
-
-func (m Measure) cost(flat, cum int64) Cost {
-	return Cost{flat, cum, m.Share(flat), m.Share(cum)}
 }
 
 // Nodes returns every place that has a cost, by cumulative or else flat cost.

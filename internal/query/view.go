@@ -13,6 +13,7 @@ import (
 // mean what they mean there. The zero value sees it all.
 type Options struct {
 	SampleIndex string // a sample type's name or number
+	Unit        string // in which to show figures, in full; empty to round them to a fitting one
 
 	// Regular expressions over the names of functions, files and binaries.
 	Focus, Ignore, Hide, Show, ShowFrom string
@@ -42,22 +43,6 @@ type View struct {
 	Unmatched []string
 }
 
-// A Measure says what the figures of a result count.
-type Measure struct {
-	Type  string `json:"type"`
-	Unit  string `json:"unit"`
-	Total int64  `json:"total"` // what shares are shares of
-	Diff  bool   `json:"diff"`  // the figures are differences from a base
-}
-
-// Share returns value as a fraction of the total.
-func (m Measure) Share(value int64) float64 {
-	if m.Total == 0 {
-		return 0
-	}
-	return float64(value) / float64(m.Total)
-}
-
 // baseLabel marks the samples of a -diff_base, in a way that pprof also reads.
 const baseLabel = "pprof::base"
 
@@ -74,7 +59,10 @@ func NewView(p *stacks.Profile, options Options) (*View, error) {
 		return nil, err
 	}
 	v.measure()
-	v.Diff = v.Diff || options.Base != nil
+	v.Diff, v.shownIn = v.Diff || options.Base != nil, options.Unit
+	if _, ok := stacks.UnitRatio(v.Unit, options.Unit); !ok && options.Unit != "" {
+		return nil, fmt.Errorf("--unit: %s is measured in %s, which cannot be shown in %s", v.Type, v.Unit, options.Unit)
+	}
 	if err := v.filter(options); err != nil {
 		return nil, err
 	}
