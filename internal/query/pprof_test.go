@@ -146,14 +146,15 @@ func TestTopAgreesWithPprof(t *testing.T) {
 
 var sink []byte
 
+// allocateRecursively makes objects too large for the heap profile to miss.
 func allocateRecursively(depth int) {
-	if sink = make([]byte, 1<<20); depth > 0 {
+	if sink = make([]byte, 16<<20); depth > 0 {
 		allocateRecursively(depth - 1)
 	}
 }
 
 func TestRealProfilesAgreeWithPprof(t *testing.T) {
-	allocateRecursively(20)
+	allocateRecursively(3)
 	runtime.GC()
 	for _, kind := range [][2]string{{"heap", "alloc_objects"}, {"heap", "inuse_space"}, {"allocs", ""}, {"goroutine", ""}} {
 		name, p := save(t, func(w io.Writer) error { return pprof.Lookup(kind[0]).WriteTo(w, 0) })
