@@ -44,8 +44,7 @@ func (d *diagnosis) forcedCollections() {
 }
 
 // collectorLoad finds allocation that keeps the collector busy. It is reported
-// as gc-assist where the program's own goroutines are made to mark. The typical
-// cycle must be costly, since a busy machine can make any one of them so.
+// as gc-assist where the program's own goroutines are made to mark.
 func (d *diagnosis) collectorLoad() {
 	assists, allocations := weights{}, weights{}
 	var groups []*timeline.Group
@@ -67,7 +66,7 @@ func (d *diagnosis) collectorLoad() {
 	whole := max(d.busy+gc.Background, d.t.Duration)
 	assisting := min(assists.total()/float64(whole), 1)
 	share := min(assisting+ratio(gc.Background, whole), 1)
-	if gc.Cycles < leastCycles || share < leastCollector || gc.TypicalShare < leastCollector ||
+	if gc.Cycles < leastCycles || share < leastCollector || !d.reallyMarking() ||
 		gc.Background+gc.Assist < 20*time.Millisecond || d.found(finding.GCPressure) {
 		return
 	}
@@ -93,4 +92,22 @@ func (d *diagnosis) collectorLoad() {
 	}
 	f.Sites = lines.others("also at", at)
 	d.addCause(f, at, groups...)
+}
+
+// reallyMarking checks the collector's elapsed time against better evidence. On
+// a busy machine, a short cycle lasts as long as its slowest thread is set aside.
+func (d *diagnosis) reallyMarking() bool {
+	const enoughSamples = 30
+	if d.t.Samples < enoughSamples {
+		return d.t.GC.SteadyShare >= leastCollector
+	}
+	var marking int64
+	for _, g := range d.t.Groups {
+		for s, n := range g.Samples {
+			if s.Calls("runtime.gcBgMarkWorker", "runtime.gcAssistAlloc") {
+				marking += n.All
+			}
+		}
+	}
+	return ratio(marking, d.t.Samples) >= leastCollector*2/3
 }

@@ -140,7 +140,7 @@ func (b *builder) finish() *Timeline {
 	}
 	b.Duration = b.now
 	b.Quiet, b.Saturated = b.clocks.quiet, b.clocks.saturated
-	b.GC.TypicalShare = b.cycles.median(b.GC.Cycles)
+	b.GC.SteadyShare = b.cycles.lowerQuartile(b.GC.Cycles)
 	b.Threads = len(b.threads)
 	b.GC.Utilisation = b.mutator.finish(b.now)
 	b.Tasks, b.Regions = b.tasks.sorted(), b.regions.sorted()

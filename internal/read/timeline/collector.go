@@ -35,8 +35,8 @@ func (c *cycleShares) end() {
 	c.marking, c.working = 0, 0
 }
 
-func (c *cycleShares) median(cycles int64) float64 {
-	rank := (cycles + 1) / 2
+func (c *cycleShares) lowerQuartile(cycles int64) float64 {
+	rank := (cycles + 3) / 4
 	for percent, n := range c.percents {
 		if rank -= n; rank <= 0 {
 			return float64(percent) / 100

@@ -208,10 +208,10 @@ type GC struct {
 	Assist     time.Duration // marking by the program's goroutines
 	Pauses     Histogram
 
-	// TypicalShare is the median, over cycles, of marking's share of the
-	// processor time since the cycle before, to the nearest percent. A few
-	// cycles in which a thread was kept waiting do not move it.
-	TypicalShare float64
+	// SteadyShare is the share of the processor time that marking took in at
+	// least three cycles out of four, to the nearest percent. The cycles in
+	// which a thread was kept waiting do not move it.
+	SteadyShare float64
 
 	Allocated      uint64 // bytes, to the granularity of spans
 	PeakHeap       uint64
