@@ -44,8 +44,14 @@ func growthOf(points []Point) *growth {
 		between := share(at-points[i-1].At, points[i].At-points[i-1].At)
 		quarters[q] = floor[i-1] + between*(floor[i]-floor[i-1])
 	}
+	// The floor of mere noise rises too, but never clears the earlier values.
+	var early []float64
+	for _, p := range points[:len(points)/3] {
+		early = append(early, float64(p.Live))
+	}
+	slices.Sort(early)
 	rise := quarters[3] - quarters[0]
-	if rise < leastBytes || quarters[3] < leastRatio*quarters[0] {
+	if quarters[3] <= early[len(early)*3/4] || rise < leastBytes || quarters[3] < leastRatio*quarters[0] {
 		return nil
 	}
 	for q := 1; q < len(quarters); q++ {
