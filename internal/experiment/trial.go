@@ -1,0 +1,225 @@
+package experiment
+
+import (
+	"context"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/stats"
+)
+
+// A reading is one sample of one side, by unit.
+type reading map[string]float64
+
+// A subject is what a trial measures: a benchmark or a set of commands. It
+// reports a side that fails through [trial.fail].
+type subject interface {
+	// open readies the live sides for a block. It returns how many turns make
+	// one reading, and the part of its time that counts against the budget.
+	open(ctx context.Context, block int) (turns int, spent time.Duration)
+	sample(ctx context.Context, side int) (reading, error)
+	close(ctx context.Context)
+	// describe adds what the subject has learnt about itself.
+	describe(*Result)
+}
+
+// A trial is the state of one comparison.
+type trial struct {
+	Result
+	plan    Plan
+	subject subject
+	labels  []string
+	builds  []*benchmark.Build
+	limit   int // of blocks
+
+	series   []map[string][]float64 // by side and unit, one figure per block
+	peaks    []reading              // by side, the largest readings
+	steps    []float64              // relative changes in time between one reading and the next
+	failed   []bool
+	blocks   int
+	spent    time.Duration // against the budget
+	starting time.Duration // spent starting processes
+	finished bool
+}
+
+// newTrial returns a trial with a build, which may be nil, for each label.
+func newTrial(plan Plan, labels []string, builds []*benchmark.Build) *trial {
+	t := &trial{plan: plan, labels: labels, builds: builds, limit: plan.Blocks(), failed: make([]bool, len(labels))}
+	t.Rule = plan.Rule
+	t.Rule.Layouts = stats.FixedLayouts
+	if slices.ContainsFunc(builds, func(b *benchmark.Build) bool { return b != builds[0] }) {
+		t.Rule.Layouts = stats.ShuffledLayouts
+	}
+	for _, build := range builds {
+		t.series, t.peaks = append(t.series, map[string][]float64{}), append(t.peaks, reading{})
+		switch {
+		case build == nil || t.Rule.Layouts == stats.FixedLayouts:
+		case build.Limit() == 1:
+			t.Rule.Layouts = stats.FixedBase
+		case build.Limit() > 1: // a layout that is used twice is not independent
+			t.limit = min(t.limit, build.Limit())
+		}
+	}
+	return t
+}
+
+// live returns the sides that have not failed.
+func (t *trial) live() []int {
+	if t.plan.FailFast && len(t.Failures) > 0 {
+		return nil
+	}
+	var sides []int
+	for side, failed := range t.failed {
+		if !failed {
+			sides = append(sides, side)
+		}
+	}
+	return sides
+}
+
+// fail takes a side out of the trial, unless an interrupt is to blame.
+func (t *trial) fail(ctx context.Context, side int, err error) {
+	if ctx.Err() == nil && !t.failed[side] {
+		t.failed[side] = true
+		t.Failures = append(t.Failures, Failure{Label: t.labels[side], Message: err.Error(), Err: err})
+	}
+}
+
+// measureBlock adds a block. It returns an error only if ctx ends.
+func (t *trial) measureBlock(ctx context.Context, block int) error {
+	opened := time.Now()
+	turns, preparing := t.subject.open(ctx, block)
+	t.starting += time.Since(opened) - preparing
+	t.spent += preparing
+
+	// Make up for earlier overruns, but never so far as to waste a layout.
+	share := max((t.plan.Budget-t.spent)/time.Duration(t.limit-t.blocks), t.plan.Budget/time.Duration(2*t.limit))
+	var rounds [][]reading
+	started := time.Now()
+	for len(t.live()) > 0 {
+		round := t.measureRound(ctx, turns)
+		if ctx.Err() != nil {
+			break
+		}
+		rounds = append(rounds, round)
+		elapsed := time.Since(started)
+		if t.plan.Rounds > 0 || elapsed+elapsed/time.Duration(2*len(rounds)) >= share {
+			break
+		}
+	}
+	t.spent += time.Since(started)
+	t.subject.close(ctx)
+	if len(rounds) > 0 {
+		t.addBlock(rounds)
+	}
+	t.finished = t.canFinish()
+	return context.Cause(ctx)
+}
+
+// measureRound returns a reading for each side: the mean of its turns.
+func (t *trial) measureRound(ctx context.Context, turns int) []reading {
+	round := make([]reading, len(t.labels))
+	for range turns {
+		sides := t.live()
+		rand.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
+		for _, side := range sides {
+			r, err := t.subject.sample(ctx, side)
+			if err != nil {
+				if t.fail(ctx, side, err); ctx.Err() != nil || t.plan.FailFast {
+					return round
+				}
+			} else if round[side] == nil {
+				round[side] = r
+			} else {
+				for unit := range round[side] {
+					round[side][unit] += r[unit]
+				}
+			}
+		}
+	}
+	for _, r := range round {
+		for unit := range r {
+			r[unit] /= float64(turns)
+		}
+	}
+	return round
+}
+
+// addBlock reduces rounds to one figure per side and unit. The first side's is
+// its median. The others are scaled from it by their typical ratio to it within
+// a round, so that the figures keep the pairing.
+func (t *trial) addBlock(rounds [][]reading) {
+	sides := t.live()
+	for _, side := range sides {
+		for unit := range rounds[0][side] {
+			base, own := column(rounds, sides[0], unit), column(rounds, side, unit)
+			figure := stats.Median(own)
+			if side != sides[0] && slices.Min(own) != slices.Max(own) && stats.Positive(base) && stats.Positive(own) {
+				figure = stats.Median(base) * stats.TypicalRatio(base, own)
+			}
+			t.series[side][unit] = append(t.series[side][unit], figure)
+			t.peaks[side][unit] = max(t.peaks[side][unit], slices.Max(own))
+		}
+		times := column(rounds, side, Time)
+		for i := 1; i < len(times) && stats.Positive(times[i-1:i+1]); i++ {
+			t.steps = append(t.steps, math.Abs(math.Log(times[i]/times[i-1])))
+		}
+	}
+	t.blocks++
+	t.Rounds += len(rounds)
+}
+
+func column(rounds [][]reading, side int, unit string) []float64 {
+	values := make([]float64, len(rounds))
+	for i, round := range rounds {
+		values[i] = round[side][unit]
+	}
+	return values
+}
+
+func (t *trial) canFinish() bool {
+	sides := t.live()
+	switch {
+	case len(sides) == 0 || t.blocks >= t.limit:
+		return true
+	case t.plan.Rounds > 0 || t.blocks < stats.MinBlocks:
+		return false
+	case t.spent >= t.plan.Budget || t.starting >= max(2*t.plan.Budget, 2*time.Second):
+		return true
+	case len(sides) == 1 || sides[0] != 0:
+		// With nothing to compare, only a side that was meant to be alone
+		// has a use for its whole budget.
+		return len(t.labels) > 1 && t.blocks >= stats.EnoughLayouts
+	case t.blocks < t.plan.LeastBlocks:
+		return false
+	}
+	for _, side := range sides[1:] {
+		base, own := t.series[0][Time], t.series[side][Time]
+		if len(base) != len(own) || !t.Rule.Settled(base, own) {
+			return false
+		}
+	}
+	return true
+}
+
+// result judges what has been measured. A metric that a side reported in only
+// some blocks cannot be paired, and is left out.
+func (t *trial) result() *Result {
+	r := t.Result
+	r.Spent = t.spent
+	for side, label := range t.labels {
+		for _, unit := range slices.Sorted(maps.Keys(t.series[side])) {
+			if values := t.series[side][unit]; !t.failed[side] && len(values) == t.blocks {
+				r.Add(unit, Sample{Label: label, Values: values, Peak: t.peaks[side][unit]})
+			}
+		}
+	}
+	r.Judge(t.labels[0])
+	t.subject.describe(&r)
+	t.warnOfNoise(&r)
+	return &r
+}

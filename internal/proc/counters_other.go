@@ -1,0 +1,8 @@
+//go:build !linux
+
+package proc
+
+// CountChildren counts nothing: the processor's counters are read on Linux only.
+func CountChildren() (stop func() map[string]float64) {
+	return func() map[string]float64 { return nil }
+}
