@@ -36,7 +36,19 @@ func rewriteRules() []*analysis.Analyzer {
 	return []*analysis.Analyzer{
 		bufferReadRule(),
 		bufferWriteRule(),
+		hoistRegexpRule(),
+		hoistTableRule(),
+		builderRule(),
 		splitSeqRule(),
+		splitCutRule(),
+		fmtCallRule(),
+		reuseBufferRule(),
+		preallocRule(),
+		conversionRule(),
+		mapSwitchRule(),
+		sliceInsertRule(),
+		sliceSortRule(),
+		rangeCopyRule(),
 	}
 }
 

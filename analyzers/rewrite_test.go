@@ -177,7 +177,11 @@ func (w workspace) tidy(source string) string {
 	}
 	for _, spec := range slices.Clone(file.Imports) {
 		if name, _ := strconv.Unquote(spec.Path.Value); !astutil.UsesImport(file, name) {
-			astutil.DeleteImport(fset, file, name)
+			alias := ""
+			if spec.Name != nil {
+				alias = spec.Name.Name
+			}
+			astutil.DeleteNamedImport(fset, file, alias, name)
 		}
 	}
 	var out strings.Builder

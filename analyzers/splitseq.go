@@ -1,31 +1,163 @@
 package analyzers
 
 import (
+	"fmt"
 	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/alias"
+	"github.com/whet/whet/analyzers/internal/edit"
+	"github.com/whet/whet/analyzers/internal/index"
 )
 
 func splitSeqRule() *analysis.Analyzer {
-	return newRule("splitseq", `iterate over the parts of a string without building a slice of them`, splitSeq)
+	return newRule("splitseq", `visit the parts of a string without building a slice of them
+
+	for _, w := range strings.Fields(s)    =>    for w := range strings.FieldsSeq(s)
+
+The slice must only be ranged over by value, once, and perhaps counted after
+the loop. Before Go 1.24, a Split becomes a loop over strings.Cut. An iterator
+splits as it goes, so the rule declines bytes that the loop may change, and a
+FieldsFunc whose function is not pure.`, splitSeq)
 }
 
 func splitSeq(p *pass) {
-	for _, c := range p.Calls("strings.Split", "strings.Fields") {
-		call := c.Node().(*ast.CallExpr)
-		sel, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok || c.ParentEdgeKind() != edge.RangeStmt_X || !p.Allows(call.Pos(), "go1.24") {
-			continue
-		}
-		loop := c.Parent().Node().(*ast.RangeStmt)
-		if key, ok := loop.Key.(*ast.Ident); !ok || key.Name != "_" || loop.Value == nil {
-			continue
-		}
-		fix := p.editor.Fix("Range over %sSeq", p.Callee(call))
-		fix.ReplaceRange(loop.Key.Pos(), loop.Value.Pos(), "")
-		fix.Insert(sel.End(), "Seq")
-		p.suggest(call, kindAllocation, strings.TrimSpace(p.Callee(call))+" allocates a slice that is only ranged over", fix)
+	var splitters []string
+	for _, name := range []string{"Split", "SplitAfter", "Fields", "FieldsFunc"} {
+		splitters = append(splitters, "strings."+name, "bytes."+name)
 	}
+	for _, c := range p.Calls(splitters...) {
+		call := c.Node().(*ast.CallExpr)
+		name := p.Callee(call)
+		loop, lengths, ok := p.onlyRanged(c)
+		if _, qualified := call.Fun.(*ast.SelectorExpr); !ok || !qualified || !p.splitsLazily(call, loop) {
+			continue
+		}
+		var fix *edit.Fix
+		if p.Allows(call.Pos(), "go1.24") {
+			fix = p.editor.Fix("Range over %sSeq", name)
+			p.rangeOverSeq(fix, call, loop, lengths)
+		} else {
+			fix = p.editor.Fix("Loop over strings.Cut")
+			if len(lengths) > 0 {
+				continue
+			}
+			p.loopOverCut(fix, c, loop)
+		}
+		p.suggest(call, kindAllocation, name+" allocates a slice that is only ranged over", fix)
+	}
+}
+
+// onlyRanged finds the one loop that visits the values of the slice at c, and
+// the calls that ask for its length once the loop has run to its end.
+func (p *pass) onlyRanged(c inspector.Cursor) (loop inspector.Cursor, lengths []ast.Node, ok bool) {
+	if d, declared := p.Declaration(p.TargetVar(c)); declared && d.Value == c && d.Type == nil {
+		uses := p.Uses(d.Var)
+		if len(uses) == 0 || index.Loop(uses[0]) != index.Loop(c) || p.Captured(d.Var) {
+			return loop, nil, false
+		}
+		c = uses[0]
+		for _, use := range uses[1:] {
+			loop := c.Parent()
+			if p.Callee(use.Parent().Node()) != "len" || loop.Contains(use) || !loop.Parent().Contains(use) ||
+				slices.ContainsFunc(index.Jumps(index.Body(loop)), func(jump inspector.Cursor) bool { return !isReturn(jump) && !isContinue(jump) }) {
+				return loop, nil, false
+			}
+			lengths = append(lengths, use.Parent().Node())
+		}
+	}
+	n, ok := c.Parent().Node().(*ast.RangeStmt)
+	return c.Parent(), lengths, ok && c.ParentEdgeKind() == edge.RangeStmt_X && index.IsBlank(n.Key)
+}
+
+// splitsLazily reports whether splitting during the loop gives what splitting before it did.
+func (p *pass) splitsLazily(call *ast.CallExpr, loop inspector.Cursor) bool {
+	name, n := p.Callee(call), loop.Node().(*ast.RangeStmt)
+	// The body becomes a function, where recover would not work.
+	if slices.ContainsFunc(p.Calls("recover"), loop.Contains) {
+		return false
+	}
+	if strings.HasSuffix(name, "Func") && (len(call.Args) != 2 || !p.purePredicate(call.Args[1])) {
+		return false
+	}
+	if !strings.HasPrefix(name, "bytes.") {
+		return true
+	}
+	part := p.Var(n.Value)
+	return n.X == call && !p.MayWrite(index.Body(loop), types.Typ[types.Byte]) && (part == nil || alias.Of(p.Package, part)&^alias.Dispatched == 0)
+}
+
+// purePredicate reports whether fun depends on nothing but its argument.
+func (p *pass) purePredicate(fun ast.Expr) bool {
+	if p.Pure(&ast.CallExpr{Fun: fun}) && strings.HasPrefix(types.ExprString(fun), "unicode.") {
+		return true
+	}
+	targets, ok := p.Targets(fun)
+	return ok && !slices.ContainsFunc(targets, func(fn inspector.Cursor) bool {
+		body := index.Body(fn).Node()
+		return !p.Pure(body) || slices.ContainsFunc(p.Objects(body), func(obj types.Object) bool {
+			v, ok := obj.(*types.Var)
+			inside := fn.Node().Pos() <= obj.Pos() && obj.Pos() < fn.Node().End()
+			return ok && !inside && !(p.Fixed(v) && index.Flat(v.Type()))
+		})
+	})
+}
+
+func (p *pass) rangeOverSeq(fix *edit.Fix, call *ast.CallExpr, loop inspector.Cursor, lengths []ast.Node) {
+	n := loop.Node().(*ast.RangeStmt)
+	fix.Replace(call.Fun, fix.Text(call.Fun)+"Seq")
+	if n.Value != nil {
+		fix.ReplaceRange(n.Key.Pos(), n.Value.Pos(), "")
+	}
+	if len(lengths) == 0 {
+		return
+	}
+	count := fix.Local(index.Func(loop), edit.Join("num", p.Var(n.X).Name()))
+	fix.InsertBefore(index.Labeled(loop), count+" := 0")
+	fix.Prepend(index.Body(loop), count+"++")
+	for _, length := range lengths {
+		fix.Replace(length, count)
+	}
+}
+
+// loopOverCut serves modules too old for iterators.
+func (p *pass) loopOverCut(fix *edit.Fix, c, loop inspector.Cursor) {
+	call, n := c.Node().(*ast.CallExpr), loop.Node().(*ast.RangeStmt)
+	part := p.Var(n.Value)
+	if p.Callee(call) != "strings.Split" || !p.Allows(call.Pos(), "go1.18") || len(call.Args) != 2 || n.Tok != token.DEFINE || part == nil {
+		fix.Abandon()
+		return
+	}
+	// The variable becomes one per iteration, and shares its scope with the body's own.
+	if sep, _ := p.String(call.Args[1]); sep == "" || p.Captured(part) || !p.Private(part) ||
+		p.Info.Scopes[n.Body].Lookup(part.Name()) != nil || slices.Contains(names(p.Objects(call.Args[1])), part.Name()) ||
+		!types.Identical(types.Default(p.Info.TypeOf(call.Args[0])), types.Typ[types.String]) {
+		fix.Abandon()
+	}
+	if n.X != call {
+		if next, _ := index.Stmt(c).NextSibling(); next != loop {
+			fix.Abandon()
+			return
+		}
+		fix.ReplaceRange(index.Stmt(c).Node().Pos(), n.Pos(), "")
+	}
+	rest, more := fix.Local(loop, "rest"), fix.Local(loop, "more")
+	fix.ReplaceRange(n.Key.Pos(), n.X.End(), fmt.Sprintf("%s, %s := %s, %s; %[2]s; ", rest, more, fix.Text(call.Args[0]), fix.Builtin(n.Pos(), "true")))
+	fix.Prepend(index.Body(loop), fmt.Sprintf("var %s %s\n%[1]s, %[3]s, %[4]s = %[5]s(%[3]s, %[6]s)",
+		part.Name(), fix.Builtin(n.Pos(), "string"), rest, more, fix.Import(n.Pos(), "strings", "Cut"), fix.Text(call.Args[1])))
+}
+
+func names(objects []types.Object) []string {
+	var list []string
+	for _, obj := range objects {
+		list = append(list, obj.Name())
+	}
+	return list
 }

@@ -111,16 +111,41 @@ func (f *Fix) InsertAfter(c inspector.Cursor, lines string) {
 	f.Insert(pos, "\n"+lines)
 }
 
-// Cut removes a statement with the comments that belong to it, and returns the
-// comment above it and the one after it, ready to be put around new text.
+// Prepend adds lines at the start of a block, after any comment on the line of its brace.
+func (f *Fix) Prepend(block inspector.Cursor, lines string) {
+	n := block.Node().(*ast.BlockStmt)
+	pos := n.Lbrace + 1
+	if groups := f.Comments(pos, n.Rbrace); len(groups) > 0 && f.line(groups[0].Pos()) == f.line(pos) {
+		pos = groups[0].List[0].End()
+	}
+	if f.line(n.Lbrace) == f.line(n.Rbrace) || len(n.List) > 0 && f.line(n.List[0].Pos()) == f.line(pos) {
+		f.Insert(n.Lbrace+1, "\n"+lines+"\n")
+		return
+	}
+	f.Insert(pos, "\n"+lines)
+}
+
+// Around returns the comment above c and the one after it, ready to be put
+// around new text.
+func (e *Editor) Around(c inspector.Cursor) (above, after string) {
+	if doc := e.Leading(c); doc != nil {
+		above = commentText(doc) + "\n"
+	}
+	if comment := e.Trailing(c); comment != nil {
+		after = " " + commentText(comment)
+	}
+	return above, after
+}
+
+// Cut removes a statement with the comments around it, and returns those.
 // Comments inside the statement are the caller's to save, with [Editor.Text].
 func (f *Fix) Cut(c inspector.Cursor) (above, after string) {
 	pos, end := c.Node().Pos(), c.Node().End()
 	if doc := f.Leading(c); doc != nil {
-		pos, above = doc.Pos(), commentText(doc)+"\n"
+		pos = doc.Pos()
 	}
 	if comment := f.Trailing(c); comment != nil {
-		end, after = comment.End(), " "+commentText(comment)
+		end = comment.End()
 	}
 	// Take the white space up to whatever follows, so that no empty line is left.
 	next := f.next(c)
@@ -132,7 +157,7 @@ func (f *Fix) Cut(c inspector.Cursor) (above, after string) {
 		next = f.pkg.Fset.File(end).LineStart(f.line(end) + 1) // keep the paragraph break
 	}
 	f.Overwrite(pos, next, "")
-	return above, after
+	return f.Around(c)
 }
 
 // next returns the start of the token after the statement at c.
@@ -140,11 +165,15 @@ func (e *Editor) next(c inspector.Cursor) token.Pos {
 	if next, ok := c.NextSibling(); ok {
 		return next.Node().Pos()
 	}
-	if block, ok := c.Parent().Node().(*ast.BlockStmt); ok {
-		return block.Rbrace
-	}
-	if file, ok := c.Parent().Node().(*ast.File); ok {
-		return file.FileEnd
+	switch parent := c.Parent().Node().(type) {
+	case *ast.BlockStmt, *ast.CompositeLit:
+		return parent.End() - 1
+	case *ast.GenDecl:
+		if parent.Rparen.IsValid() {
+			return parent.Rparen
+		}
+	case *ast.File:
+		return parent.FileEnd
 	}
 	return e.next(c.Parent())
 }
@@ -152,7 +181,7 @@ func (e *Editor) next(c inspector.Cursor) token.Pos {
 // Leading returns the comment on the lines directly above c, or nil.
 func (e *Editor) Leading(c inspector.Cursor) *ast.CommentGroup {
 	from := c.Parent().Node().Pos()
-	if prev, ok := c.PrevSibling(); ok {
+	if prev, ok := c.PrevSibling(); ok && prev.Node().End() <= c.Node().Pos() {
 		from = prev.Node().End()
 	}
 	if groups := e.Comments(from, c.Node().Pos()); len(groups) > 0 {

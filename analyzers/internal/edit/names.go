@@ -213,11 +213,7 @@ func (f *Fix) Local(scope inspector.Cursor, candidates ...string) string {
 	for c := range scope.Preorder((*ast.Ident)(nil)) {
 		used[c.Node().(*ast.Ident).Name] = true
 	}
-	for c := range index.Decl(scope).Preorder((*ast.BranchStmt)(nil)) {
-		if c.Node().(*ast.BranchStmt).Tok == token.GOTO {
-			f.Abandon() // it might jump over the declaration
-		}
-	}
+	f.refuseGoto(scope)
 	node := scope.Node()
 	return f.fresh(node, candidates, func(name string) bool {
 		for other := range f.taken {
@@ -227,6 +223,24 @@ func (f *Fix) Local(scope inspector.Cursor, candidates ...string) string {
 		}
 		return !used[name] && f.Lookup(node.Pos(), name) == nil
 	})
+}
+
+// Claim reserves an existing name for a declaration that moves to block, and
+// reports whether no other fix has.
+func (f *Fix) Claim(block inspector.Cursor, name string) bool {
+	f.refuseGoto(block)
+	scoped := scopedName{block.Node(), name}
+	f.names = append(f.names, scoped)
+	return !f.taken[scoped]
+}
+
+// refuseGoto abandons the fix if a goto might jump over a new declaration.
+func (f *Fix) refuseGoto(scope inspector.Cursor) {
+	for c := range index.Decl(scope).Preorder((*ast.BranchStmt)(nil)) {
+		if c.Node().(*ast.BranchStmt).Tok == token.GOTO {
+			f.Abandon()
+		}
+	}
 }
 
 // Global returns a name for a package-level declaration that the code at user

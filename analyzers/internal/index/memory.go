@@ -18,10 +18,20 @@ func (p *Package) MayWrite(c inspector.Cursor, t types.Type) bool {
 	return w.in(c)
 }
 
+// MayAssign reports whether running the code at c may change one of the given
+// variables or fields.
+func (p *Package) MayAssign(c inspector.Cursor, vars []types.Object) bool {
+	return slices.ContainsFunc(vars, func(v types.Object) bool {
+		w := writeSearch{Package: p, elem: v.Type(), named: v, seen: map[inspector.Cursor]bool{}}
+		return w.in(c)
+	})
+}
+
 type writeSearch struct {
 	*Package
-	elem types.Type
-	seen map[inspector.Cursor]bool
+	elem  types.Type
+	named types.Object // if set, the search is for this variable or field, not for elements
+	seen  map[inspector.Cursor]bool
 }
 
 func (w writeSearch) in(code inspector.Cursor) bool {
@@ -32,7 +42,7 @@ func (w writeSearch) in(code inspector.Cursor) bool {
 	for c := range code.Preorder() {
 		switch c.ParentEdgeKind() {
 		case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
-			if w.stores(c.Node().(ast.Expr)) {
+			if w.named != nil && w.assigns(c.Node().(ast.Expr)) || w.named == nil && w.stores(c.Node().(ast.Expr)) {
 				return true
 			}
 		case edge.RangeStmt_X:
@@ -81,6 +91,20 @@ func (w writeSearch) calls(c inspector.Cursor) bool {
 	}
 	fn, ok := w.Called(c)
 	return !ok || w.in(Body(fn))
+}
+
+// assigns reports whether an assignment to lhs may reach the named variable:
+// directly, through a pointer, or as part of something larger.
+func (w writeSearch) assigns(lhs ast.Expr) bool {
+	t := w.Info.TypeOf(lhs)
+	if t == nil || !holds(t, w.elem) {
+		return false
+	}
+	if sel, ok := lhs.(*ast.SelectorExpr); ok {
+		lhs = sel.Sel
+	}
+	v := w.Var(lhs)
+	return v == nil || origin(v) == origin(w.named) || !types.Identical(t, w.elem)
 }
 
 // stores reports whether an assignment to lhs may reach an element.

@@ -1,0 +1,202 @@
+package analyzers
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/internal/printf"
+)
+
+func fmtCallRule() *analysis.Analyzer {
+	return newRule("fmtcall", `format simple values without fmt
+
+The fmt functions parse their format and box their operands on every call.
+
+	fmt.Sprintf("%s:%d", host, port)    =>  host + ":" + strconv.Itoa(port)
+	fmt.Fprintf(&b, "%s\n", line)       =>  b.WriteString(line); b.WriteByte('\n')
+	append(p, fmt.Sprint(n)...)         =>  strconv.AppendInt(p, n, 10)
+
+The format must be a literal with no flag, width or index, and the operands
+strings, bytes, booleans or numbers with no Format, Error, String or GoString
+method. One write becomes several only if the target is a buffer.`, fmtCall)
+}
+
+// maxPieces is where a format becomes easier to read than its replacement.
+const maxPieces = 9
+
+// A printing is a call of fmt that is being replaced.
+type printing struct {
+	*pass
+	printf.Speller
+	call   inspector.Cursor
+	pieces []printf.Piece
+}
+
+func fmtCall(p *pass) {
+	for _, c := range p.Calls("fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln") {
+		call := c.Node().(*ast.CallExpr)
+		name, args := p.Callee(call), call.Args
+		writes := strings.HasPrefix(name, "fmt.F")
+		if writes {
+			args = args[1:]
+		}
+		if !index.Func(c).Valid() || index.Delayed(c) || p.onFailurePath(c) {
+			continue
+		}
+		pieces, ok := printf.Parse(p.Package, call, args)
+		if !ok || len(pieces) == 0 || len(pieces) > maxPieces || !p.keepsOrder(c, pieces) {
+			continue
+		}
+		fix := p.editor.Fix("Format without %s", name)
+		pr := printing{p, printf.Speller{Fix: fix, Pos: call.Pos()}, c, pieces}
+		switch {
+		case writes:
+			pr.write(c, call.Args[0])
+		case !pr.intoBuffer() && !pr.intoSlice():
+			pr.concat()
+		}
+		p.suggest(call, kindFormatting, name+" parses a format and boxes its operands, though their types are known", fix)
+	}
+}
+
+// onFailurePath reports whether c only words a panic, an error or a log line.
+func (p *pass) onFailurePath(c inspector.Cursor) bool {
+	name := p.Callee(c.Parent().Node())
+	return name == "panic" || name == "errors.New" || strings.HasPrefix(name, "log.")
+}
+
+// keepsOrder reports whether no operand can change between the time that fmt
+// would have read it and the time that the replacement does.
+func (p *pass) keepsOrder(call inspector.Cursor, pieces []printf.Piece) bool {
+	for _, piece := range pieces {
+		if piece.Arg == nil || !piece.IsBytes() && p.settled(piece.Arg) {
+			continue
+		}
+		if p.EffectAfter(call.Child(piece.Arg)) {
+			return false
+		}
+	}
+	return true
+}
+
+// settled reports whether the value of e is the same wherever in its statement it is read.
+func (p *pass) settled(e ast.Expr) bool {
+	_, conversion := p.Conversion(e)
+	_, call := ast.Unparen(e).(*ast.CallExpr)
+	return p.Stable(e) || call && !conversion && p.Callee(e) != "len"
+}
+
+func (pr printing) concat() {
+	// A constant could break the build, as a duplicate case for one.
+	variable := slices.ContainsFunc(pr.pieces, func(p printf.Piece) bool {
+		return p.Arg != nil && (pr.Info.Types[p.Arg].Value == nil || !p.IsString() && p.Verb != 'c')
+	})
+	if !variable || pr.call.ParentEdgeKind() == edge.ExprStmt_X {
+		pr.Abandon()
+	}
+	text := pr.Concat(pr.pieces)
+	if kind := pr.call.ParentEdgeKind(); kind == edge.IndexExpr_X || kind == edge.SliceExpr_X {
+		text = "(" + text + ")"
+	}
+	pr.Replace(pr.call.Node(), text)
+}
+
+// intoBuffer handles b.WriteString(fmt.Sprintf(…)).
+func (pr printing) intoBuffer() bool {
+	outer, ok := pr.call.Parent().Node().(*ast.CallExpr)
+	if !ok || !strings.HasSuffix(pr.Callee(outer), ").WriteString") || index.Delayed(pr.call.Parent()) {
+		return false
+	}
+	sel, ok := outer.Fun.(*ast.SelectorExpr)
+	if !ok || !isBuffer(pr.Info.TypeOf(sel.X)) {
+		return false
+	}
+	pr.write(pr.call.Parent(), sel.X)
+	return true
+}
+
+func isBuffer(t types.Type) bool {
+	return slices.Contains([]string{"strings.Builder", "bytes.Buffer", "bufio.Writer"}, strings.TrimPrefix(index.TypeName(t), "*"))
+}
+
+// write replaces a call that writes the pieces to target.
+func (pr printing) write(call inspector.Cursor, target ast.Expr) {
+	if address, ok := target.(*ast.UnaryExpr); ok && address.Op == token.AND {
+		target = address.X
+	}
+	t := pr.Info.TypeOf(target)
+	if !isBuffer(t) {
+		pr.Abandon()
+	}
+	buffer := pr.Operand(target)
+	if call.ParentEdgeKind() != edge.ExprStmt_X || !index.Listed(call.Parent()) || !pr.divisible(target) {
+		pr.Replace(call.Node(), buffer+".WriteString("+pr.Concat(pr.pieces)+")")
+		return
+	}
+	spare := !strings.HasSuffix(index.TypeName(t), "strings.Builder") && pr.Allows(pr.Pos, "go1.21")
+	var lines []string
+	for _, piece := range pr.pieces {
+		lines = append(lines, pr.Write(buffer, piece, spare))
+	}
+	pr.Replace(call.Node(), strings.Join(lines, "\n"))
+}
+
+// divisible reports whether nobody could tell if the pieces reached target one
+// by one: no operand looks at target, and a panic shows no part of the output.
+func (pr printing) divisible(target ast.Expr) bool {
+	if !pr.Pure(target) {
+		return false
+	}
+	d, local := pr.Declaration(pr.Var(target))
+	private := local && !d.Value.Valid() && !pr.Captured(d.Var) && !index.Has(index.Func(pr.call), (*ast.DeferStmt)(nil)) &&
+		!slices.ContainsFunc(pr.Uses(d.Var), func(use inspector.Cursor) bool {
+			return use.ParentEdgeKind() != edge.SelectorExpr_X && !strings.HasPrefix(pr.Callee(use.Parent().Parent().Node()), "fmt.F")
+		})
+	for i, piece := range pr.pieces {
+		if piece.Arg == nil {
+			continue
+		}
+		mentions := slices.ContainsFunc(pr.Objects(piece.Arg), func(obj types.Object) bool { return obj == pr.Var(target) })
+		// Bytes may be the target's own.
+		if mentions || piece.IsBytes() && !private || !pr.Pure(piece.Arg) || i > 0 && !private && !pr.Stable(piece.Arg) {
+			return false
+		}
+	}
+	return true
+}
+
+// intoSlice handles p = append(p, fmt.Sprintf(…)...).
+func (pr printing) intoSlice() bool {
+	outer := pr.call.Parent()
+	if pr.call.ParentEdgeKind() == edge.CallExpr_Args && index.TypeName(pr.TypeOf(outer)) == "[]byte" {
+		if _, ok := pr.Conversion(outer.Node().(ast.Expr)); ok {
+			outer = outer.Parent()
+		}
+	}
+	call, ok := outer.Node().(*ast.CallExpr)
+	if !ok || pr.Callee(call) != "append" || !call.Ellipsis.IsValid() || index.TypeName(pr.Info.TypeOf(call)) != "[]byte" ||
+		call.Args[1].Pos() > pr.Pos {
+		return false
+	}
+	v := pr.TargetVar(outer)
+	if v == nil || v != pr.Var(call.Args[0]) || !index.Listed(outer.Parent()) || len(outer.Parent().Node().(*ast.AssignStmt).Lhs) > 1 {
+		return false
+	}
+	var lines []string
+	for i, piece := range pr.pieces {
+		if piece.Arg != nil && (piece.IsBytes() || !pr.Pure(piece.Arg) || i > 0 && (!pr.Stable(piece.Arg) || slices.Contains(pr.Objects(piece.Arg), types.Object(v)))) {
+			return false
+		}
+		lines = append(lines, v.Name()+" = "+pr.Append(v.Name(), piece))
+	}
+	pr.Replace(outer.Parent().Node(), strings.Join(lines, "\n"))
+	return true
+}

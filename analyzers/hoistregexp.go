@@ -1,0 +1,189 @@
+package analyzers
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/edit"
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+func hoistRegexpRule() *analysis.Analyzer {
+	return newRule("hoistregexp", `compile a constant regular expression, or build a Replacer, only once
+
+	func valid(s string) bool {           var validRegexp = sync.OnceValue(func() *regexp.Regexp {
+		re := regexp.MustCompile(…)    =>     return regexp.MustCompile(…)
+		                                  })
+
+The arguments must be constant and valid, and the value used only through
+methods that leave it unchanged, which rules out Longest. A regular expression
+is compiled on first use, so that start-up is no slower.`, hoistRegexp)
+}
+
+func hoistRegexp(p *pass) {
+	for _, c := range p.Calls("regexp.MustCompile", "regexp.MustCompilePOSIX", "regexp.Compile", "regexp.MatchString", "regexp.Match") {
+		call := c.Node().(*ast.CallExpr)
+		name := strings.TrimPrefix(p.Callee(call), "regexp.")
+		if !p.mayRepeat(c) || index.Delayed(c) {
+			continue
+		}
+		fix := p.editor.Fix("Compile the regular expression once")
+		pattern, text := p.constantArgument(fix, c, call.Args[0])
+		compile, compiler := regexp.Compile, "MustCompile"
+		if name == "MustCompilePOSIX" {
+			compile, compiler = regexp.CompilePOSIX, name
+		}
+		if _, err := compile(pattern); err != nil || text == "" {
+			continue
+		}
+		pos := p.File(call.Pos()).Name.Pos()
+		value := fix.Import(pos, "regexp", compiler) + "(" + text + ")"
+		global := p.globalName(fix, c, "regexp")
+		declare := func(comment string) string {
+			return p.hoisted(fix, c, global, comment, value, "*"+fix.Import(pos, "regexp", "Regexp"))
+		}
+		switch {
+		case strings.HasPrefix(name, "Match"):
+			fix.ReplaceRange(call.Pos(), call.Args[1].Pos(), declare("")+"."+name+"(")
+			p.dropError(fix, c)
+		case !p.onlyQueried(c):
+			continue
+		case name == "Compile":
+			fix.Replace(call, declare(""))
+			p.dropError(fix, c)
+		default:
+			p.substitute(fix, c, declare)
+		}
+		p.suggest(call, kindRegexpCompile, "this constant regular expression is compiled again on every call", fix)
+	}
+	for _, c := range p.Calls("strings.NewReplacer") {
+		p.hoistReplacer(c)
+	}
+}
+
+func (p *pass) hoistReplacer(c inspector.Cursor) {
+	call := c.Node().(*ast.CallExpr)
+	if !p.mayRepeat(c) || !p.onlyQueried(c) || len(call.Args)%2 != 0 || !p.editor.Movable(call, p.File(call.Pos()).Name.Pos()) ||
+		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return p.Info.Types[arg].Value == nil }) {
+		return
+	}
+	fix := p.editor.Fix("Build the Replacer once")
+	global, lazy := p.globalName(fix, c, "replacer"), ""
+	if p.initialisersRunCode() { // otherwise there is no need: a Replacer is lazy itself
+		lazy = "*" + fix.Import(p.File(call.Pos()).Name.Pos(), "strings", "Replacer")
+	}
+	p.substitute(fix, c, func(comment string) string { return p.hoisted(fix, c, global, comment, fix.Text(call), lazy) })
+	// The work happens in the first Replace.
+	cost := []ast.Node{call}
+	if v := p.TargetVar(c); v != nil {
+		for _, use := range p.Uses(v) {
+			cost = append(cost, use.Node())
+		}
+	}
+	p.suggest(call, kindAllocation, "this constant Replacer builds its tables again on every call", fix, cost...)
+}
+
+// constantArgument returns the value of a constant string, and its text for use
+// at package level. A local name that serves only this call moves with it. The
+// text is empty if arg is not constant.
+func (p *pass) constantArgument(fix *edit.Fix, call inspector.Cursor, arg ast.Expr) (value, text string) {
+	if id, ok := arg.(*ast.Ident); ok && len(p.Uses(p.Info.Uses[id])) == 1 {
+		if def, ok := p.Def(p.Info.Uses[id]); ok && index.Func(def).Valid() && index.Func(def) == index.Func(call) {
+			stmt := index.Stmt(def)
+			init, _ := def.Parent().LastChild()
+			_, assign := stmt.Node().(*ast.AssignStmt)
+			if !stmt.Valid() || len(p.Objects(stmt.Node())) != 1+len(p.Objects(init.Node())) || !assign && def.ParentEdgeKind() != edge.ValueSpec_Names {
+				return "", ""
+			}
+			if above, after := fix.Cut(stmt); above != "" || after != "" {
+				fix.InsertBefore(index.Decl(call), strings.TrimSpace(above+strings.TrimSpace(after)))
+			}
+			arg, _ = init.Node().(ast.Expr)
+		}
+	}
+	value, ok := p.String(arg)
+	if !ok || !p.editor.Movable(arg, p.File(arg.Pos()).Name.Pos()) ||
+		slices.ContainsFunc(p.Objects(arg), func(obj types.Object) bool { return !p.Portable(obj, arg.Pos()) }) {
+		return "", ""
+	}
+	return value, fix.Text(arg)
+}
+
+// onlyQueried reports whether the value that call makes is used only as the
+// receiver of methods that neither change it nor give out its insides.
+func (p *pass) onlyQueried(call inspector.Cursor) bool {
+	uses := []inspector.Cursor{call}
+	if v := p.TargetVar(call); v != nil {
+		if def, _ := p.Def(v); !index.IsLocal(v) || def.Parent() != call.Parent() || types.IsInterface(v.Type()) {
+			return false
+		}
+		uses = p.Uses(v)
+	}
+	return !slices.ContainsFunc(uses, func(use inspector.Cursor) bool {
+		sel, ok := use.Parent().Node().(*ast.SelectorExpr)
+		return !ok || slices.Contains([]string{"Longest", "UnmarshalText", "SubexpNames"}, sel.Sel.Name) && !p.readOnlyResult(use.Parent())
+	})
+}
+
+// readOnlyResult reports whether method is SubexpNames, and its slice is only indexed or ranged over.
+func (p *pass) readOnlyResult(method inspector.Cursor) bool {
+	return method.Node().(*ast.SelectorExpr).Sel.Name == "SubexpNames" && method.ParentEdgeKind() == edge.CallExpr_Fun && p.onlyRead(method.Parent())
+}
+
+// dropError adapts the statement around a call that no longer returns an
+// error, since the error was always nil.
+func (p *pass) dropError(fix *edit.Fix, call inspector.Cursor) {
+	if call.ParentEdgeKind() == edge.ReturnStmt_Results {
+		fix.Insert(call.Node().End(), ", "+fix.Builtin(call.Node().Pos(), "nil"))
+		return
+	}
+	stmt := call.Parent()
+	assign, ok := stmt.Node().(*ast.AssignStmt)
+	if !ok || index.IsBlank(assign.Lhs[0]) {
+		fix.Abandon()
+		return
+	}
+	operator := assign.Tok
+	if id, ok := assign.Lhs[0].(*ast.Ident); ok && p.Info.Defs[id] == nil {
+		operator = token.ASSIGN
+	}
+	fix.ReplaceRange(assign.Lhs[0].End(), call.Node().Pos(), fmt.Sprintf(" %s ", operator))
+	if index.IsBlank(assign.Lhs[1]) {
+		return
+	}
+	// The check of the error goes too, if nothing else uses the variable.
+	next, ok := stmt.NextSibling()
+	if !ok || !index.Listed(stmt) {
+		fix.Abandon()
+		return
+	}
+	check, ok := p.errorCheck(next)
+	test, isIf := next.Node().(*ast.IfStmt)
+	err, _ := assign.Lhs[1].(*ast.Ident)
+	if !ok || !isIf || test.Else != nil || check.source != call || p.Info.Defs[err] == nil ||
+		slices.ContainsFunc(p.Uses(p.Info.Defs[err]), func(use inspector.Cursor) bool { return !next.Contains(use) }) || p.keepsInUse(next) {
+		fix.Abandon()
+		return
+	}
+	fix.Cut(next)
+}
+
+// keepsInUse reports whether some local variable or label is used only within stmt.
+func (p *pass) keepsInUse(stmt inspector.Cursor) bool {
+	check, _ := p.errorCheck(stmt)
+	return slices.ContainsFunc(p.Objects(stmt.Node()), func(obj types.Object) bool {
+		v, isVar := obj.(*types.Var)
+		_, isLabel := obj.(*types.Label)
+		return (isLabel || isVar && v.Kind() == types.LocalVar && v != p.Var(check.operand.Node())) &&
+			!slices.ContainsFunc(p.Uses(obj), func(use inspector.Cursor) bool { return !stmt.Contains(use) && p.Access(use) == index.Read })
+	})
+}

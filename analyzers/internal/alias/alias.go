@@ -1,0 +1,234 @@
+// Package alias works out who else can see the memory of a slice, map or array.
+package alias
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+// A Usage is the set of things done with a slice, map or array, callees included.
+type Usage int
+
+// The usages. None at all means that the elements are only read.
+const (
+	Escapes    Usage = 1 << iota // it is kept, or its capacity or nil-ness is seen
+	Written                      // elements change
+	Appended                     // its variable is assigned an append or a slice of itself
+	Replaced                     // its variable is assigned something else
+	Shared                       // a second slice refers to its array for a while
+	Stretched                    // it is sliced with a bound that might pass its length
+	Dispatched                   // it goes to an interface method, and so lives on the heap
+)
+
+// Of returns what is done with the value of the local variable v.
+func Of(p *index.Package, v *types.Var) Usage {
+	w := walker{p, v, map[*types.Var]bool{}}
+	return w.variable(v)
+}
+
+// OfValue returns what is done with the value at c.
+func OfValue(p *index.Package, c inspector.Cursor) Usage {
+	w := walker{p, nil, map[*types.Var]bool{}}
+	return w.value(c)
+}
+
+type walker struct {
+	*index.Package
+	root *types.Var
+	seen map[*types.Var]bool
+}
+
+func (w walker) variable(v *types.Var) Usage {
+	def, ok := w.Def(v)
+	if w.seen[v] || !ok {
+		return 0
+	}
+	w.seen[v] = true
+	var usage Usage
+	for _, use := range w.Uses(v) {
+		usage |= w.value(use)
+		for fn := index.Func(use); fn != index.Func(def); fn = index.Func(fn) {
+			if fn.ParentEdgeKind() != edge.CallExpr_Args || !sorts(w.Callee(fn.Parent().Node())) || index.Delayed(fn.Parent()) {
+				usage |= Escapes
+			}
+		}
+	}
+	return usage
+}
+
+func (w walker) value(c inspector.Cursor) Usage {
+	c = index.Outer(c)
+	parent := c.Parent()
+	switch c.ParentEdgeKind() {
+	case edge.IndexExpr_X:
+		return map[index.Access]Usage{index.Assigned: Written, index.Modified: Written, index.Addressed: Escapes}[w.Access(parent)]
+	case edge.SliceExpr_X:
+		if w.withinLength(parent.Node().(*ast.SliceExpr)) {
+			return w.value(parent)
+		}
+		return Stretched | w.value(parent)
+	case edge.RangeStmt_X:
+		if v := w.Var(c.Node()); v != nil && w.ChangedIn(v, parent.Node().Pos(), parent.Node().End()) {
+			return Shared
+		}
+		return 0
+	case edge.AssignStmt_Lhs:
+		if v := w.Var(c.Node()); v == w.root && !Reassigns(w.Package, parent, v) {
+			return Replaced
+		}
+		return 0
+	case edge.AssignStmt_Rhs, edge.ValueSpec_Values:
+		return w.assigned(c)
+	case edge.CallExpr_Args:
+		if !index.Delayed(parent) {
+			return w.argument(c)
+		}
+	}
+	return Escapes
+}
+
+func (w walker) withinLength(e *ast.SliceExpr) bool {
+	if e.High == nil || w.IsInt(e.High, 0) && !e.Slice3 {
+		return true
+	}
+	high := ast.Unparen(e.High)
+	if less, ok := high.(*ast.BinaryExpr); ok && less.Op == token.SUB {
+		if n, ok := w.Int(less.Y); ok && n >= 0 {
+			high = less.X
+		}
+	}
+	return !e.Slice3 && w.Callee(high) == "len" && w.Same(ast.Unparen(high).(*ast.CallExpr).Args[0], e.X)
+}
+
+func (w walker) assigned(c inspector.Cursor) Usage {
+	v := w.TargetVar(c)
+	if !index.IsLocal(v) || v.Kind() == types.ResultVar || types.IsInterface(v.Type()) {
+		return Escapes
+	}
+	if Reassigns(w.Package, c.Parent(), v) {
+		if v == w.root {
+			return Appended
+		}
+		return 0
+	}
+	// The other variable must not outlive the block.
+	if def, _ := w.Def(v); def.Parent() != c.Parent() {
+		return Escapes
+	}
+	return Shared | w.variable(v)
+}
+
+// Reassigns reports whether stmt gives v an append to itself or a slice of itself.
+func Reassigns(p *index.Package, stmt inspector.Cursor, v *types.Var) bool {
+	assign, ok := stmt.Node().(*ast.AssignStmt)
+	if !ok || len(assign.Lhs) != 1 || p.Var(assign.Lhs[0]) != v {
+		return false
+	}
+	for e := assign.Rhs[0]; ; {
+		switch n := ast.Unparen(e).(type) {
+		case *ast.SliceExpr:
+			e = n.X
+		case *ast.CallExpr:
+			if !appends(p.Callee(n)) {
+				return false
+			}
+			e = n.Args[0]
+		default:
+			return p.Var(n) == v
+		}
+	}
+}
+
+func appends(callee string) bool {
+	return callee == "append" || callee == "slices.Insert" || callee == "unicode/utf8.AppendRune" ||
+		strings.HasPrefix(callee, "strconv.Append") || strings.HasPrefix(callee, "fmt.Append")
+}
+
+func sorts(callee string) bool {
+	return strings.HasPrefix(callee, "sort.Slice") || strings.HasPrefix(callee, "slices.Sort") ||
+		callee == "sort.Ints" || callee == "sort.Strings" || callee == "sort.Float64s" || callee == "slices.Reverse"
+}
+
+func (w walker) argument(arg inspector.Cursor) Usage {
+	call, first := arg.Parent(), arg.ParentEdgeIndex() == 0
+	n := call.Node().(*ast.CallExpr)
+	if _, ok := w.Conversion(n); ok {
+		if index.Is(w.TypeOf(call), types.IsString) {
+			return 0
+		}
+		return Escapes
+	}
+	switch name := w.Callee(n); {
+	case appends(name) && first:
+		if v := w.TargetVar(call); v == w.root && v != nil && Reassigns(w.Package, call.Parent(), v) {
+			return w.value(call)
+		}
+		return Written | Shared | w.value(call)
+	case name == "append" && n.Ellipsis.IsValid(), name == "copy" && !first, name == "len", w.onlyReads(n):
+		return 0
+	case name == "copy", name == "clear", name == "delete", sorts(name) && first, strings.Contains(name, "encoding/binary.") && strings.Contains(name, "Put"),
+		name == "unicode/utf8.EncodeRune", name == "encoding/hex.Encode":
+		return Written
+	case name == "io.ReadFull":
+		return Written | w.dispatched("Read")
+	}
+	if fn, ok := w.Called(call); ok {
+		if param := w.Param(fn, arg); param != nil && !types.IsInterface(param.Type()) {
+			return w.variable(param)
+		}
+		return Escapes
+	}
+	// The contracts of io.Reader and io.Writer forbid keeping the slice.
+	if sel, ok := n.Fun.(*ast.SelectorExpr); ok && w.Info.Selections[sel] != nil && isIOMethod(w.Info.TypeOf(sel)) {
+		switch sel.Sel.Name {
+		case "Read":
+			return Written | w.dispatched("Read")
+		case "Write":
+			return w.dispatched("Write")
+		}
+	}
+	return Escapes
+}
+
+// dispatched checks that this package's own Read or Write methods keep the contract.
+func (w walker) dispatched(method string) Usage {
+	usage := Dispatched
+	for _, fn := range w.Methods(method) {
+		if sig := w.Signature(fn); isIOMethod(sig) {
+			usage |= w.variable(sig.Params().At(0)) & (Escapes | Written)
+		}
+	}
+	return usage
+}
+
+func isIOMethod(t types.Type) bool {
+	sig, ok := t.(*types.Signature)
+	return ok && sig.Params().Len() == 1 && sig.Results().Len() == 2 &&
+		types.Identical(sig.Params().At(0).Type(), types.NewSlice(types.Typ[types.Byte]))
+}
+
+// onlyReads reports whether call is of a standard function that neither changes
+// nor keeps its slices, and cannot tell nil from empty.
+func (w walker) onlyReads(call *ast.CallExpr) bool {
+	name := w.Callee(call)
+	for _, prefix := range []string{
+		"bytes.Co", "bytes.Equal", "bytes.Has", "bytes.Index", "bytes.LastIndex",
+		"slices.BinarySearch", "slices.Contains", "slices.Equal", "slices.Index", "slices.Max", "slices.Min", "sort.Search",
+		"unicode/utf8.Decode", "unicode/utf8.RuneCount", "unicode/utf8.Valid",
+		"crypto/md5.Sum", "crypto/sha1.Sum", "crypto/sha256.Sum", "crypto/sha512.Sum", "hash/crc32.Checksum",
+		"(encoding/binary.bigEndian).Uint", "(encoding/binary.littleEndian).Uint",
+	} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return slices.Contains([]string{"strings.Join", "encoding/hex.EncodeToString", "(*encoding/base64.Encoding).EncodeToString"}, name)
+}

@@ -1,0 +1,143 @@
+package printf
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strconv"
+	"strings"
+
+	"github.com/whet/whet/analyzers/internal/edit"
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+// A Speller writes the code that produces pieces, as it must be at one position.
+type Speller struct {
+	*edit.Fix
+	Pos token.Pos
+}
+
+// Concat returns a string expression for the pieces.
+func (s Speller) Concat(pieces []Piece) string {
+	var terms []string
+	for _, p := range pieces {
+		terms = append(terms, s.String(p))
+	}
+	return strings.Join(terms, " + ")
+}
+
+// String returns a string expression for one piece.
+func (s Speller) String(p Piece) string {
+	switch {
+	case p.Arg == nil:
+		return quote(p.Text)
+	case p.IsString(), p.IsBytes() && p.Verb == 's':
+		return s.as(types.String, p)
+	case p.IsBytes():
+		return s.Import(s.Pos, "encoding/hex", "EncodeToString") + "(" + s.Text(p.Arg) + ")"
+	case p.Verb == 'c':
+		return s.Builtin(s.Pos, "string") + "(" + s.as(types.Rune, p) + ")"
+	case p.Verb == 'q':
+		return s.Import(s.Pos, "strconv", "Quote") + "(" + s.as(types.String, p) + ")"
+	case index.Is(p.Type, types.IsInteger) && base(p.Verb) == 10 && fitsInt(p.Type):
+		return s.Import(s.Pos, "strconv", "Itoa") + "(" + s.as(types.Int, p) + ")"
+	}
+	kind, args := s.strconv(p)
+	return s.Import(s.Pos, "strconv", "Format"+kind) + "(" + args + ")"
+}
+
+// Append returns an expression that appends one piece to the bytes of dst.
+func (s Speller) Append(dst string, p Piece) string {
+	switch {
+	case p.Arg == nil && len(p.Text) == 1:
+		return fmt.Sprintf("%s(%s, %s)", s.Builtin(s.Pos, "append"), dst, quoteByte(p.Text[0]))
+	case p.IsString(), p.IsBytes() && p.Verb == 's':
+		return fmt.Sprintf("%s(%s, %s...)", s.Builtin(s.Pos, "append"), dst, s.Text(p.Arg))
+	case !p.viaStrconv():
+		return fmt.Sprintf("%s(%s, %s...)", s.Builtin(s.Pos, "append"), dst, s.String(p))
+	}
+	kind, args := s.strconv(p)
+	return fmt.Sprintf("%s(%s, %s)", s.Import(s.Pos, "strconv", "Append"+kind), dst, args)
+}
+
+// Write returns a call that writes one piece to a strings.Builder, a
+// bytes.Buffer or a bufio.Writer. Spare says that it has AvailableBuffer.
+func (s Speller) Write(buffer string, p Piece, spare bool) string {
+	switch {
+	case p.Arg == nil && len(p.Text) == 1:
+		return buffer + ".WriteByte(" + quoteByte(p.Text[0]) + ")"
+	case p.Verb == 'c':
+		return buffer + ".WriteRune(" + s.as(types.Rune, p) + ")"
+	case p.IsBytes() && p.Verb == 's':
+		return buffer + ".Write(" + s.Text(p.Arg) + ")"
+	case spare && p.viaStrconv() && !index.Is(p.Type, types.IsBoolean):
+		return buffer + ".Write(" + s.Append(buffer+".AvailableBuffer()", p) + ")"
+	}
+	return buffer + ".WriteString(" + s.String(p) + ")"
+}
+
+func (p Piece) viaStrconv() bool {
+	return p.Arg != nil && !p.IsString() && !p.IsBytes() && p.Verb != 'c'
+}
+
+// strconv returns the suffix of the Append and Format functions for a piece, and their arguments.
+func (s Speller) strconv(p Piece) (kind, args string) {
+	switch {
+	case p.Verb == 'q':
+		return "Quote", s.as(types.String, p)
+	case index.Is(p.Type, types.IsBoolean):
+		return "Bool", s.as(types.Bool, p)
+	case index.Is(p.Type, types.IsUnsigned):
+		return "Uint", fmt.Sprintf("%s, %d", s.as(types.Uint64, p), base(p.Verb))
+	case index.Is(p.Type, types.IsInteger):
+		return "Int", fmt.Sprintf("%s, %d", s.as(types.Int64, p), base(p.Verb))
+	}
+	verb, precision, bits := p.Verb, p.Precision, 64
+	if verb == 'v' {
+		verb = 'g'
+	}
+	if precision < 0 && verb != 'g' {
+		precision = 6
+	}
+	if p.Type.Underlying().(*types.Basic).Kind() == types.Float32 {
+		bits = 32
+	}
+	return "Float", fmt.Sprintf("%s, '%c', %d, %d", s.as(types.Float64, p), verb, precision, bits)
+}
+
+// as returns the operand, converted to a basic type if it has another.
+func (s Speller) as(kind types.BasicKind, p Piece) string {
+	if types.Identical(p.Type, types.Typ[kind]) {
+		return s.Text(p.Arg)
+	}
+	name := types.Typ[kind].Name()
+	if kind == types.Rune {
+		name = "rune"
+	}
+	return s.Builtin(s.Pos, name) + "(" + s.Text(ast.Unparen(p.Arg)) + ")"
+}
+
+func fitsInt(t types.Type) bool {
+	switch t.Underlying().(*types.Basic).Kind() {
+	case types.Int, types.Int8, types.Int16, types.Int32, types.Uint8, types.Uint16:
+		return true
+	}
+	return false
+}
+
+func base(verb byte) int { return map[byte]int{'v': 10, 'd': 10, 'x': 16, 'o': 8, 'b': 2}[verb] }
+
+func quote(text string) string {
+	if strings.ContainsAny(text, `"\`) && strconv.CanBackquote(text) {
+		return "`" + text + "`"
+	}
+	return strconv.Quote(text)
+}
+
+func quoteByte(b byte) string {
+	if b >= 0x80 {
+		return fmt.Sprintf("%#x", b)
+	}
+	return strconv.QuoteRune(rune(b))
+}

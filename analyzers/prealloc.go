@@ -1,0 +1,257 @@
+package analyzers
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/alias"
+	"github.com/whet/whet/analyzers/internal/edit"
+	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/internal/stream"
+)
+
+func preallocRule() *analysis.Analyzer {
+	rule := newRule("prealloc", `size a slice or a map for the loop that fills it
+
+	out := []T{}                   out := make([]T, 0, len(in))
+	for _, x := range in {    =>   for _, x := range in {
+
+Every iteration must add to it, and the number of iterations must be known
+beforehand. A slice that was nil for an empty input stays nil. The rule declines
+if the capacity can be seen, through cap or through appends that may share an
+array, and if the count is a number, perhaps from unchecked input, that the
+loop may stop short of.`, prealloc)
+	rule.Requires = append(rule.Requires, stream.Analyzer)
+	return rule
+}
+
+// A filling is an empty slice or map, and the loop that fills it.
+type filling struct {
+	*pass
+	fix  *edit.Fix
+	v    *types.Var
+	decl index.Declaration // not valid for a named result
+	loop inspector.Cursor
+	adds []ast.Node
+}
+
+func prealloc(p *pass) {
+	for def := range p.Root.Preorder((*ast.Ident)(nil)) {
+		v, _ := p.Info.Defs[def.Node().(*ast.Ident)].(*types.Var)
+		if !index.IsLocal(v) || len(p.Uses(v)) == 0 || !index.Func(def).Valid() {
+			continue
+		}
+		f := &filling{pass: p, v: v, fix: p.editor.Fix("Allocate %s at its final size", v.Name())}
+		block := index.Body(index.Func(def))
+		if d, ok := p.Declaration(v); ok {
+			f.decl, block = d, d.Stmt.Parent()
+		} else if v.Kind() != types.ResultVar || !block.Contains(p.Uses(v)[0]) {
+			continue
+		}
+		if f.loop = index.Child(block, p.Uses(v)[0]); !f.startsEmpty() || p.Captured(v) || !p.Private(v) {
+			continue
+		}
+		if labeled, ok := f.loop.Node().(*ast.LabeledStmt); ok {
+			f.loop = f.loop.Child(labeled.Stmt)
+		}
+		switch v.Type().Underlying().(type) {
+		case *types.Slice:
+			if size, ok := f.size(f.loop); ok && !alias.CapacityShows(p.Package, v) {
+				f.presize(size, "0, ")
+				p.suggest(def.Node(), kindSliceGrowth, v.Name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
+			}
+		case *types.Map:
+			if size, ok := f.size(f.loop); ok && f.decl.Value.Valid() {
+				f.presize(size, "")
+				p.suggest(def.Node(), kindMapGrowth, v.Name()+" is regrown and rehashed as it fills, though its size is known", f.fix, f.adds...)
+			}
+		}
+	}
+}
+
+func (f *filling) startsEmpty() bool {
+	return !f.decl.Value.Valid() || f.emptyType(f.decl.Value.Node()) != nil
+}
+
+// emptyType returns T if e is T{}, make(T, 0) or make(T).
+func (p *pass) emptyType(e ast.Node) ast.Expr {
+	switch e := e.(type) {
+	case *ast.CompositeLit:
+		if len(e.Elts) == 0 {
+			return e.Type
+		}
+	case *ast.CallExpr:
+		if p.Callee(e) == "make" && !slices.ContainsFunc(e.Args[1:], func(n ast.Expr) bool { return !p.IsInt(n, 0) }) {
+			return e.Args[0]
+		}
+	}
+	return nil
+}
+
+// A size is a product of counts.
+type size struct {
+	counts []count
+	each   int // elements added by the innermost body
+}
+
+// size returns how many elements a loop adds, if every iteration adds the same number.
+func (f *filling) size(loop inspector.Cursor) (size, bool) {
+	trips, ok := f.trips(loop)
+	if !ok {
+		return size{}, false
+	}
+	body := index.Body(loop)
+	if !trips.length && !f.runsToEnd(body) {
+		return size{}, false
+	}
+	s := size{counts: []count{trips}}
+	for _, stmt := range index.Statements(body) {
+		if inner, ok := f.innerSize(stmt, loop); ok && s.each == 0 {
+			s = size{append(s.counts, inner.counts...), inner.each}
+		} else if n := f.added(stmt); n > 0 && len(s.counts) == 1 {
+			s.each += n
+		} else if f.ChangedIn(f.v, stmt.Node().Pos(), stmt.Node().End()) || s.each == 0 && f.skips(stmt) {
+			return size{}, false
+		}
+	}
+	return s, s.each > 0 && s.worthwhile()
+}
+
+// innerSize is the size of a nested loop whose count does not depend on the outer one.
+func (f *filling) innerSize(stmt, outer inspector.Cursor) (size, bool) {
+	if !f.Mentions(stmt, f.v) || len(index.Jumps(index.Body(outer))) > 0 {
+		return size{}, false
+	}
+	s, ok := f.size(stmt)
+	for _, c := range s.counts {
+		ok = ok && f.Stable(c.of) && f.sameAt(c.of, outer.Node().Pos(), outer.Node().End())
+	}
+	return s, ok
+}
+
+// worthwhile rejects a constant count so small that the first append covers it.
+func (s size) worthwhile() bool {
+	const few = 4
+	return len(s.counts) > 1 || s.counts[0].constant < 0 || s.counts[0].constant*int64(s.each) > few
+}
+
+// added returns how many elements stmt adds whichever way it goes, or 0.
+func (f *filling) added(stmt inspector.Cursor) int {
+	switch n := stmt.Node().(type) {
+	case *ast.AssignStmt:
+		if len(n.Lhs) != 1 || n.Tok != token.ASSIGN {
+			return 0
+		}
+		if element, ok := n.Lhs[0].(*ast.IndexExpr); ok && isMap(f.v.Type()) && f.Var(element.X) == f.v && !f.Mentions(stmt.Child(n.Rhs[0]), f.v) {
+			f.adds = append(f.adds, n)
+			return 1
+		}
+		if call, ok := n.Rhs[0].(*ast.CallExpr); ok && f.Callee(call) == "append" && !call.Ellipsis.IsValid() && f.Var(n.Lhs[0]) == f.v && f.Var(call.Args[0]) == f.v {
+			f.adds = append(f.adds, n)
+			return len(call.Args) - 1
+		}
+	case *ast.IfStmt:
+		if n.Else != nil && len(index.Jumps(stmt)) == 0 {
+			if count := f.added(stmt.Child(n.Body)); count == f.added(stmt.Child(n.Else)) {
+				return count
+			}
+		}
+	case *ast.BlockStmt:
+		count := 0
+		for inner := range stmt.Children() {
+			count += f.added(inner)
+		}
+		return count
+	}
+	return 0
+}
+
+// skips reports whether stmt, which runs before anything is added, may avoid
+// the addition or show that the slice is no longer nil.
+func (f *filling) skips(stmt inspector.Cursor) bool {
+	for _, use := range f.Uses(f.v) {
+		if stmt.Contains(use) && use.ParentEdgeKind() != edge.IndexExpr_X && f.Callee(use.Parent().Node()) != "len" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(index.Jumps(stmt), func(jump inspector.Cursor) bool {
+		ret, ok := jump.Node().(*ast.ReturnStmt)
+		return !ok || len(ret.Results) == 0 && f.v.Kind() == types.ResultVar
+	})
+}
+
+// presize allocates at the declaration if the size is known there and is safe
+// for any input, and otherwise just before the loop.
+func (f *filling) presize(s size, length string) {
+	var factors, positive []string
+	safe, early := true, f.decl.Value.Valid()
+	if s.each > 1 {
+		factors = append(factors, fmt.Sprint(s.each))
+	}
+	for _, c := range s.counts {
+		text := c.spell(f.fix, f.loop.Node().Pos())
+		if c.constant < 0 {
+			positive = append(positive, text+" > 0")
+		}
+		if _, sum := c.of.(*ast.BinaryExpr); (sum || c.offset != 0) && len(s.counts)+len(factors) > 1 {
+			text = "(" + text + ")"
+		}
+		factors = append(factors, text)
+		safe = safe && c.natural
+		early = early && f.knownAtDeclaration(c.of)
+	}
+	// A deferred call could see a result that is no longer nil.
+	if f.v.Kind() == types.ResultVar && index.Has(index.Func(f.loop), (*ast.DeferStmt)(nil)) {
+		f.fix.Abandon()
+	}
+	product, pos := strings.Join(factors, "*"), f.loop.Node().Pos()
+	if early && !safe && len(factors) == 1 && f.Allows(pos, "go1.21") && f.editor.Lookup(pos, "max") == types.Universe.Lookup("max") {
+		product, safe = "max("+product+", 0)", true
+	}
+	if early && safe {
+		value := f.decl.Value.Node()
+		f.fix.Replace(value, fmt.Sprintf("%s(%s, %s%s)", f.fix.Builtin(value.Pos(), "make"), f.fix.Text(f.emptyType(value)), length, product))
+		return
+	}
+	if length == "" {
+		f.fix.Abandon() // making a map twice reads badly
+	}
+	allocate := fmt.Sprintf("%s = %s(%s, 0, %s)", f.v.Name(), f.fix.Builtin(pos, "make"), f.fix.Type(pos, f.v.Type()), product)
+	switch {
+	case len(positive) > 0:
+		f.fix.InsertBefore(index.Labeled(f.loop), fmt.Sprintf("if %s {\n%s\n}", strings.Join(positive, " && "), allocate))
+	case f.decl.Stmt.Valid() && !f.decl.Value.Valid() && f.adjacent():
+		f.fix.Replace(f.decl.Stmt.Node(), strings.Replace(allocate, "=", ":=", 1))
+	default:
+		f.fix.InsertBefore(index.Labeled(f.loop), allocate)
+	}
+}
+
+// adjacent reports whether only declarations with nothing to evaluate stand
+// between the declaration and the loop.
+func (f *filling) adjacent() bool {
+	for stmt, _ := f.decl.Stmt.NextSibling(); !stmt.Contains(f.loop); stmt, _ = stmt.NextSibling() {
+		assign, ok := stmt.Node().(*ast.AssignStmt)
+		if _, declaration := stmt.Node().(*ast.DeclStmt); !declaration && (!ok || assign.Tok != token.DEFINE) || !f.Pure(stmt.Node()) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *filling) knownAtDeclaration(e ast.Expr) bool {
+	return (f.Stable(e) || f.adjacent()) && f.sameAt(e, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos())
+}
+
+// sameAt reports whether the names in e are visible at pos, and unchanged from there to end.
+func (p *pass) sameAt(e ast.Expr, pos, end token.Pos) bool {
+	return p.editor.Movable(e, pos) && !slices.ContainsFunc(p.Objects(e), func(obj types.Object) bool { return p.ChangedIn(obj, pos, end) })
+}

@@ -1,0 +1,128 @@
+package analyzers
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/edit"
+	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/internal/stream"
+)
+
+// A count is the number of times that a loop runs.
+type count struct {
+	of       ast.Expr
+	ranged   bool  // the count is the length of "of", not its value
+	offset   int64 // to be added
+	constant int64 // the count if it is a constant, or else -1
+	natural  bool  // it is never negative
+	length   bool  // it is bounded by the size of something in memory
+}
+
+func (c count) spell(fix *edit.Fix, pos token.Pos) string {
+	text := fix.Text(c.of)
+	if c.ranged {
+		text = fix.Builtin(pos, "len") + "(" + text + ")"
+	}
+	if c.offset != 0 {
+		text += fmt.Sprintf("%+d", c.offset)
+	}
+	return text
+}
+
+// trips counts the iterations of a range loop, or of "for i := a; i < n; i++"
+// with a constant a.
+func (p *pass) trips(loop inspector.Cursor) (count, bool) {
+	c := count{constant: -1}
+	switch n := loop.Node().(type) {
+	case *ast.RangeStmt:
+		t := p.Info.TypeOf(n.X)
+		if index.Blocks(t) {
+			return c, false
+		}
+		c.of, c.ranged = n.X, !index.Is(t, types.IsInteger)
+	case *ast.ForStmt:
+		init, _ := n.Init.(*ast.AssignStmt)
+		cond, _ := n.Cond.(*ast.BinaryExpr)
+		counter := p.counterOf(n)
+		if init == nil || cond == nil || counter == nil || len(init.Lhs) != 1 || p.Var(init.Lhs[0]) != counter || p.Var(cond.X) != counter ||
+			cond.Op != token.LSS && cond.Op != token.LEQ || !p.Private(counter) || p.ChangedIn(counter, n.Body.Pos(), n.End()) ||
+			!p.sameAt(cond.Y, n.Pos(), n.End()) {
+			return c, false
+		}
+		start, ok := p.Int(init.Rhs[0])
+		if c.of, c.offset = cond.Y, -start; cond.Op == token.LEQ {
+			c.offset++
+		}
+		// The offset must not wrap around in a narrow or unsigned type.
+		if !ok || c.offset != 0 && !types.Identical(counter.Type(), types.Typ[types.Int]) || !index.Is(counter.Type(), types.IsInteger) {
+			return c, false
+		}
+	default:
+		return c, false
+	}
+	c.length = c.ranged || p.isLength(c.of)
+	c.natural = c.length && c.offset >= 0
+	if n, ok := p.Int(c.of); ok {
+		c.constant, c.natural = max(n+c.offset, 0), true
+	}
+	if _, literal := c.of.(*ast.CompositeLit); literal || c.ranged && p.Info.Types[c.of].Value != nil {
+		return c, false
+	}
+	// Evaluating the count a second time must cost nothing.
+	for n := range ast.Preorder(c.of) {
+		if _, call := n.(*ast.CallExpr); call && p.Callee(n) != "len" && !p.Stable(n.(ast.Expr)) {
+			return c, false
+		}
+	}
+	return c, p.Pure(c.of) && (c.ranged || c.constant >= 0 || p.Sizeof(p.Info.TypeOf(c.of)) >= 4)
+}
+
+// isLength reports whether e is len(x), or a variable that holds nothing else.
+func (p *pass) isLength(e ast.Expr) bool {
+	if d, ok := p.Declaration(p.Var(e)); ok && d.Value.Valid() && p.Fixed(d.Var) {
+		e = d.Value.Node().(ast.Expr)
+	}
+	return p.Callee(e) == "len"
+}
+
+// runsToEnd reports whether a loop with this body shows no sign of stopping
+// early. If it could, its bound might be a claim from the input, such as a
+// count in a header, that allocating for would exhaust memory.
+func (p *pass) runsToEnd(body inspector.Cursor) bool {
+	program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
+	if slices.ContainsFunc(index.Jumps(body), func(jump inspector.Cursor) bool { return !isContinue(jump) }) || program.Hazards(body) != 0 {
+		return false
+	}
+	return !p.indexesInput(body, map[inspector.Cursor]bool{})
+}
+
+// indexesInput reports whether code may panic by running off the end of bytes or a string.
+func (p *pass) indexesInput(code inspector.Cursor, seen map[inspector.Cursor]bool) bool {
+	if seen[code] {
+		return false
+	}
+	seen[code] = true
+	for c := range code.Preorder((*ast.IndexExpr)(nil), (*ast.SliceExpr)(nil), (*ast.CallExpr)(nil)) {
+		operand, _ := c.FirstChild()
+		if _, call := c.Node().(*ast.CallExpr); call {
+			if fn, ok := p.Called(c); ok && p.indexesInput(fn, seen) {
+				return true
+			}
+			continue
+		}
+		t := p.TypeOf(operand)
+		if slice, ok := t.Underlying().(*types.Slice); ok {
+			t = slice.Elem()
+		}
+		if p.Info.Types[operand.Node().(ast.Expr)].Value == nil && (index.Is(t, types.IsString) || types.Identical(t, types.Typ[types.Byte])) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,186 @@
+package analyzers
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/edit"
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+func splitCutRule() *analysis.Analyzer {
+	return newRule("splitcut", `cut a string instead of splitting all of it
+
+	host := strings.Split(s, ":")[0]    =>    host, _, _ := strings.Cut(s, ":")
+	len(strings.Split(s, ","))          =>    strings.Count(s, ",") + 1
+
+A SplitN into two parts becomes a Cut if the second is used only after a test
+of the length. The separator must be a constant that is not empty, since an
+empty one splits a string into runes.`, splitCut)
+}
+
+// A cutting is a call of Split or SplitN that is being replaced.
+type cutting struct {
+	*pass
+	fix   *edit.Fix
+	c     inspector.Cursor
+	call  *ast.CallExpr
+	limit int64 // the most parts that it returns; negative for no limit
+}
+
+func splitCut(p *pass) {
+	for _, c := range p.Calls("strings.Split", "strings.SplitN") {
+		call := c.Node().(*ast.CallExpr)
+		if len(call.Args) < 2 || !index.Func(c).Valid() {
+			continue
+		}
+		s := cutting{p, p.editor.Fix("Cut the string instead of splitting it"), c, call, -1}
+		if len(call.Args) == 3 {
+			s.limit, _ = p.Int(call.Args[2])
+		}
+		if sep, _ := p.String(call.Args[1]); sep == "" || s.limit == 0 || s.limit == 1 {
+			continue
+		}
+		switch d, declared := p.Declaration(p.TargetVar(c)); {
+		case p.Callee(c.Parent().Node()) == "len" && s.limit < 0:
+			s.count()
+		case s.part(c) == 0:
+			s.first()
+		case declared && d.Value == c && p.Allows(call.Pos(), "go1.18"):
+			s.variable(d)
+		default:
+			continue
+		}
+		p.suggest(call, kindAllocation, p.Callee(call)+" allocates a slice of parts that are not needed as one", s.fix)
+	}
+}
+
+// part returns the constant index at which the slice at c is read, or -1.
+func (s cutting) part(c inspector.Cursor) int64 {
+	if c.ParentEdgeKind() == edge.IndexExpr_X && s.Access(c.Parent()) == index.Read {
+		if i, ok := s.Int(c.Parent().Node().(*ast.IndexExpr).Index); ok {
+			return i
+		}
+	}
+	return -1
+}
+
+// calling spells a call of another function of strings with the same text and separator.
+func (s cutting) calling(name string) string {
+	return fmt.Sprintf("%s(%s, %s)", s.fix.Import(s.call.Pos(), "strings", name), s.fix.Text(s.call.Args[0]), s.fix.Text(s.call.Args[1]))
+}
+
+func (s cutting) count() {
+	length := s.c.Parent()
+	text := s.calling("Count") + " + 1"
+	switch outer := length.Parent().Node().(type) {
+	case *ast.UnaryExpr:
+		text = "(" + text + ")"
+	case *ast.BinaryExpr:
+		if outer.Op == token.SUB && outer.X == length.Node() && s.IsInt(outer.Y, 1) {
+			length, text = length.Parent(), s.calling("Count")
+		} else if outer.Op.Precedence() >= token.ADD.Precedence() {
+			text = "(" + text + ")"
+		}
+	}
+	s.fix.Replace(length.Node(), text)
+}
+
+// first handles strings.Split(s, sep)[0].
+func (s cutting) first() {
+	part, stmt := s.c.Parent(), index.Stmt(s.c)
+	assign, assigned := part.Parent().Node().(*ast.AssignStmt)
+	_, isCase := stmt.Node().(*ast.CaseClause)
+	cut := s.Allows(s.call.Pos(), "go1.18")
+	switch {
+	case cut && assigned && len(assign.Lhs) == 1 && (assign.Tok == token.DEFINE || assign.Tok == token.ASSIGN):
+		s.fix.Insert(assign.Lhs[0].End(), ", _, _")
+		s.fix.Replace(part.Node(), s.calling("Cut"))
+	case cut && !isCase && s.Stable(s.call.Args[0]) && index.Loop(stmt) == index.Loop(s.c) && s.unchangedSince(stmt):
+		name := s.fix.Local(index.Func(s.c), "before", "first")
+		s.fix.InsertBefore(stmt, name+", _, _ := "+s.calling("Cut"))
+		s.fix.Replace(part.Node(), name)
+	case s.limit != 2:
+		call := s.calling("SplitN")
+		s.fix.Replace(s.call, call[:len(call)-1]+", 2)")
+	default:
+		s.fix.Abandon()
+	}
+}
+
+// unchangedSince reports whether the call's arguments are the same at the start of stmt.
+func (s cutting) unchangedSince(stmt inspector.Cursor) bool {
+	for _, obj := range s.Objects(s.call) {
+		if s.ChangedIn(obj, stmt.Node().Pos(), s.call.Pos()) {
+			return false
+		}
+	}
+	return s.editor.Movable(s.call, stmt.Node().Pos())
+}
+
+// variable handles parts that are kept in a variable.
+func (s cutting) variable(d index.Declaration) {
+	results := []string{"_", "_", "_"}
+	name := func(i int64) string {
+		if results[i] == "_" {
+			base := []string{"before", "after", "found"}[i]
+			results[i] = s.fix.Local(d.Stmt.Parent(), base, edit.Join(d.Var.Name(), base))
+		}
+		return results[i]
+	}
+	for _, use := range s.Uses(d.Var) {
+		switch found, tested := s.lengthTest(use.Parent().Parent(), d); {
+		case s.part(use) == 0, s.part(use) == 1 && s.limit == 2 && s.known(use, d):
+			s.fix.Replace(use.Parent().Node(), name(s.part(use)))
+		case tested && found:
+			s.fix.Replace(use.Parent().Parent().Node(), name(2))
+		case tested:
+			s.fix.Replace(use.Parent().Parent().Node(), "!"+name(2))
+		default:
+			s.fix.Abandon()
+		}
+	}
+	s.fix.Replace(d.Stmt.Node(), fmt.Sprintf("%s, %s, %s := %s", results[0], results[1], results[2], s.calling("Cut")))
+}
+
+// lengthTest recognises a comparison of len(parts) that is true exactly when
+// the separator was found, or exactly when it was not.
+func (s cutting) lengthTest(c inspector.Cursor, parts index.Declaration) (found, ok bool) {
+	test, ok := c.Node().(*ast.BinaryExpr)
+	if !ok || s.Callee(test.X) != "len" || s.Var(ast.Unparen(test.X).(*ast.CallExpr).Args[0]) != parts.Var {
+		return false, false
+	}
+	n, _ := s.Int(test.Y)
+	found, ok = map[string]bool{
+		"> 1": true, ">= 2": true, "!= 1": true, "== 2": true,
+		"< 2": false, "<= 1": false, "== 1": false, "!= 2": false,
+	}[fmt.Sprint(test.Op, " ", n)]
+	exactlyTwo := n == 2 && (test.Op == token.EQL || test.Op == token.NEQ)
+	return found, ok && (s.limit == 2 || !exactlyTwo)
+}
+
+// known reports whether use runs only if the separator was found.
+func (s cutting) known(use inspector.Cursor, parts index.Declaration) bool {
+	for c := range use.Enclosing() {
+		if c.ParentEdgeKind() == edge.IfStmt_Body || c.ParentEdgeKind() == edge.IfStmt_Else {
+			found, ok := s.lengthTest(c.Parent().ChildAt(edge.IfStmt_Cond, -1), parts)
+			if ok && found == (c.ParentEdgeKind() == edge.IfStmt_Body) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(index.Statements(parts.Stmt.Parent()), func(stmt inspector.Cursor) bool {
+		guard, ok := stmt.Node().(*ast.IfStmt)
+		if !ok || guard.End() > use.Node().Pos() {
+			return false
+		}
+		found, ok := s.lengthTest(stmt.Child(guard.Cond), parts)
+		return ok && !found && s.Leaves(stmt.Child(guard.Body))
+	})
+}
