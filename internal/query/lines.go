@@ -16,13 +16,38 @@ type Breakdown struct {
 }
 
 // Breakdowns divides each function that matches a regular expression into
-// Lines or Addresses. The costliest function comes first.
-func (v *View) Breakdowns(pattern string, granularity Granularity) ([]Breakdown, error) {
+// lines. The costliest function comes first.
+func (v *View) Breakdowns(pattern string) ([]Breakdown, error) {
+	nodes, err := v.graph(FileFunctions.place).matching(pattern)
+	return v.breakdowns(nodes, Lines), err
+}
+
+// Hosts divides into addresses each function that matches a regular
+// expression, and each into which a match is inlined.
+func (v *View) Hosts(pattern string) ([]Breakdown, error) {
 	g := v.graph(FileFunctions.place)
 	nodes, err := g.matching(pattern)
 	if err != nil {
 		return nil, err
 	}
+	matches, isHost := make([]bool, len(g.nodes)), make([]bool, len(g.nodes))
+	for _, n := range nodes {
+		matches[n.id] = true
+	}
+	physical := *v
+	physical.apply(v.perLocation(func(frames []stacks.FrameID) []stacks.FrameID {
+		host := frames[len(frames)-1:]
+		if slices.ContainsFunc(frames, func(id stacks.FrameID) bool { return matches[g.nodeOf[id]] }) {
+			isHost[g.nodeOf[host[0]]] = true
+		}
+		return host
+	}))
+	// Filtering leaves the frames as they were, so the nodes keep their ids.
+	hosts := slices.DeleteFunc(physical.Nodes(FileFunctions, true), func(n Node) bool { return !isHost[n.id] })
+	return physical.breakdowns(hosts, Addresses), nil
+}
+
+func (v *View) breakdowns(nodes []Node, granularity Granularity) []Breakdown {
 	breakdowns := make([]Breakdown, len(nodes))
 	byPlace := map[Place]*Breakdown{}
 	for i, n := range nodes {
@@ -43,5 +68,5 @@ func (v *View) Breakdowns(pattern string, granularity Granularity) ([]Breakdown,
 			b.Parts = append(b.Parts, part)
 		}
 	}
-	return breakdowns, nil
+	return breakdowns
 }

@@ -21,10 +21,9 @@ func (r *reader) finish() *Log {
 	log := &Log{assembly: r.distinctAssembly()}
 	var function Decision
 	for _, d := range r.decisions {
-		isVerdict := (d.Kind == Inline || d.Kind == NoInline) && !d.Call
 		id := identity{d.Position, d.Kind, d.Subject}
 		// Only a wrapper has code at the very position of a declaration.
-		if seen[id] || r.declarations[d.Position] && !isVerdict {
+		if seen[id] || r.declarations[d.Position] && !d.IsVerdict() {
 			continue
 		}
 		seen[id] = true

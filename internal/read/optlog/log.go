@@ -13,6 +13,7 @@ package optlog
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -76,6 +77,15 @@ type Decision struct {
 	Size int // for Copy, in bytes
 }
 
+// Minor reports whether the decision is one that readers seldom want: it costs
+// nothing, or is only the cause or the consequence of another.
+func (d Decision) Minor() bool {
+	return d.Free || d.Kind == Leak || d.Within != "" && (d.Kind == Inline || d.Kind == Stack)
+}
+
+// IsVerdict reports whether the decision says if a function can be inlined at all.
+func (d Decision) IsVerdict() bool { return (d.Kind == Inline || d.Kind == NoInline) && !d.Call }
+
 // A Step is one link in the path by which a value escapes.
 type Step struct {
 	Position
@@ -116,13 +126,18 @@ func (l *Log) Decisions() []Decision {
 }
 
 // At returns the decisions on one line of a file, whose name is absolute.
-func (l *Log) At(file string, line int) []Decision {
-	all := l.Decisions()
+func (l *Log) At(file string, line int) []Decision { return l.between(file, line, line+1) }
+
+// Covers reports whether the log has any decision in a file.
+func (l *Log) Covers(file string) bool { return len(l.between(file, 0, math.MaxInt)) > 0 }
+
+func (l *Log) between(file string, start, end int) []Decision {
+	all, file := l.Decisions(), cleanPath(file)
 	find := func(line int) int {
-		i, _ := slices.BinarySearchFunc(all, Position{File: cleanPath(file), Line: line}, func(d Decision, p Position) int { return d.Compare(p) })
+		i, _ := slices.BinarySearchFunc(all, Position{File: file, Line: line}, func(d Decision, p Position) int { return d.Compare(p) })
 		return i
 	}
-	return all[find(line):find(line+1)]
+	return all[find(start):find(end)]
 }
 
 // Inlining returns the verdict on the innermost function or function literal
@@ -130,7 +145,7 @@ func (l *Log) At(file string, line int) []Decision {
 func (l *Log) Inlining(file string, line int) (Decision, bool) {
 	for ; line > 0; line-- {
 		for _, d := range l.At(file, line) {
-			if (d.Kind == Inline || d.Kind == NoInline) && !d.Call {
+			if d.IsVerdict() {
 				return d, true
 			}
 		}

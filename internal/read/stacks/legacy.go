@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -43,7 +42,7 @@ func readLegacy(r io.Reader) (*Profile, error) {
 	if err := legacy.WriteUncompressed(&encoded); err != nil {
 		return nil, err
 	}
-	p, err := readProto(bufio.NewReader(&encoded), MaxBytes)
+	p, err := readProto(&encoded, MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"bufio"
 	"cmp"
 	"io"
 	"time"
@@ -20,7 +19,7 @@ type decoder struct {
 	err       error
 }
 
-func readProto(in *bufio.Reader, limit int64) (*Profile, error) {
+func readProto(in io.Reader, limit int64) (*Profile, error) {
 	raw, err := split(in, limit)
 	if err != nil {
 		return nil, err
@@ -43,14 +42,18 @@ func readProto(in *bufio.Reader, limit int64) (*Profile, error) {
 	for _, message := range raw.messages[fieldFunction] {
 		d.function(message)
 	}
-	d.locations = newLocationTable(len(raw.messages[fieldLocation]))
+	locations := len(raw.messages[fieldLocation])
+	d.locations, d.profile.frames = newLocationTable(locations), make([]Frame, 0, locations+locations/2)
 	for _, message := range raw.messages[fieldLocation] {
 		d.location(message)
 	}
-	d.samples(raw.messages[fieldSample])
 	drop, keep := d.text(raw.numbers[fieldDropFrames]), d.text(raw.numbers[fieldKeepFrames])
 	if d.err != nil {
 		return nil, d.err
+	}
+	raw.messages = [fieldCount][][]byte{} // so that blocks are freed as the model grows
+	if err := d.samples(raw); err != nil {
+		return nil, err
 	}
 	return dropFrames(d.Profile(), drop, keep), nil
 }
@@ -108,23 +111,24 @@ func (d *decoder) header(raw *rawProfile) Header {
 		header.PeriodType = valueType(message)
 	}
 	for _, packed := range raw.messages[fieldComment] {
-		for _, index := range d.unpack(nil, packed) {
+		indexes, _ := unpack(nil, packed) // a damaged comment is no loss
+		for _, index := range indexes {
 			header.Comments = append(header.Comments, d.text(uint64(index)))
 		}
 	}
 	return header
 }
 
-func (d *decoder) unpack(values []int64, packed []byte) []int64 {
+// unpack appends a packed list of integers, and reports whether it was whole.
+func unpack(values []int64, packed []byte) ([]int64, bool) {
 	for len(packed) > 0 {
 		value, n := protowire.ConsumeVarint(packed)
 		if n < 0 {
-			d.fail(errMalformed("a number is cut short"))
-			break
+			return values, false
 		}
 		values, packed = append(values, int64(value)), packed[n:]
 	}
-	return values
+	return values, true
 }
 
 func (d *decoder) mapping(message []byte) {
@@ -152,7 +156,7 @@ func (d *decoder) location(message []byte) {
 	const id, mapping, address, line = 1, 2, 3, 4
 	frames := make([]Frame, 0, 4)
 	n := d.integers(message, func(f field) {
-		if f.number != line {
+		if f.number != line || len(frames) > MaxEntries {
 			return
 		}
 		const function, number = 1, 2
@@ -164,33 +168,39 @@ func (d *decoder) location(message []byte) {
 		frame.Line = int(n[number])
 		frames = append(frames, frame)
 	})
+	if len(d.profile.frames)+len(frames) > MaxEntries {
+		d.fail(errPastCount(MaxEntries, "distinct frames"))
+		return
+	}
 	if len(frames) == 0 {
 		frames = append(frames, Frame{})
 	}
-	ids := d.stacks.take(len(frames))
+	if d.locations.frames(n[id]).count > 0 {
+		d.fail(errMalformed("two locations have the id %d", n[id]))
+	}
+	// Locations differ already, so looking each frame up would only cost time.
+	d.locations.set(n[id], frameRange{FrameID(len(d.profile.frames)), FrameID(len(frames))})
 	for i, frame := range frames {
 		frame.Inlined = i < len(frames)-1
 		frame.Address, frame.Mapping = n[address], d.mappings[n[mapping]]
-		ids[i] = d.Frame(frame)
+		d.profile.frames = append(d.profile.frames, frame)
 	}
-	if d.locations.frames(n[id]) != nil {
-		d.fail(errMalformed("two locations have the id %d", n[id]))
-	}
-	d.locations.set(n[id], ids)
 }
 
 // A locationTable gives the frames of each location. Nearly all writers number
 // locations from 1, so that the lookup in the innermost loop is an index.
 type locationTable struct {
-	dense  [][]FrameID
-	sparse map[uint64][]FrameID
+	dense  []frameRange
+	sparse map[uint64]frameRange
 }
+
+type frameRange struct{ first, count FrameID }
 
 func newLocationTable(count int) locationTable {
-	return locationTable{make([][]FrameID, count+1), map[uint64][]FrameID{}}
+	return locationTable{make([]frameRange, count+1), map[uint64]frameRange{}}
 }
 
-func (t *locationTable) set(id uint64, frames []FrameID) {
+func (t *locationTable) set(id uint64, frames frameRange) {
 	if id < uint64(len(t.dense)) {
 		t.dense[id] = frames
 	} else {
@@ -198,74 +208,11 @@ func (t *locationTable) set(id uint64, frames []FrameID) {
 	}
 }
 
-func (t *locationTable) frames(id uint64) []FrameID {
+func (t *locationTable) frames(id uint64) frameRange {
 	if id < uint64(len(t.dense)) {
 		return t.dense[id]
 	}
 	return t.sparse[id]
-}
-
-func (d *decoder) samples(messages [][]byte) {
-	const locations, values, label = 1, 2, 3
-	p := &d.profile
-	p.records = make([]record, 0, len(messages))
-	p.values = make([]int64, 0, min(len(messages)*len(p.Types), MaxEntries))
-	labelSets := map[string]uint32{"": 0} // by their encoding
-	var stack []FrameID
-	var labels []byte
-	budget := MaxStackFrames
-	for i, message := range messages {
-		stack, labels = stack[:0], labels[:0]
-		for len(message) > 0 {
-			f, rest, ok := nextField(message)
-			message = rest
-			switch {
-			case !ok:
-				d.fail(errMalformed("sample %d ends in the middle of a field", i+1))
-			case f.number == locations:
-				stack = d.appendFrames(stack, f.bytes, budget)
-			case f.number == values:
-				p.values = d.unpack(p.values, f.bytes)
-			case f.number == label:
-				labels = protowire.AppendBytes(labels, f.bytes)
-			}
-		}
-		if got := len(p.values) - i*len(p.Types); got != len(p.Types) {
-			d.fail(errMalformed("sample %d has %d values for %d sample types", i+1, got, len(p.Types)))
-		}
-		if d.err != nil {
-			return
-		}
-		set, ok := labelSets[string(labels)]
-		if !ok {
-			set = d.labelSet(d.labels(labels))
-			labelSets[string(labels)] = set
-		}
-		budget -= len(stack)
-		p.records = append(p.records, record{d.stacks.clone(stack), set})
-		messages[i] = nil // so that input is freed as the model grows
-	}
-}
-
-// appendFrames appends the frames of a packed list of locations.
-func (d *decoder) appendFrames(stack []FrameID, packed []byte, budget int) []FrameID {
-	for len(packed) > 0 {
-		id, n := protowire.ConsumeVarint(packed)
-		frames := d.locations.frames(id)
-		switch {
-		case n < 0 || frames == nil:
-			d.fail(errMalformed("a sample refers to location %d, which is missing", id))
-			return stack
-		case len(stack) > budget:
-			d.fail(errPastCount(MaxStackFrames, "stack frames"))
-			return stack
-		}
-		for _, frame := range frames {
-			stack = append(stack, frame)
-		}
-		packed = packed[n:]
-	}
-	return stack
 }
 
 // labels decodes a run of length-prefixed Label messages.

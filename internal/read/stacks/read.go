@@ -15,12 +15,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Limits on one profile. A million distinct samples of a large server take
-// about a fifth of MaxBytes.
+// Limits on one profile. A million distinct samples, each 27 frames deep, take
+// about an eighth of MaxBytes.
 const (
 	MaxBytes       = 512 << 20 // after decompression
 	MaxEntries     = 1 << 24   // samples, locations, functions and strings together
-	MaxStackFrames = 1 << 29   // over all samples, with inlined calls expanded
+	MaxStackFrames = 1 << 28   // over all samples, with inlined calls expanded
 	MaxLine        = 4 << 20   // bytes, in a text format
 )
 

@@ -1,0 +1,131 @@
+package stacks
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// samples decodes the blocks on all processors. It is the only part of reading,
+// decompression aside, whose time grows with the number of samples.
+func (d *decoder) samples(raw *rawProfile) error {
+	p := &d.profile
+	if raw.samples > MaxStackFrames/len(p.Types) {
+		return errPastCount(MaxStackFrames, "values")
+	}
+	p.records = make([]record, raw.samples)
+	p.values = make([]int64, raw.samples*len(p.Types))
+
+	var workers errgroup.Group
+	var labelLock sync.Mutex
+	var nextBlock, frames atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(raw.blocks)) {
+		workers.Go(func() error {
+			w := sampleDecoder{decoder: d, labelLock: &labelLock, knownLabels: map[string]uint32{"": 0}}
+			for i := nextBlock.Add(1) - 1; int(i) < len(raw.blocks); i = nextBlock.Add(1) - 1 {
+				budget := MaxStackFrames - int(frames.Load())
+				w.budget = budget
+				if err := w.block(raw.blocks[i]); err != nil {
+					return err
+				}
+				frames.Add(int64(budget - w.budget))
+				raw.blocks[i].fields = nil
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}
+
+// A sampleDecoder is one processor's state. It only reads the shared decoder,
+// unless it holds labelLock.
+type sampleDecoder struct {
+	*decoder
+	labelLock   *sync.Mutex
+	knownLabels map[string]uint32 // by their encoding
+	budget      int               // frames left before the limit
+	store       slab[FrameID]
+
+	// Buffers for one sample.
+	stack         []FrameID
+	values        []int64
+	encodedLabels []byte
+}
+
+func (w *sampleDecoder) block(b block) error {
+	for i, fields := b.firstSample, b.fields; len(fields) > 0; {
+		f, rest, ok := nextField(fields)
+		if fields = rest; !ok {
+			return errMalformed("a field's number is out of range")
+		}
+		if f.number == fieldSample {
+			if err := w.sample(i, f.bytes); err != nil {
+				return err
+			}
+			i++
+		}
+	}
+	return nil
+}
+
+func (w *sampleDecoder) sample(i int, message []byte) (err error) {
+	const locations, values, label = 1, 2, 3
+	w.stack, w.values, w.encodedLabels = w.stack[:0], w.values[:0], w.encodedLabels[:0]
+	for len(message) > 0 {
+		f, rest, ok := nextField(message)
+		switch message = rest; f.number {
+		case locations:
+			if err := w.appendFrames(f.bytes); err != nil {
+				return err
+			}
+		case values:
+			if ok {
+				w.values, ok = unpack(w.values, f.bytes)
+			}
+		case label:
+			w.encodedLabels = protowire.AppendBytes(w.encodedLabels, f.bytes)
+		}
+		if !ok {
+			return errMalformed("sample %d ends in the middle of a field", i+1)
+		}
+	}
+	p := &w.profile
+	if len(w.values) != len(p.Types) {
+		return errMalformed("sample %d has %d values for %d sample types", i+1, len(w.values), len(p.Types))
+	}
+	labels, known := w.knownLabels[string(w.encodedLabels)]
+	if !known {
+		w.labelLock.Lock()
+		labels, err = w.labelSet(w.labels(w.encodedLabels)), w.err
+		w.labelLock.Unlock()
+		w.knownLabels[string(w.encodedLabels)] = labels
+	}
+	w.budget -= len(w.stack)
+	p.records[i] = record{w.store.clone(w.stack), labels}
+	copy(p.values[i*len(p.Types):], w.values)
+	return err
+}
+
+// appendFrames adds the frames of a packed list of locations to the stack.
+func (w *sampleDecoder) appendFrames(packed []byte) error {
+	stack := w.stack
+	for len(packed) > 0 {
+		id, n := protowire.ConsumeVarint(packed)
+		frames := w.locations.frames(id)
+		if n < 0 || frames.count == 0 {
+			return errMalformed("a sample refers to location %d, which is missing", id)
+		}
+		if len(stack)+int(frames.count) > w.budget {
+			return errPastCount(MaxStackFrames, "stack frames")
+		}
+		for offset := range frames.count {
+			stack = append(stack, frames.first+offset)
+		}
+		packed = packed[n:]
+	}
+	w.stack = stack
+	return nil
+}
