@@ -65,6 +65,12 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write one JSON document to standard output")
 	root.AddCommand(
 		a.vetCommand(),
+		a.topCommand(),
+		a.listCommand(),
+		a.peekCommand(),
+		a.disasmCommand(),
+		a.exportCommand(),
+		a.explainCommand(),
 		a.runsCommand(),
 	)
 	return root

@@ -45,7 +45,7 @@ func (b build) logWithRecords(ctx context.Context, flags string) ([]byte, error)
 		return nil, err
 	}
 	for _, file := range files {
-		log = append(log, file.records...)
+		log = append(log, file.withHeader()...)
 	}
 	for i, p := range packages {
 		if lost := overwritten(p, files); len(lost) > 0 {
@@ -84,7 +84,12 @@ func generalFlags(tool gotool.Tool) (flags string) {
 // A recordFile is the records that one compilation wrote for one source file.
 type recordFile struct {
 	Package, File string
-	records       []byte // the header, and those that optlog reads
+	records       []byte // those that optlog reads
+}
+
+func (f recordFile) withHeader() []byte {
+	header, _ := json.Marshal(f) // strings always encode
+	return slices.Concat(header, []byte("\n"), f.records)
 }
 
 func readRecords(dir string) (files []recordFile, err error) {
@@ -95,8 +100,9 @@ func readRecords(dir string) (files []recordFile, err error) {
 		data, err := os.ReadFile(name)
 		var file recordFile
 		for line := range bytes.Lines(data) {
-			isHeader := file.File == "" && json.Unmarshal(line, &file) == nil
-			if isHeader || bytes.Contains(line, []byte(`"code":"copy"`)) || bytes.Contains(line, []byte("max caller cost")) {
+			if file.File == "" {
+				_ = json.Unmarshal(line, &file) // without a header, the records are of no file
+			} else if bytes.Contains(line, []byte(`"code":"copy"`)) || bytes.Contains(line, []byte("max caller cost")) {
 				file.records = append(file.records, line...)
 			}
 		}
@@ -141,8 +147,12 @@ func (b build) recover(ctx context.Context, p *gotool.Package, lost []string, di
 	}
 	files, err := readRecords(dir)
 	for _, file := range files {
-		if strings.HasSuffix(file.File, mark) {
-			records = append(records, bytes.Replace(file.records, []byte(mark), nil, 1)...)
+		for _, own := range lost {
+			// Our -trimpath displaces go's, so an overlaid file shows its temporary name.
+			isCopy := b.tool.Overlay[own] != nil && filepath.Dir(file.File) != p.Dir && strings.HasSuffix(file.File, "_"+filepath.Base(own))
+			if isCopy || filepath.Clean(file.File) == own+mark {
+				records = append(records, recordFile{File: own, records: file.records}.withHeader()...)
+			}
 		}
 	}
 	return records, err

@@ -5,6 +5,7 @@
 package executable
 
 import (
+	"debug/buildinfo"
 	"debug/gosym"
 	"fmt"
 	"io"
@@ -39,6 +40,15 @@ func Open(name string) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return f, nil
+}
+
+// Is reports whether a file is an executable that Go built.
+func Is(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return false // looking into a pipe would use it up
+	}
+	_, err := buildinfo.ReadFile(name)
+	return err == nil
 }
 
 // Close closes the file.

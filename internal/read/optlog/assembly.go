@@ -62,7 +62,9 @@ func (r *reader) distinctAssembly() []Assembly {
 	seen := map[identity]bool{}
 	var kept []Assembly
 	for _, function := range r.assembly {
-		id := identity{function.Position, function.Symbol}
+		// A command is compiled as "main", and again under its path for its tests.
+		id := identity{function.Position, strings.TrimPrefix(function.Symbol, "main.")}
+		id.symbol = strings.TrimPrefix(id.symbol, r.packages[path.Dir(function.File)].path+".")
 		if _, wanted := r.packages[path.Dir(function.File)]; wanted && !seen[id] {
 			seen[id] = true
 			kept = append(kept, function)

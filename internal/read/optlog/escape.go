@@ -55,16 +55,23 @@ func (r *reader) explanation(text string) {
 		rest, where, _ := cutLast(rest, ") at ")
 		expression, operation, _ := cutLast(rest, " (")
 		at, _ := r.position(where)
-		r.flow.steps = append(r.flow.steps, Step{at, r.tidy(expression, at.File), operation, r.tidy(r.flow.into, at.File)})
+		r.flow.steps = append(r.flow.steps, Step{at, r.tidy(expression, at.File), operation, r.tidy(r.flow.into, at.File), r.inlined[at]})
 	}
 }
 
 func (r *reader) verdict(d Decision) {
 	flows := r.flows[d.Position]
-	i := slices.IndexFunc(flows, func(f *flow) bool {
-		// The verdict on append(s, x) names only "append".
-		return f.leak == (d.Kind == Leak) && (f.subject == d.Subject || strings.HasPrefix(f.subject, d.Subject+"("))
-	})
+	find := func(same func(subject string) bool) int {
+		return slices.IndexFunc(flows, func(f *flow) bool { return f.leak == (d.Kind == Leak) && same(f.subject) })
+	}
+	i := find(func(subject string) bool { return subject == d.Subject })
+	if i < 0 {
+		// The verdict on append(s, x) names only "append", and that on make(T, n) may know n.
+		stem, _, _ := strings.Cut(d.Subject, ", ")
+		i = find(func(subject string) bool {
+			return strings.HasPrefix(subject, stem+"(") || strings.HasPrefix(subject, stem+", ")
+		})
+	}
 	if i >= 0 {
 		d.Subject, d.Flow = flows[i].subject, flows[i].steps
 	}

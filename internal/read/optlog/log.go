@@ -78,9 +78,9 @@ type Decision struct {
 }
 
 // Minor reports whether the decision is one that readers seldom want: it costs
-// nothing, or is only the cause or the consequence of another.
+// nothing short of a panic, or is only the cause or the consequence of another.
 func (d Decision) Minor() bool {
-	return d.Free || d.Kind == Leak || d.Within != "" && (d.Kind == Inline || d.Kind == Stack)
+	return d.Free || d.Kind == Leak || d.Within != "" && (d.Kind == Inline || d.Kind == Stack || d.Callee == "panic")
 }
 
 // IsVerdict reports whether the decision says if a function can be inlined at all.
@@ -92,6 +92,7 @@ type Step struct {
 	Expression string
 	Operation  string // the compiler's word, such as "address-of" or "call parameter"
 	Into       string // what holds the value afterwards, such as "{heap}" or a variable
+	Within     string // the inlined function in which the step is taken
 }
 
 // A Route is the way in which a value finally escapes.
@@ -106,7 +107,7 @@ const (
 	ByStore           Route = "store" // in a global, through a pointer, or in a slice or map
 	BySend            Route = "send"
 	ByClosure         Route = "closure"
-	ByOuterVariable   Route = "outer-variable" // declared outside its loop or closure
+	ByOuterVariable   Route = "outer-variable" // a named result, or one outside its loop or closure
 	ByGoOrDefer       Route = "go-or-defer"
 	BySize            Route = "size" // too large for the stack
 )

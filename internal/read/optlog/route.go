@@ -2,6 +2,7 @@ package optlog
 
 import (
 	"fmt"
+	"go/token"
 	"path"
 	"slices"
 	"strings"
@@ -17,9 +18,11 @@ func (r *reader) explainEscape(d *Decision) {
 	case subject == "func literal":
 		subject = "the closure"
 	case strings.HasPrefix(subject, "append("):
-		subject = "the array of " + subject
+		subject = "any array that append has to allocate"
 	case strings.HasPrefix(subject, "~r"):
 		subject = "the result"
+	case strings.HasPrefix(subject, "#"):
+		subject = "the state of the range loop"
 	}
 	switch {
 	case d.Kind == Leak:
@@ -41,11 +44,11 @@ func (r *reader) explainEscape(d *Decision) {
 	d.Detail += " because " + d.Reason
 }
 
-// isBoxing recognises the copy that is made to put a plain variable or field
+// isBoxing recognises the copy that is made to put a plain variable
 // in an interface. The log does not give types, so other expressions are left unsaid.
 func isBoxing(d Decision) func(Step) bool {
 	return func(s Step) bool {
-		return s.Operation == "spill" && s.Expression == d.Subject && !strings.ContainsAny(d.Subject, " ({&")
+		return s.Operation == "spill" && s.Expression == d.Subject && token.IsIdentifier(d.Subject)
 	}
 }
 
@@ -56,7 +59,9 @@ func (r *reader) reason(d *Decision) string {
 	}
 	last := d.Flow[len(d.Flow)-1]
 	who := fmt.Sprintf("line %d", last.Line)
-	if last.File != d.File {
+	if last.Line == 0 {
+		who = "generated code"
+	} else if last.File != d.File {
 		who = fmt.Sprintf("%s:%d", path.Base(last.File), last.Line)
 	}
 	say := func(route Route, what string) string {
@@ -65,7 +70,7 @@ func (r *reader) reason(d *Decision) string {
 	}
 
 	// What an inlined callee does with its argument is the callee's business.
-	inlined, isInlined := r.inlined[last.Position]
+	inlined, isInlined := last.Within, last.Within != ""
 	entered := slices.ContainsFunc(d.Flow, func(s Step) bool { return s.Position == last.Position && s.Operation == "assign-pair" })
 	if isInlined && entered && last.Position != d.Position || isInlined && d.Subject == "... argument" {
 		d.Callee = inlined
@@ -116,7 +121,7 @@ func (r *reader) assignment(last Step) (Route, string) {
 	case r.moved[last.Into]:
 		return ByStore, "assigns it to " + last.Into + ", which is itself on the heap"
 	}
-	return ByOuterVariable, "assigns it to " + last.Into + ", which outlives the loop or closure"
+	return ByOuterVariable, "assigns it to " + last.Into + ", a result or a variable of an outer scope"
 }
 
 // call classifies the call in which a value escapes. The compiler prints a call
@@ -132,6 +137,9 @@ func (r *reader) call(d *Decision, expression string) (Route, string) {
 		return ByStore, "appends it to a slice"
 	case callee == "panic":
 		return ByCall, "passes it to panic"
+	case strings.HasPrefix(callee, ".autotmp_") && strings.Count(callee, ".") == 1:
+		d.Callee = ""
+		return ByFunctionValue, "passes it to a function value"
 	case r.functions[callee], strings.HasPrefix(callee, "(*") && strings.Count(callee, ")") == 1, imported && !isLocalOfInlined(rest):
 		return ByCall, "passes it to " + callee + ", which lets it escape"
 	case !qualified || r.fields[selected] || strings.HasSuffix(callee, "]"):

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/query"
+	"github.com/whet/whet/internal/render"
+	"github.com/whet/whet/internal/render/export"
+)
+
+// An exportFormat is a format and the file names that imply it.
+type exportFormat struct {
+	name     string
+	patterns []string
+	write    func(io.Writer, *inspect.Session) error
+}
+
+func exportFormats(q *queryFlags, edgeFraction *float64) []exportFormat {
+	return []exportFormat{
+		{"svg", []string{"*.svg"}, func(w io.Writer, s *inspect.Session) error {
+			return export.Flame(w, s.Fold(q.granularity).Flame(export.MinFlameWidth), s.Title)
+		}},
+		{"folded", []string{"*.folded", "*.collapsed", "*.txt"}, func(w io.Writer, s *inspect.Session) error {
+			return export.Folded(w, s.Fold(q.granularity))
+		}},
+		{"dot", []string{"*.dot", "*.gv"}, func(w io.Writer, s *inspect.Session) error {
+			return export.DOT(w, s.CallGraph(q.granularity, q.trim, *edgeFraction), s.Title)
+		}},
+		{"callgrind", []string{"callgrind.*", "*.callgrind"}, func(w io.Writer, s *inspect.Session) error {
+			return export.Callgrind(w, s.CallGraph(query.Lines, query.Trim{}, 0))
+		}},
+		{"pprof", []string{"*.pprof", "*.prof", "*.pb.gz", "*.pgo"}, func(w io.Writer, s *inspect.Session) error {
+			return s.Profile().Write(w)
+		}},
+	}
+}
+
+// chooseFormat goes by --format, or else by the name of the output.
+func chooseFormat(formats []exportFormat, name, output string) (exportFormat, error) {
+	var names []string
+	for _, format := range formats {
+		implied := slices.ContainsFunc(format.patterns, func(pattern string) bool {
+			matched, _ := filepath.Match(pattern, strings.ToLower(filepath.Base(output)))
+			return matched
+		})
+		if format.name == name || name == "" && implied {
+			return format, nil
+		}
+		names = append(names, format.name)
+	}
+	return exportFormat{}, fmt.Errorf("choose a --format from %s, or name a file that implies one, as in -o flame.svg", strings.Join(names, ", "))
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var q queryFlags
+	var formatName, output string
+	var edgeFraction float64
+	cmd := &cobra.Command{
+		Use:   "export [SOURCE...]",
+		Short: "Write a profile as a flame graph, or in another tool's format",
+		Long: `Export writes the sources, summed and filtered, in one of these formats:
+
+  svg        a flame graph that needs no other file, with zoom and search
+  folded     one line for each stack, for speedscope or flamegraph.pl
+  dot        a call graph, for Graphviz
+  callgrind  for KCachegrind
+  pprof      for go tool pprof, or as default.pgo for the compiler`,
+		Example:           "  whet export -o flame.svg\n  whet export --format dot cpu.pprof | dot -Tpng -o calls.png\n  whet export -o default.pgo monday.pprof tuesday.pprof",
+		ValidArgsFunction: completeSource,
+		RunE: func(cmd *cobra.Command, sources []string) error {
+			format, err := chooseFormat(exportFormats(&q, &edgeFraction), formatName, output)
+			toStdout := output == "" || output == "-"
+			switch {
+			case err != nil:
+				return err
+			case toStdout && (a.json || format.name == "pprof" && a.out.Terminal()):
+				return errors.New("name a file to write, with -o")
+			}
+			session, err := q.open(cmd, a, sources)
+			if err != nil {
+				return err
+			}
+			if toStdout {
+				defer a.log.Warnings(session.Warnings)
+				return format.write(a.out, session)
+			}
+			if err := writeOutput(output, sources, func(w io.Writer) error { return format.write(w, session) }); err != nil {
+				return err
+			}
+			result := struct {
+				File   string `json:"file"`
+				Format string `json:"format"`
+				inspect.Context
+			}{output, format.name, session.Context}
+			return a.show(result, result.Warnings, func(p *render.Printer) { p.Printf("wrote %s\n", render.Clean(output)) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&output, "out", "o", "", "write to this `file` instead of standard output")
+	flags.StringVar(&formatName, "format", "", "svg, folded, dot, callgrind or pprof; by default, as the file's `name` implies")
+	// These are pprof's spellings.
+	flags.StringVar(&output, "output", "", "")
+	flags.Lookup("output").Hidden = true
+	for flag, format := range map[string]string{"svg": "svg", "folded": "folded", "dot": "dot", "callgrind": "callgrind", "proto": "pprof"} {
+		whenSet(flags, flag, "", func() { formatName = format })
+		flags.Lookup(flag).Hidden = true
+	}
+	flags.Float64Var(&edgeFraction, "edgefraction", 0.001, "leave out of a DOT graph the calls with less than this `share`")
+	q.registerGranularity(cmd)
+	q.registerFraction(cmd)
+	q.register(cmd, 80, "nodes in a DOT graph")
+	return cmd
+}
+
+// writeOutput writes a file, unless that would destroy one of the sources.
+func writeOutput(name string, sources []string, write func(io.Writer) error) error {
+	if existing, err := os.Stat(name); err == nil {
+		for _, source := range sources {
+			if info, err := os.Stat(source); err == nil && os.SameFile(existing, info) {
+				return fmt.Errorf("%s is also a source; write to another file", name)
+			}
+		}
+	}
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,191 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/read/optlog"
+)
+
+// A Change says how a decision differs from the base's.
+type Change string
+
+// The changes. One for the better that is a cost no longer there has the
+// position that it had in the base.
+const (
+	Worse  Change = "worse"
+	Better Change = "better"
+)
+
+// changesSince compiles the same packages as they were at the base revision.
+func changesSince(ctx context.Context, request Request, selected *selection, current *compilation) ([]Decision, error) {
+	revision, err := request.Tool.Revision(ctx, request.Base)
+	if err != nil {
+		return nil, err
+	}
+	request.Tool, request.Assembly = request.Tool.WithOverlay(revision.Overlay), false
+	existing := &selection{}
+	for _, pattern := range selected.patterns {
+		// A package that cannot be found is new, and so are all its decisions.
+		if _, broken := errors.AsType[*gotool.BuildError](existing.include(ctx, request.Tool, pattern, part{})); broken {
+			existing.patterns = append(existing.patterns, pattern) // so that compiling says why
+		}
+	}
+	base := &compilation{}
+	if len(existing.patterns) > 0 {
+		if base, err = compile(ctx, request, existing); err != nil {
+			return nil, fmt.Errorf("at %s, %w", request.Base, err)
+		}
+	}
+	return compare(base, current, request.Kinds), nil
+}
+
+// compare returns what changed between two builds, the worse first. It pays no
+// heed to positions, so code may move within its package.
+func compare(base, current *compilation, kinds kindSet) []Decision {
+	gone, added := unmatched(base.decisions, current.decisions)
+	changes, changedVerdicts := verdictChanges(gone, added)
+	costs := func(d Decision) bool { return d.costs() && !d.verdict || d.Kind == optlog.Leak && len(kinds) > 0 }
+	for _, d := range added {
+		if costs(d) {
+			changes = append(changes, changed(d, Worse, "new: "+d.Detail))
+		}
+	}
+	lines := current.lineIndex()
+	for _, d := range gone {
+		// A saving has been lost only if the call is still there.
+		now, stillThere := lines[lineKey(d)]
+		stillThere = stillThere && d.Within == ""
+		switch {
+		case costs(d):
+			changes = append(changes, changed(d, Better, "gone: "+d.Detail))
+		case stillThere && d.Kind == optlog.Devirtualise:
+			d.File, d.Line = now.File, now.Line
+			changes = append(changes, changed(d, Worse, "the call to "+d.Subject+" is no longer devirtualised"))
+		case stillThere && d.Kind == optlog.Inline && d.Call && !changedVerdicts[lastName(d.Subject)] && !hasVerdictAt(added, now):
+			d.Kind, d.File, d.Line = optlog.NoInline, now.File, now.Line
+			changes = append(changes, changed(d, Worse, "the call to "+d.Subject+" is no longer inlined"))
+		}
+	}
+	changes = slices.DeleteFunc(changes, func(d Decision) bool { return !kinds.has(d.Kind) })
+	slices.SortStableFunc(changes, func(a, b Decision) int {
+		if a.Change != b.Change {
+			return strings.Compare(string(b.Change), string(a.Change))
+		}
+		return byPosition(a, b)
+	})
+	return changes
+}
+
+func changed(d Decision, change Change, detail string) Decision {
+	d.Change, d.Detail = change, detail
+	return d
+}
+
+// hasVerdictAt reports whether the compiler itself says why a call on a line is not inlined.
+func hasVerdictAt(decisions []Decision, at optlog.Position) bool {
+	return slices.ContainsFunc(decisions, func(d Decision) bool { return d.Kind == optlog.NoInline && d.File == at.File && d.Line == at.Line })
+}
+
+func lastName(function string) string { return function[strings.LastIndexByte(function, '.')+1:] }
+
+// verdictChanges returns the functions that could be inlined and now cannot, or
+// the reverse. A function that is new has lost nothing.
+func verdictChanges(gone, added []Decision) (changes []Decision, names map[string]bool) {
+	before := map[[2]string]Decision{}
+	for _, d := range gone {
+		if d.verdict {
+			before[[2]string{d.Package, d.Subject}] = d
+		}
+	}
+	names = map[string]bool{}
+	for _, d := range added {
+		old, existed := before[[2]string{d.Package, d.Subject}]
+		if !existed || !d.verdict || old.Kind == d.Kind {
+			continue
+		}
+		names[lastName(d.Subject)] = true
+		if d.Kind == optlog.NoInline {
+			changes = append(changes, changed(d, Worse, fmt.Sprintf("lost inlining: %s; its cost was %d", d.Detail, old.Cost)))
+		} else {
+			changes = append(changes, changed(d, Better, "now "+d.Detail))
+		}
+	}
+	return changes, names
+}
+
+// unmatched pairs off the decisions of two builds, by ever looser likeness,
+// and returns those left over.
+func unmatched(base, current []Decision) (gone, added []Decision) {
+	// Function literals are numbered, so adding one renames those after it.
+	numbered, word := regexp.MustCompile(`(func|range|wrap|~r|autotmp_)[\d.]+`), regexp.MustCompile(`[\pL\d_]+`)
+	subject := func(d Decision) string { return numbered.ReplaceAllString(d.Within+" "+d.Subject, "$1") }
+	likenesses := []func(Decision) [3]string{
+		func(d Decision) [3]string { return [3]string{d.Function, subject(d), squeezed(d.Source)} },
+		// The line moved to another function, or its function was renamed.
+		func(d Decision) [3]string { return [3]string{subject(d), squeezed(d.Source)} },
+		// The line was edited.
+		func(d Decision) [3]string { return [3]string{d.Function, subject(d)} },
+		// A variable was renamed.
+		func(d Decision) [3]string {
+			if d.Kind != optlog.Escape {
+				return [3]string{d.Function, subject(d)}
+			}
+			return [3]string{d.Function, string(d.Route), word.ReplaceAllString(squeezed(d.Source), "x")}
+		},
+	}
+	type key struct {
+		pkg            string
+		kind           optlog.Kind
+		call, constant bool
+		likeness       [3]string
+	}
+	gone, added = slices.Clone(base), slices.Clone(current)
+	for _, likeness := range likenesses {
+		keyOf := func(d Decision) key { return key{d.Package, d.Kind, d.Call, d.Constant, likeness(d)} }
+		waiting, paired := map[key]int{}, map[key]int{}
+		for _, d := range gone {
+			waiting[keyOf(d)]++
+		}
+		added = slices.DeleteFunc(added, func(d Decision) bool {
+			k := keyOf(d)
+			paired[k]++
+			return paired[k] <= waiting[k]
+		})
+		gone = slices.DeleteFunc(gone, func(d Decision) bool {
+			k := keyOf(d)
+			paired[k]--
+			return paired[k] >= 0
+		})
+	}
+	return gone, added
+}
+
+// squeezed returns a line without its comment, and with its spacing made regular.
+func squeezed(line string) string {
+	code, _, _ := strings.Cut(line, " //")
+	return strings.Join(strings.Fields(code), " ")
+}
+
+func lineKey(d Decision) [3]string { return [3]string{d.Package, d.Function, squeezed(d.Source)} }
+
+// lineIndex finds each line of each function by its text.
+func (c *compilation) lineIndex() map[[3]string]optlog.Position {
+	index := map[[3]string]optlog.Position{}
+	for name, importPath := range c.packageOf {
+		file := c.files.get(name)
+		for _, function := range file.functions {
+			d := Decision{Package: importPath, Function: functionName(function)}
+			for line, last := file.span(function); line <= last; line++ {
+				d.Source = file.line(line)
+				index[lineKey(d)] = optlog.Position{File: name, Line: line}
+			}
+		}
+	}
+	return index
+}

@@ -1,0 +1,140 @@
+// Package inspect answers queries about recordings: top, peek, list, disasm
+// and export.
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/query"
+	"github.com/whet/whet/internal/read/executable"
+	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/recording"
+	"github.com/whet/whet/internal/unit"
+)
+
+// A Request says what to look at.
+type Request struct {
+	Sources     []string // summed; none means the last run
+	BaseSources []string // summed and subtracted
+	Kind        string   // of profile, where a source has several
+	query.Options
+
+	OwnCode      bool     // charge other code's cost to the user's
+	MaxFunctions int      // that a pattern may select; 0 for all
+	SourcePath   []string // more directories in which to look for source files
+	Binary       string   // the executable that was profiled
+}
+
+// Context is what every result says about its origin.
+type Context struct {
+	Title      string            `json:"title"`
+	OtherTypes []string          `json:"other_types"` // that the sources could show instead
+	Warnings   []finding.Warning `json:"warnings"`
+}
+
+// Progress is told of slow work.
+type Progress interface {
+	Step(format string, args ...any)
+}
+
+// A Session is some sources, read and filtered.
+type Session struct {
+	Context
+
+	request  Request
+	sampled  *recording.Sampled
+	view     *query.View
+	progress Progress
+}
+
+// Open reads the sources of a request.
+func Open(ctx context.Context, request Request, progress Progress) (*Session, error) {
+	// go tool pprof takes the executable before the profiles.
+	if len(request.Sources) > 1 && executable.Is(request.Sources[0]) {
+		request.Binary, request.Sources = request.Sources[0], request.Sources[1:]
+	}
+	choice := recording.Choice{Kind: request.Kind, SampleType: request.SampleIndex, SourcePath: request.SourcePath}
+	sampled, err := recording.OpenSampled(ctx, request.Sources, choice)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{request: request, sampled: sampled, progress: progress}
+	s.Warnings = sampled.Warnings
+	options := request.Options
+	if len(request.BaseSources) > 0 {
+		choice.Kind = sampled.Kind
+		base, err := recording.OpenSampled(ctx, request.BaseSources, choice)
+		if err != nil {
+			return nil, err
+		}
+		options.Base, s.Warnings = base.Profile, append(s.Warnings, base.Warnings...)
+	}
+	if request.OwnCode {
+		options.Own = sampled.Owns
+	}
+	if s.view, err = query.NewView(sampled.Profile, options); err != nil {
+		return nil, err
+	}
+	s.describe()
+	return s, nil
+}
+
+func (s *Session) describe() {
+	v := s.view
+	s.Title = fmt.Sprintf("%s: %s %s", s.sampled.Name, v.Format(v.Total), v.Type)
+	if bases := strings.Join(s.request.BaseSources, " + "); s.request.DiffBase {
+		s.Title = fmt.Sprintf("%s less %s, as shares of its %s %s", s.sampled.Name, bases, v.Format(v.Total), v.Type)
+	} else if bases != "" {
+		s.Title = fmt.Sprintf("%s less %s: %s %s of differences", s.sampled.Name, bases, v.Format(v.Total), v.Type)
+	} else if v.Profile.Duration > 0 {
+		s.Title += " over " + unit.Duration(v.Profile.Duration)
+	}
+	if kept := v.Profile.Total(v.Index); kept != v.Total && !v.Diff {
+		s.Title += fmt.Sprintf(", of which the filters keep %s (%s)", v.Format(kept), unit.Percent(v.Share(kept)))
+	}
+	s.OtherTypes = slices.DeleteFunc(slices.Clone(s.sampled.Types), func(name string) bool { return name == v.Type })
+
+	for _, option := range v.Unmatched {
+		if option == "own" {
+			s.warn(finding.Warningf("no-match", "--own found none of your code in the profile, so each stack is charged to its outermost function."))
+		} else {
+			s.warn(finding.Warningf("no-match", "--%s matched nothing.", option))
+		}
+	}
+	if v.Total == 0 && len(s.request.BaseSources) == 0 {
+		s.warn(finding.Warningf("no-samples", "The profile has no %s: the program may have been idle, or too brief.", v.Type))
+	}
+	if frames := v.Profile.Frames(); len(frames) > 0 && !slices.ContainsFunc(frames, func(f stacks.Frame) bool { return f.Function != "" }) {
+		s.warn(finding.Warningf("no-symbols", "The profile has addresses but no names. \"go tool pprof -proto BINARY PROFILE\" writes one that has both."))
+	}
+}
+
+// warn adds a warning, unless it has been given already.
+func (s *Session) warn(w finding.Warning) {
+	if !slices.Contains(s.Warnings, w) {
+		s.Warnings = append(s.Warnings, w)
+	}
+}
+
+// recorded returns when the profile ended, or zero if that is unknown.
+func (s *Session) recorded() time.Time {
+	p := s.view.Profile
+	if p.Time.IsZero() {
+		return p.Time
+	}
+	return p.Time.Add(p.Duration)
+}
+
+// limited keeps the first of the functions that a pattern selected.
+func limited[F any](s *Session, functions []F) []F {
+	if limit := s.request.MaxFunctions; limit > 0 && len(functions) > limit {
+		s.warn(finding.Warningf("trimmed", "%d functions match, and only the costliest %d are shown.", len(functions), limit))
+		return functions[:limit]
+	}
+	return functions
+}
