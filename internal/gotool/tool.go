@@ -119,3 +119,9 @@ func (t Tool) Output(ctx context.Context, verb string, args ...string) ([]byte, 
 	defer done()
 	return cmd.Output(ctx)
 }
+
+// WithRoot returns the tool reaching its toolchain by another path.
+func (t Tool) WithRoot(goroot string) Tool {
+	t.Env.GOROOT, t.path = goroot, filepath.Join(goroot, "bin", Executable("go"))
+	return t.WithEnv("GOROOT="+goroot, "GOTOOLCHAIN=local")
+}

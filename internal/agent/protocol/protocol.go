@@ -1,0 +1,65 @@
+//go:build go1.21
+
+// Package protocol is what whet and the agent say to each other.
+//
+// They talk through files, so that the program's environment, arguments and
+// descriptors are exactly the user's.
+package protocol
+
+import "time"
+
+// PlanSuffix, added to the executable's name, names the file that holds a
+// [Plan]. The first process to start takes it, so one that the program starts
+// from its own executable records nothing.
+const PlanSuffix = ".plan"
+
+// A Plan tells the agent what to record.
+type Plan struct {
+	Dir string // where to write
+
+	CPU   bool
+	Heap  bool // allocs.pprof at the end, and heap.pprof when the live heap was largest
+	Trace bool // with CPU samples in it, and the leak profile if the runtime has one
+
+	// Profiles names further runtime/pprof profiles, each written to NAME.pprof.
+	Profiles []string
+}
+
+// Files in Plan.Dir. Each appears whole, except the trace.
+const (
+	CPUPattern  = "cpu-%06d.pprof" // consecutive segments of one profile
+	TraceFile   = "trace.out"
+	ReportFile  = "report.json"
+	SignalsFile = "signals" // grows by a byte, the signal's number, for each one received
+)
+
+// A Report is the state of the program when the agent last wrote.
+type Report struct {
+	// Complete means that the program was ending. Otherwise it died without
+	// warning, and what came after Elapsed is lost.
+	Complete bool          `json:"complete"`
+	Elapsed  time.Duration `json:"elapsed_ns"` // since the agent started
+
+	// CPUTaken means that the program stopped the agent's CPU profile, or had
+	// started one of its own first.
+	CPUTaken bool `json:"cpu_taken,omitempty"`
+
+	// Limited means that only public interfaces could be used, so os.Exit and
+	// signals give no warning.
+	Limited bool `json:"limited,omitempty"`
+
+	// PeakMemory is the most resident memory in bytes, where the system says.
+	// The parent's figure for a child is never less than the parent's own size.
+	PeakMemory int64 `json:"peak_memory_bytes,omitempty"`
+
+	Allocations uint64             `json:"allocations"` // heap objects, the agent's few thousand included
+	Metrics     map[string]float64 `json:"metrics"`     // the scalars of runtime/metrics
+	Pauses      []Bucket           `json:"gc_pauses"`
+}
+
+// A Bucket counts the events that took from Low to High seconds.
+type Bucket struct {
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+	Count uint64  `json:"count"`
+}

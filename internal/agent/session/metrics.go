@@ -1,0 +1,68 @@
+//go:build go1.21
+
+package session
+
+import (
+	"math"
+	"os"
+	"runtime"
+	"runtime/metrics"
+	"strconv"
+	"strings"
+
+	"github.com/whet/whet/internal/agent/protocol"
+)
+
+// readRuntime returns the runtime's totals. An exact count of allocations stops
+// the world for a moment, so it is taken only at the end.
+func readRuntime(exact bool) protocol.Report {
+	var samples []metrics.Sample
+	for _, d := range metrics.All() {
+		if d.Kind != metrics.KindFloat64Histogram && !strings.HasPrefix(d.Name, "/godebug/") || d.Name == "/sched/pauses/total/gc:seconds" {
+			samples = append(samples, metrics.Sample{Name: d.Name})
+		}
+	}
+	if exact {
+		runtime.ReadMemStats(new(runtime.MemStats)) // brings each processor's counts in
+	}
+	metrics.Read(samples)
+	report := protocol.Report{Metrics: map[string]float64{}, PeakMemory: peakMemory()}
+	for _, s := range samples {
+		switch s.Value.Kind() {
+		case metrics.KindUint64:
+			report.Metrics[s.Name] = float64(s.Value.Uint64())
+		case metrics.KindFloat64:
+			report.Metrics[s.Name] = s.Value.Float64()
+		case metrics.KindFloat64Histogram:
+			report.Pauses = buckets(s.Value.Float64Histogram())
+		}
+	}
+	report.Allocations = uint64(report.Metrics["/gc/heap/allocs:objects"] + report.Metrics["/gc/heap/tiny/allocs:objects"])
+	return report
+}
+
+func buckets(h *metrics.Float64Histogram) []protocol.Bucket {
+	var filled []protocol.Bucket
+	for i, count := range h.Counts {
+		if count > 0 { // JSON has no infinities
+			filled = append(filled, protocol.Bucket{Low: max(h.Buckets[i], 0), High: min(h.Buckets[i+1], math.MaxFloat64), Count: count})
+		}
+	}
+	return filled
+}
+
+// liveHeap returns the bytes that survived the last collection.
+func liveHeap() float64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return float64(sample[0].Value.Uint64())
+}
+
+// peakMemory returns 0 except on Linux.
+func peakMemory() int64 {
+	status, _ := os.ReadFile("/proc/self/status")
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	kib, _ := strconv.ParseInt(number, 10, 64)
+	return kib << 10
+}

@@ -1,0 +1,95 @@
+// Package program builds a target with the agent linked in, and runs it as the
+// user would have.
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/whet/whet/internal/gotool"
+)
+
+// A Build is a target that is ready to be linked with the agent.
+type Build struct {
+	Packages []*gotool.Package // the target's own: one main package, or those with tests
+	Layout   Layout
+
+	// Tool builds the target without the agent. It can differ from the user's,
+	// for a target in the module cache.
+	Tool gotool.Tool
+
+	target gotool.Target
+	deps   []*gotool.Package
+	work   string
+	links  links
+}
+
+// Prepare finds the target's packages. It keeps binaries in work, which the
+// caller removes. Links into the module cache go in linkDir, which should last,
+// so that the build cache stays warm.
+func Prepare(ctx context.Context, tool gotool.Tool, target gotool.Target, work, linkDir string) (*Build, error) {
+	if !tool.Env.AtLeast("go1.21") {
+		return nil, fmt.Errorf("whet needs Go 1.21 or later to build a target, and go here is %s; upgrade it", tool.Env.GOVERSION)
+	}
+	b := &Build{Tool: tool, target: target, work: work, links: links{dir: linkDir}}
+	if err := b.fetchVersioned(ctx); err != nil {
+		return nil, err
+	}
+	var err error
+	if b.Packages, err = b.Tool.Resolve(ctx, b.target); err != nil {
+		return nil, err
+	}
+	if err := b.leaveModuleCache(ctx); err != nil {
+		return nil, err
+	}
+	var patterns []string
+	for _, pkg := range b.Packages {
+		patterns = append(patterns, pkg.BuildArgs()...)
+	}
+	if b.deps, err = b.Tool.ListDeps(ctx, !target.IsProgram(), patterns...); err != nil {
+		return nil, err
+	}
+	b.Layout = newLayout(b.Packages, b.deps, b.links)
+	return b, nil
+}
+
+// A Binary is an executable with the agent in it.
+type Binary struct {
+	Path string
+	Dir  string // where a test binary runs; empty for a program
+}
+
+// Link builds the i'th of b.Packages.
+func (b *Build) Link(ctx context.Context, i int) (Binary, error) {
+	pkg := b.Packages[i]
+	dir := filepath.Join(b.work, "bin", strconv.Itoa(i))
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return Binary{}, err
+	}
+	tool, args, err := b.withAgent(pkg)
+	if err != nil {
+		return Binary{}, err
+	}
+	bin, err := b.link(ctx, tool, pkg, args, dir)
+	if _, failed := errors.AsType[*gotool.BuildError](err); failed {
+		// The user's own errors read best without the agent's additions.
+		if _, own := b.link(ctx, b.Tool, pkg, pkg.BuildArgs(), dir); own != nil {
+			return Binary{}, own
+		}
+		return Binary{}, fmt.Errorf("%s builds alone but not with whet's agent; try again with -tags whetpublic.\n%w", pkg.ImportPath, err)
+	}
+	return bin, err
+}
+
+func (b *Build) link(ctx context.Context, tool gotool.Tool, pkg *gotool.Package, args []string, dir string) (Binary, error) {
+	if b.target.IsProgram() {
+		out := filepath.Join(dir, gotool.Executable(pkg.ProgramName()))
+		return Binary{Path: out}, tool.Build(ctx, out, args...)
+	}
+	test, err := tool.BuildTest(ctx, filepath.Join(dir, gotool.Executable(pkg.ProgramName()+".test")), pkg)
+	return Binary{Path: test.Path, Dir: b.links.origin(test.Dir)}, err
+}

@@ -1,0 +1,69 @@
+package program
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/source"
+)
+
+// A Layout relates the file names in a build's profiles to its packages.
+type Layout struct {
+	Scope source.Scope
+	Own   []*gotool.Package // the packages in Scope
+
+	packages map[string]*gotool.Package // by directory, as a profile spells it
+	links    links
+}
+
+func newLayout(targets, deps []*gotool.Package, links links) Layout {
+	l := Layout{packages: map[string]*gotool.Package{}, links: links}
+	for _, pkg := range deps {
+		if pkg.Dir == "" || strings.HasSuffix(pkg.ImportPath, ".test") {
+			continue
+		}
+		plain := *pkg // a variant for tests is named "p [q.test]"
+		plain.ImportPath, _, _ = strings.Cut(pkg.ImportPath, " ")
+		dirs := []string{filepath.ToSlash(pkg.Dir), trimmedDir(&plain)}
+		if l.packages[dirs[0]] != nil {
+			continue
+		}
+		l.packages[dirs[0]], l.packages[dirs[1]] = &plain, &plain
+		if isOwn(&plain, targets) {
+			l.Scope.Dirs, l.Own = append(l.Scope.Dirs, dirs...), append(l.Own, &plain)
+		}
+	}
+	return l
+}
+
+// trimmedDir returns a package's directory as -trimpath spells it.
+func trimmedDir(pkg *gotool.Package) string {
+	switch m := pkg.Module; {
+	case pkg.ImportPath == "command-line-arguments":
+		return "."
+	case m != nil && m.Version != "":
+		return m.Path + "@" + m.Version + strings.TrimPrefix(pkg.ImportPath, m.Path)
+	}
+	return pkg.ImportPath
+}
+
+// isOwn reports whether the user can be expected to change pkg: it is in the
+// workspace, in a module replaced by a directory, or part of what they named.
+func isOwn(pkg *gotool.Package, targets []*gotool.Package) bool {
+	if m := pkg.Module; m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "" && !strings.Contains(filepath.ToSlash(pkg.Dir), "/vendor/")) {
+		return true
+	}
+	return slices.ContainsFunc(targets, func(target *gotool.Package) bool {
+		return within(target.Dir, pkg.Dir) && pkg.Module == nil && pkg.Goroot == target.Goroot ||
+			pkg.Module != nil && target.Module != nil && pkg.Module.Path == target.Module.Path
+	})
+}
+
+// Package returns the package of a file named in a profile, or nil.
+func (l Layout) Package(file string) *gotool.Package { return l.packages[path.Dir(file)] }
+
+// Origin returns a file that the build reads by the name that the user knows.
+func (l Layout) Origin(file string) string { return l.links.origin(file) }

@@ -1,0 +1,125 @@
+package program
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/whet/whet/internal/agent/protocol"
+	"github.com/whet/whet/internal/proc"
+)
+
+// An Outcome is how one run ended.
+type Outcome struct {
+	Exit        proc.Exit
+	Stopped     bool           // whet stopped it at the time limit
+	Interrupted syscall.Signal // the first signal that whet received meanwhile, or 0
+}
+
+const (
+	// deliveryGrace is how long the agent has to say that a signal reached the
+	// program directly, as Ctrl-C does, before whet passes it on.
+	deliveryGrace = 300 * time.Millisecond
+
+	// stopGrace is how long a program has to end after each request.
+	stopGrace = 3 * time.Second
+)
+
+// Run runs the binary under a plan, with cmd's arguments and streams, and stops
+// it after limit unless that is 0.
+//
+// An interrupt does not end the run: it is the program's to act on. The
+// program gets each one once, whether it was sent to whet or to both.
+func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, limit time.Duration) (Outcome, error) {
+	signals, stop := proc.Interrupts()
+	defer stop()
+	if ctx.Err() != nil {
+		return Outcome{}, context.Cause(ctx)
+	}
+	data, err := json.Marshal(plan)
+	if err == nil {
+		err = os.MkdirAll(plan.Dir, 0o777)
+	}
+	if err == nil {
+		err = os.WriteFile(b.Path+protocol.PlanSuffix, data, 0o666)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer os.Remove(b.Path + protocol.PlanSuffix)
+
+	cmd.Path, cmd.Dir, cmd.Foreground = b.Path, b.Dir, true
+	process, err := cmd.Start(context.WithoutCancel(ctx))
+	if err != nil {
+		return Outcome{}, err
+	}
+	s := supervisor{process: process, log: filepath.Join(plan.Dir, protocol.SignalsFile), done: make(chan struct{})}
+	supervised := make(chan Outcome)
+	go func() { supervised <- s.watch(signals, limit) }()
+	exit, err := process.Wait()
+	close(s.done)
+	outcome := <-supervised
+	outcome.Exit = exit
+	return outcome, err
+}
+
+type supervisor struct {
+	process *proc.Process
+	log     string // of the signals that the program received
+	done    chan struct{}
+}
+
+func (s supervisor) watch(signals <-chan os.Signal, limit time.Duration) (outcome Outcome) {
+	requests := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}
+	if signal.Ignored(syscall.SIGINT) { // and so by the program too
+		requests = requests[1:]
+	}
+	var deadline <-chan time.Time
+	if limit > 0 {
+		deadline = time.After(limit)
+	}
+	due := map[syscall.Signal]int{} // how many of each the program should have had
+	for {
+		select {
+		case <-s.done:
+			return outcome
+		case received := <-signals:
+			sig := received.(syscall.Signal)
+			if outcome.Interrupted == 0 {
+				outcome.Interrupted = sig
+			}
+			if due[sig]++; !s.arrives(sig, due[sig]) {
+				_ = s.process.Signal(sig)
+			}
+		case <-deadline:
+			outcome.Stopped, deadline = true, nil
+			due[requests[0]]++
+			if s.process.Signal(requests[0]) != nil { // Windows can only kill
+				_ = s.process.Kill()
+			} else if requests = requests[1:]; len(requests) > 0 {
+				deadline = time.After(stopGrace)
+			}
+		}
+	}
+}
+
+// arrives reports whether the program ends or gets its nth sig by itself.
+func (s supervisor) arrives(sig syscall.Signal, n int) bool {
+	for start := time.Now(); ; {
+		late := time.Since(start) > deliveryGrace
+		log, _ := os.ReadFile(s.log)
+		if arrived := bytes.Count(log, []byte{byte(sig)}) >= n; arrived || late {
+			return arrived
+		}
+		select {
+		case <-s.done:
+			return true
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}

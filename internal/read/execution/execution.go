@@ -1,0 +1,84 @@
+// Package execution describes what was run to make a stored run's profiles.
+package execution
+
+import (
+	"time"
+
+	"github.com/whet/whet/internal/agent/protocol"
+	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/source"
+)
+
+// Files of a stored run, besides one KIND.pprof for each profile.
+const (
+	SummaryFile  = "execution.json"
+	TraceFile    = protocol.TraceFile
+	CompilerFile = "compiler.log"
+	BinaryDir    = "bin"
+)
+
+// BenchmarkLabel is the label that holds a sample's [Process.Benchmark].
+const BenchmarkLabel = "benchmark"
+
+// A Summary is the contents of [SummaryFile].
+type Summary struct {
+	Title string       `json:"title"` // the program's name, or the packages'
+	Scope source.Scope `json:"scope"`
+
+	// Processes lists the runs that gave the CPU profile or the trace: one for
+	// a program, one for each package's tests, or one for each benchmark.
+	Processes []Process `json:"processes"`
+
+	ExactAllocations bool `json:"exact_allocations,omitempty"`
+
+	// Status is what whet run exits with: that of the first process to fail by
+	// itself, or 0.
+	Status int `json:"status"`
+}
+
+// A Process is one run of a binary.
+type Process struct {
+	Package   string          `json:"package"`
+	Benchmark string          `json:"benchmark,omitempty"` // unique within a Summary
+	Exit      proc.Exit       `json:"exit"`
+	Stopped   bool            `json:"stopped,omitempty"` // by whet, at a time limit
+	Runtime   protocol.Report `json:"runtime"`           // zero if the agent wrote nothing
+
+	// Untimed is the sampled CPU time that was left out of the profile because
+	// the benchmark's timer was not running.
+	Untimed time.Duration `json:"untimed_ns,omitempty"`
+}
+
+// Totals sums up some processes.
+type Totals struct {
+	Wall        time.Duration `json:"wall_ns"`
+	CPU         time.Duration `json:"cpu_ns"`
+	System      time.Duration `json:"system_ns"` // the part of CPU spent in the kernel
+	Allocations uint64        `json:"allocations"`
+	Allocated   int64         `json:"allocated_bytes"`
+	PeakMemory  int64         `json:"peak_memory_bytes"`
+	GCCycles    int           `json:"gc_cycles"`
+}
+
+// Totals returns what the processes used: the sum, or for memory the largest.
+func (s *Summary) Totals() Totals {
+	var t Totals
+	for _, p := range s.Processes {
+		t.Wall += p.Exit.Wall
+		t.CPU += p.Exit.CPU()
+		t.System += p.Exit.System
+		t.Allocations += p.Runtime.Allocations
+		t.Allocated += int64(p.Runtime.Metrics["/gc/heap/allocs:bytes"])
+		t.GCCycles += int(p.Runtime.Metrics["/gc/cycles/total:gc-cycles"])
+		t.PeakMemory = max(t.PeakMemory, p.PeakMemory())
+	}
+	return t
+}
+
+// PeakMemory returns the most resident memory that the process had.
+func (p Process) PeakMemory() int64 {
+	if p.Runtime.Complete && p.Runtime.PeakMemory > 0 {
+		return p.Runtime.PeakMemory
+	}
+	return p.Exit.PeakMemory
+}
