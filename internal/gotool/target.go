@@ -93,7 +93,7 @@ func (t Tool) check(target Target) error {
 
 // BuildArgs returns the words that name the package to go build.
 func (p *Package) BuildArgs() []string {
-	if p.ImportPath == "command-line-arguments" {
+	if p.NamedByFiles() {
 		return p.Files()
 	}
 	return []string{p.ImportPath}
@@ -101,8 +101,12 @@ func (p *Package) BuildArgs() []string {
 
 // ProgramName returns the name that go build gives the package's executable.
 func (p *Package) ProgramName() string {
-	if files := p.Files(); p.ImportPath == "command-line-arguments" && len(files) > 0 {
+	if files := p.Files(); p.NamedByFiles() && len(files) > 0 {
 		return strings.TrimSuffix(filepath.Base(files[0]), ".go")
 	}
 	return path.Base(regexp.MustCompile(`/v([2-9]|[1-9][0-9]+)$`).ReplaceAllString(p.ImportPath, ""))
 }
+
+// NamedByFiles reports whether the package is a list of files, as in
+// "go run main.go", and so has no import path.
+func (p *Package) NamedByFiles() bool { return p.ImportPath == "command-line-arguments" }

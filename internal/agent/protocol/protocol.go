@@ -52,9 +52,19 @@ type Report struct {
 	// The parent's figure for a child is never less than the parent's own size.
 	PeakMemory int64 `json:"peak_memory_bytes,omitempty"`
 
+	// Reads and Writes count system calls, where the system says.
+	Reads  IO `json:"reads"`
+	Writes IO `json:"writes"`
+
 	Allocations uint64             `json:"allocations"` // heap objects, the agent's few thousand included
 	Metrics     map[string]float64 `json:"metrics"`     // the scalars of runtime/metrics
 	Pauses      []Bucket           `json:"gc_pauses"`
+}
+
+// IO counts the calls that moved data in one direction.
+type IO struct {
+	Calls int64 `json:"calls"`
+	Bytes int64 `json:"bytes"`
 }
 
 // A Bucket counts the events that took from Low to High seconds.

@@ -3,11 +3,11 @@
 package session
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"runtime"
 	"runtime/metrics"
-	"strconv"
 	"strings"
 
 	"github.com/whet/whet/internal/agent/protocol"
@@ -26,7 +26,8 @@ func readRuntime(exact bool) protocol.Report {
 		runtime.ReadMemStats(new(runtime.MemStats)) // brings each processor's counts in
 	}
 	metrics.Read(samples)
-	report := protocol.Report{Metrics: map[string]float64{}, PeakMemory: peakMemory()}
+	report := protocol.Report{Metrics: map[string]float64{}}
+	readKernel(&report)
 	for _, s := range samples {
 		switch s.Value.Kind() {
 		case metrics.KindUint64:
@@ -58,11 +59,18 @@ func liveHeap() float64 {
 	return float64(sample[0].Value.Uint64())
 }
 
-// peakMemory returns 0 except on Linux.
-func peakMemory() int64 {
+// readKernel adds what Linux says of the process. Elsewhere the files are
+// missing, and the figures zero.
+func readKernel(report *protocol.Report) {
 	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
-	kib, _ := strconv.ParseInt(number, 10, 64)
-	return kib << 10
+	io, _ := os.ReadFile("/proc/self/io")
+	report.PeakMemory = field(status, "VmHWM:") << 10
+	report.Reads = protocol.IO{Calls: field(io, "syscr:"), Bytes: field(io, "rchar:")}
+	report.Writes = protocol.IO{Calls: field(io, "syscw:"), Bytes: field(io, "wchar:")}
+}
+
+func field(text []byte, key string) (n int64) {
+	_, rest, _ := strings.Cut(string(text), key)
+	_, _ = fmt.Sscan(rest, &n)
+	return n
 }

@@ -42,7 +42,7 @@ func newLayout(targets, deps []*gotool.Package, links links) Layout {
 // trimmedDir returns a package's directory as -trimpath spells it.
 func trimmedDir(pkg *gotool.Package) string {
 	switch m := pkg.Module; {
-	case pkg.ImportPath == "command-line-arguments":
+	case pkg.NamedByFiles():
 		return "."
 	case m != nil && m.Version != "":
 		return m.Path + "@" + m.Version + strings.TrimPrefix(pkg.ImportPath, m.Path)
@@ -67,3 +67,12 @@ func (l Layout) Package(file string) *gotool.Package { return l.packages[path.Di
 
 // Origin returns a file that the build reads by the name that the user knows.
 func (l Layout) Origin(file string) string { return l.links.origin(file) }
+
+// Recorded returns the name that a recording gives one of the build's files.
+func (l Layout) Recorded(file string, trimpath bool) string {
+	file = filepath.ToSlash(file)
+	if pkg := l.Package(file); pkg != nil && trimpath {
+		return trimmedDir(pkg) + "/" + path.Base(file)
+	}
+	return file
+}

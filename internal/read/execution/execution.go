@@ -9,13 +9,33 @@ import (
 	"github.com/whet/whet/internal/source"
 )
 
-// Files of a stored run, besides one KIND.pprof for each profile.
+// Files of a stored run, besides the profiles.
 const (
 	SummaryFile  = "execution.json"
 	TraceFile    = protocol.TraceFile
 	CompilerFile = "compiler.log"
 	BinaryDir    = "bin"
 )
+
+// The profiles that a run can hold, each in KIND.pprof.
+const (
+	CPU          = "cpu"
+	Allocs       = "allocs" // everything allocated, and what was in use at the end
+	Heap         = "heap"   // the same, at the moment when the live heap was largest
+	Block        = "block"
+	Mutex        = "mutex"
+	Goroutine    = "goroutine" // at the checkpoint that had the most
+	ThreadCreate = "threadcreate"
+	Leak         = "goroutineleak"
+)
+
+// ProfileKinds lists the profiles, most telling first.
+func ProfileKinds() []string {
+	return []string{CPU, Allocs, Heap, Block, Mutex, Goroutine, ThreadCreate, Leak}
+}
+
+// ProfileFile returns the name of a profile's file.
+func ProfileFile(kind string) string { return kind + ".pprof" }
 
 // BenchmarkLabel is the label that holds a sample's [Process.Benchmark].
 const BenchmarkLabel = "benchmark"

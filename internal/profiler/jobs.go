@@ -1,0 +1,196 @@
+package profiler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whet/whet/internal/collect/program"
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/read/timers"
+	"github.com/whet/whet/internal/unit"
+)
+
+// A job is one process to run in each pass: the program, one package's tests,
+// or one benchmark. Benchmarks run apart so that each sample's owner is known.
+type job struct {
+	label     string
+	pkg       *gotool.Package
+	binary    program.Binary
+	args      []string
+	limit     time.Duration // 0 for none
+	benchmark string
+	timers    *timers.Map // for a benchmark
+}
+
+const (
+	// Benchmarks share benchBudget, within these bounds on each.
+	benchBudget   = 20 * time.Second
+	longestBench  = 2 * time.Second
+	shortestBench = 100 * time.Millisecond
+
+	// benchLimit stops a benchmark that hangs, or spends nearly all its time
+	// with the timer off. What it ran until then is kept.
+	benchLimit = time.Minute
+)
+
+func (r *recorder) planJobs(ctx context.Context) ([]job, error) {
+	if r.Target.IsProgram() {
+		pkg := r.build.Packages[0]
+		r.summary.Title = pkg.ProgramName()
+		binary, err := r.build.Link(ctx, 0)
+		return []job{{label: pkg.ProgramName(), pkg: pkg, binary: binary, args: r.Target.Args}}, err
+	}
+	var jobs []job
+	for i, pkg := range r.build.Packages {
+		if r.Target.Bench != "" && !r.mentionsBenchmark(pkg) {
+			continue // not worth linking
+		}
+		if len(r.build.Packages) > 1 {
+			r.Progress.Step("building the tests of %s", pkg.ImportPath)
+		}
+		binary, err := r.build.Link(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		found, err := r.testJobs(ctx, job{label: "the tests of " + pkg.ImportPath, pkg: pkg, binary: binary})
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, found...)
+	}
+	return jobs, r.finishTestJobs(jobs)
+}
+
+func (r *recorder) mentionsBenchmark(pkg *gotool.Package) bool {
+	return slices.ContainsFunc(pkg.TestFiles(), func(file string) bool {
+		return strings.Contains(string(r.sources[file]), "func Benchmark")
+	})
+}
+
+// testJobs returns the jobs that the target's pattern selects in one binary.
+func (r *recorder) testJobs(ctx context.Context, j job) ([]job, error) {
+	binary := gotool.TestBinary{Path: j.binary.Path, Dir: j.binary.Dir}
+	if r.Target.Test != "" {
+		var tops []string
+		for _, elements := range gotool.SplitPattern(r.Target.Test) {
+			tops = append(tops, elements[0])
+		}
+		names, err := binary.Names(ctx, cmp.Or(strings.Join(tops, "|"), "."))
+		if err != nil {
+			return nil, fmt.Errorf("cannot list %s: %w", j.label, err)
+		}
+		if !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }) {
+			return nil, nil
+		}
+		j.args = []string{"-test.run=" + r.Target.Test}
+		return []job{j}, nil
+	}
+	r.Progress.Step("finding the benchmarks of %s, which runs each once", j.pkg.ImportPath)
+	names, err := r.findBenchmarks(ctx, binary)
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	if r.Trace {
+		j.label, j.args = "the benchmarks of "+j.pkg.ImportPath, []string{"-test.run=^$", "-test.bench=" + r.Target.Bench}
+		return []job{j}, nil
+	}
+	files := map[string][]byte{}
+	for _, file := range slices.Concat(j.pkg.Files(), j.pkg.TestFiles()) {
+		files[filepath.ToSlash(file)] = r.sources[file]
+	}
+	j.timers, j.limit = timers.Read(files), benchLimit
+	var jobs []job
+	for _, name := range names {
+		j.label, j.benchmark = name, name
+		j.args = []string{"-test.run=^$", "-test.bench=" + gotool.ExactPattern(name)}
+		jobs = append(jobs, j)
+	}
+	return jobs, nil
+}
+
+// findBenchmarks keeps a benchmark that fails, so that its own run shows why.
+// One that crashes the binary hides those after it, so then each top-level
+// benchmark is searched by itself.
+func (r *recorder) findBenchmarks(ctx context.Context, binary gotool.TestBinary) ([]string, error) {
+	search := func(pattern string) ([]string, error) {
+		ctx, cancel := context.WithTimeout(ctx, 10*benchLimit)
+		defer cancel()
+		return binary.Benchmarks(ctx, pattern, r.testArgs()...)
+	}
+	names, err := search(r.Target.Bench)
+	if err == nil || ctx.Err() != nil {
+		return names, err
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("the tests in %s fail before any benchmark starts: %w", binary.Dir, err)
+	}
+	for _, elements := range gotool.SplitPattern(r.Target.Bench) {
+		tops, _ := binary.Names(ctx, cmp.Or(elements[0], "."))
+		for _, top := range tops {
+			seen := func(name string) bool { return name == top || strings.HasPrefix(name, top+"/") }
+			if strings.HasPrefix(top, "Benchmark") && !slices.ContainsFunc(names, seen) {
+				more, _ := search(path.Join(gotool.ExactPattern(top), strings.Join(elements[1:], "/")))
+				names = append(names, more...)
+			}
+		}
+	}
+	return names, context.Cause(ctx)
+}
+
+// finishTestJobs does what needs all the jobs: the title, each benchmark's share
+// of the budget, and names that differ across packages.
+func (r *recorder) finishTestJobs(jobs []job) error {
+	patterns := strings.Join(r.Target.Patterns, " ")
+	switch {
+	case len(jobs) == 0 && r.Target.Bench != "":
+		return fmt.Errorf("no benchmark in %s matches %q; \"go test -list Benchmark %[1]s\" lists them", patterns, r.Target.Bench)
+	case len(jobs) == 0:
+		return fmt.Errorf("no test in %s matches %q; \"go test -list . %[1]s\" lists them", patterns, r.Target.Test)
+	case len(jobs) > 1 && r.Trace:
+		return errors.New("a trace covers one process, so --trace needs the tests or benchmarks of one package; name that package")
+	}
+	onePackage := jobs[0].pkg == jobs[len(jobs)-1].pkg
+	each := min(max(benchBudget/time.Duration(len(jobs)), shortestBench), longestBench).Round(time.Millisecond)
+	for i := range jobs {
+		j := &jobs[i]
+		if j.benchmark != "" && !onePackage {
+			j.benchmark = j.pkg.ImportPath + "." + j.benchmark
+			j.label = j.benchmark
+		}
+		if r.Target.Bench != "" {
+			j.args = append(j.args, "-test.benchmem", "-test.benchtime="+cmp.Or(r.BenchTime, each.String()))
+		}
+		if r.BenchTime != "" {
+			j.limit = 0
+		}
+		j.args = append(j.args, r.testArgs()...)
+	}
+	switch r.summary.Title = jobs[0].label; {
+	case len(jobs) > 1 && r.Target.Bench != "":
+		r.summary.Title = unit.Plural(len(jobs), "benchmark")
+	case len(jobs) > 1:
+		r.summary.Title = "the tests of " + unit.Plural(len(jobs), "package")
+	}
+	return nil
+}
+
+// testArgs returns the target's arguments, with go test's own flags spelled as
+// the binary needs them.
+func (r *recorder) testArgs() []string {
+	args := slices.Clone(r.Target.Args)
+	for i, arg := range args {
+		flag := strings.TrimLeft(arg, "-")
+		name, _, _ := strings.Cut(flag, "=")
+		if flag != arg && slices.Contains(strings.Fields("benchtime count cpu failfast parallel short shuffle skip timeout v"), name) {
+			args[i] = "-test." + flag
+		}
+	}
+	return args
+}

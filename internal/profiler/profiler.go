@@ -1,0 +1,226 @@
+// Package profiler runs a target under the agent and stores what it recorded.
+package profiler
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whet/whet/internal/collect/program"
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/store"
+)
+
+// A Request says what to record.
+type Request struct {
+	Tool   gotool.Tool // with the build flags, and any overlay
+	Target gotool.Target
+
+	Profiles []string // from [Kinds], beyond CPU and sampled memory
+	Trace    bool     // record a trace in place of those two
+
+	// Duration stops a program, or each test binary, after this long.
+	Duration time.Duration
+
+	// BenchTime is each benchmark's -benchtime. By default the benchmarks share
+	// a fixed budget.
+	BenchTime string
+
+	Name string // to save the run under
+
+	// The target's streams; nil for the null device. Tests get no input.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	Progress Progress
+}
+
+// Progress is told what the profiler is doing.
+type Progress interface {
+	Step(format string, args ...any)
+	Note(format string, args ...any)
+	Clear()
+}
+
+// A recorder is the state of one call to Record.
+type recorder struct {
+	Request
+	build   *program.Build
+	draft   *store.Draft
+	work    string
+	sources map[string][]byte // the user's files as they were built
+	summary execution.Summary
+	parts   int // the processes started so far
+}
+
+// Record runs the target and returns the stored run. A target that fails or is
+// interrupted still gives a run; its summary says how it ended.
+func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error) {
+	passes, err := planPasses(req.Profiles, req.Trace)
+	if err != nil {
+		return nil, err
+	}
+	r := &recorder{Request: req}
+	r.draft, err = s.Begin(ctx, store.Manifest{Name: req.Name, Command: "run", Target: req.Target.String(),
+		Dir: req.Tool.Dir, Toolchain: req.Tool.Env.GOVERSION, Flags: req.Tool.Flags})
+	if err != nil {
+		return nil, err
+	}
+	defer r.draft.Discard()
+	if r.work, err = s.TempDir(); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(r.work)
+
+	r.Progress.Step("building %s", strings.Join(req.Target.Patterns, " "))
+	if r.build, err = program.Prepare(ctx, req.Tool, req.Target, r.work, filepath.Join(s.Dir, "links")); err != nil {
+		return nil, err
+	}
+	r.readSources()
+	jobs, err := r.planJobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	profiles, err := r.runPasses(ctx, passes, jobs)
+	if err != nil {
+		return nil, err
+	}
+	// What was recorded is kept even after an interrupt.
+	if err := r.save(context.WithoutCancel(ctx), profiles, jobs); err != nil {
+		return nil, err
+	}
+	return r.draft.Commit()
+}
+
+func (r *recorder) runPasses(ctx context.Context, passes []pass, jobs []job) (profileSet, error) {
+	stdin := func() (io.Reader, func(), error) { return r.Stdin, func() {}, nil }
+	if !r.Target.IsProgram() {
+		r.Stdin = nil
+	}
+	if len(passes) > 1 {
+		var purposes []string
+		for _, p := range passes {
+			purposes = append(purposes, p.purpose)
+		}
+		r.Progress.Note("these profiles disturb each other, so %s will run %d times: for %s",
+			r.summary.Title, len(passes), strings.Join(purposes, ", then for "))
+		stdin = program.NewInput(r.Stdin, filepath.Join(r.work, "stdin")).Next
+	}
+	all := profileSet{}
+	for i, p := range passes {
+		got := profileSet{}
+		for n, j := range jobs {
+			r.announce(j, n, len(jobs), p, len(passes) > 1)
+			input, done, err := stdin()
+			if err != nil {
+				return nil, err
+			}
+			outcome, err := r.runJob(ctx, j, p, input, i == 0, got)
+			done()
+			if err != nil && (ctx.Err() == nil || r.parts == 1) {
+				return nil, err
+			}
+			if err != nil || outcome.Interrupted != 0 {
+				if i+1 < len(passes) || n+1 < len(jobs) {
+					r.warn("interrupted", "whet was interrupted, so the runs that were still to come are missing.")
+				}
+				all.fill(got)
+				return all, nil
+			}
+		}
+		r.summary.ExactAllocations = p.purpose == exactPurpose && got[execution.Allocs] != nil
+		got.fill(all)
+		all = got
+	}
+	return all, nil
+}
+
+func (r *recorder) announce(j job, n, jobs int, p pass, manyPasses bool) {
+	text := "running " + j.label
+	if jobs > 1 {
+		text += fmt.Sprintf(" (%d of %d)", n+1, jobs)
+	}
+	if manyPasses {
+		text += " for " + p.purpose
+	}
+	// The line stays, since the target may write to the same terminal.
+	r.Progress.Note("%s", text)
+}
+
+// runJob runs one process and adds its profiles to got.
+func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, main bool, got profileSet) (program.Outcome, error) {
+	r.parts++
+	p.plan.Dir = filepath.Join(r.work, "part"+strconv.Itoa(r.parts))
+	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
+	outcome, err := j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
+	if err != nil {
+		return outcome, err
+	}
+	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped}
+	if err := r.gather(j, p, &process, got); err != nil {
+		return outcome, err
+	}
+	if main {
+		r.summary.Processes = append(r.summary.Processes, process)
+	}
+	r.judgeEnding(j, p, process)
+	return outcome, nil
+}
+
+// judgeEnding records a failure, and warns of anything lost.
+func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
+	exit, report := process.Exit, process.Runtime
+	if failed := exit.Status != 0 && !(process.Stopped && exit.Signal != 0); failed {
+		r.summary.Status = cmp.Or(r.summary.Status, exit.Status)
+		r.warn("target-failed", "%s ended with %v.%s", j.label, exit, r.ownProfilerHint(j))
+	}
+	how := "a panic outside the main goroutine, a fatal error or a kill gives no warning"
+	if report.Limited {
+		how = "with this Go release whet sees only a return from main, or a panic in it"
+	}
+	switch {
+	case report.Complete:
+	case p.plan.Trace:
+		r.warn("cut-short", "%s ended before the trace was closed (%s), so about its last second is missing.", j.label, how)
+	case report.Elapsed == 0:
+		r.warn("cut-short", "%s ended before the first checkpoint, or the disk is full, so nothing was recorded for %s (%s).", j.label, p.purpose, how)
+	default:
+		r.warn("cut-short", "The profiles of %s cover the first %v of %v (%s).", j.label,
+			report.Elapsed.Round(10*time.Millisecond), exit.Wall.Round(10*time.Millisecond), how)
+	}
+	if report.CPUTaken {
+		r.warn("own-profiler", "%s starts or stops the CPU profiler itself, which cut whet's profile short. Switch that off, or read its own file with \"whet report FILE\".", j.label)
+	}
+}
+
+// ownProfilerHint explains a failure that whet itself may have caused.
+func (r *recorder) ownProfilerHint(j job) string {
+	for _, file := range j.pkg.Files() {
+		if strings.Contains(string(r.sources[file]), "pprof.StartCPUProfile(") {
+			return " If it called pprof.StartCPUProfile, that failed because whet is using the profiler; run it without its own profiling."
+		}
+	}
+	return ""
+}
+
+func (r *recorder) warn(kind, format string, args ...any) {
+	if w := store.Warning(finding.Warningf(kind, format, args...)); !slices.Contains(r.draft.Warnings, w) {
+		r.draft.Warnings = append(r.draft.Warnings, w)
+	}
+}
+
+// godebug returns the user's GODEBUG with one more setting.
+func godebug(setting string) string {
+	return "GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+","+setting, ",")
+}
+

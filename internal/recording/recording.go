@@ -1,0 +1,149 @@
+// Package recording opens a SOURCE, which is a stored run or a file, and gives
+// the models that it holds.
+package recording
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/read/optlog"
+	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/source"
+	"github.com/whet/whet/internal/store"
+)
+
+// A Recording is an open source. It reads each model when first asked.
+type Recording struct {
+	Title    string
+	Run      *store.Run // nil for a file
+	Warnings []finding.Warning
+
+	summary  *execution.Summary
+	profiles map[string]*stacks.Profile
+}
+
+// Open opens a file, or else the stored run that ref names. An empty ref means
+// the last run that recorded a target.
+func Open(s store.Store, ref string) (*Recording, error) {
+	if info, err := os.Stat(ref); err == nil && !info.IsDir() && ref != "last" {
+		return openFile(ref)
+	}
+	if ref == "" {
+		ref = "last"
+	}
+	run, err := s.Find(ref, func(run *store.Run) bool { return run.Has(execution.SummaryFile) })
+	if errors.Is(err, store.ErrNotFound) && ref != "last" {
+		return nil, fmt.Errorf("%s is neither a file nor a stored run; \"whet runs\" lists the runs", ref)
+	} else if err != nil {
+		return nil, err
+	}
+	return OfRun(run)
+}
+
+// OfRun opens a stored run.
+func OfRun(run *store.Run) (*Recording, error) {
+	if !run.Has(execution.SummaryFile) {
+		return nil, fmt.Errorf("run %s was made by \"whet %s\" and holds no profile; record one with \"whet run\"", run.ID, run.Command)
+	}
+	r := &Recording{Run: run, profiles: map[string]*stacks.Profile{}}
+	r.summary = new(execution.Summary)
+	if err := run.ReadJSON(execution.SummaryFile, r.summary); err != nil {
+		return nil, err
+	}
+	r.Title = r.summary.Title
+	for _, w := range run.Warnings {
+		r.Warnings = append(r.Warnings, finding.Warning(w))
+	}
+	return r, nil
+}
+
+func openFile(name string) (*Recording, error) {
+	p, err := stacks.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recording{Title: name, Warnings: p.Warnings, profiles: map[string]*stacks.Profile{}}
+	for _, kind := range kindsOf(p) {
+		r.profiles[kind] = p
+	}
+	return r, nil
+}
+
+// kindsOf tells what a profile measures by its sample types.
+func kindsOf(p *stacks.Profile) []string {
+	has := func(sampleType string) bool { return p.TypeIndex(sampleType) >= 0 }
+	switch {
+	case has("alloc_space") || has("inuse_space"):
+		return []string{execution.Allocs, execution.Heap}
+	case has("delay"):
+		// Both have the same types, but a mutex profile's stacks end at an unlock.
+		if slices.ContainsFunc(p.Frames(), func(f stacks.Frame) bool {
+			return strings.HasPrefix(f.Function, "sync.") && strings.HasSuffix(f.Function, "Unlock")
+		}) {
+			return []string{execution.Mutex}
+		}
+		return []string{execution.Block}
+	}
+	for _, kind := range []string{execution.Goroutine, execution.ThreadCreate, execution.Leak} {
+		if has(kind) {
+			return []string{kind}
+		}
+	}
+	return []string{execution.CPU}
+}
+
+// Summary says what was run. It is nil for a file.
+func (r *Recording) Summary() *execution.Summary { return r.summary }
+
+// Scope tells the user's code from the rest.
+func (r *Recording) Scope() source.Scope {
+	if r.summary == nil {
+		return source.Scope{}
+	}
+	return r.summary.Scope
+}
+
+// Profile returns the profile of one of [execution.ProfileKinds], or nil if the
+// recording has none.
+func (r *Recording) Profile(kind string) (*stacks.Profile, error) {
+	if file := execution.ProfileFile(kind); r.profiles[kind] == nil && r.Run != nil && r.Run.Has(file) {
+		p, err := stacks.ReadFile(r.Run.Path(file))
+		if err != nil {
+			return nil, err
+		}
+		r.profiles[kind] = p
+	}
+	return r.profiles[kind], nil
+}
+
+// CompilerLog returns the compiler's decisions for the costly packages, or nil.
+func (r *Recording) CompilerLog() (*optlog.Log, error) {
+	if r.Run == nil || !r.Run.Has(execution.CompilerFile) {
+		return nil, nil
+	}
+	data, err := r.Run.ReadFile(execution.CompilerFile)
+	if err != nil {
+		return nil, err
+	}
+	return optlog.Read(bytes.NewReader(data))
+}
+
+// Source returns where a file named in a profile is, and its text. If it cannot
+// be found, it returns the name as it is and no text.
+func (r *Recording) Source(file string) (path string, text []byte) {
+	if r.Run != nil {
+		if path, text, ok := r.Run.Source(file); ok {
+			return path, text
+		}
+	}
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && strings.HasSuffix(file, ".go") {
+		text, _ = os.ReadFile(file)
+	}
+	return file, text
+}
