@@ -223,4 +223,3 @@ func (r *recorder) warn(kind, format string, args ...any) {
 func godebug(setting string) string {
 	return "GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+","+setting, ",")
 }
-

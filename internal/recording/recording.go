@@ -68,7 +68,10 @@ func openFile(name string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recording{Title: name, Warnings: p.Warnings, profiles: map[string]*stacks.Profile{}}
+	r := &Recording{Title: name, profiles: map[string]*stacks.Profile{}}
+	for _, message := range p.Warnings {
+		r.Warnings = append(r.Warnings, finding.Warningf("unread-input", "%s: %s", name, message))
+	}
 	for _, kind := range kindsOf(p) {
 		r.profiles[kind] = p
 	}

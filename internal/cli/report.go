@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/render"
+	"github.com/whet/whet/internal/store"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var limit uint
+	cmd := &cobra.Command{
+		Use:   "report [SOURCE]",
+		Short: "Diagnose a stored run or a recorded file",
+		Long: `Report diagnoses something already recorded. SOURCE is a stored run (its id, name
+or directory, or "last", the default) or a file, which is recognised by its content.`,
+		Example: `  whet report
+  whet report cpu.pprof`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSource,
+		RunE: func(_ *cobra.Command, args []string) error {
+			s, err := store.Open()
+			if err != nil {
+				return err
+			}
+			report, err := inspect.Source(s, append(args, "last")[0], int(limit))
+			if err != nil {
+				return err
+			}
+			return a.showReport(report)
+		},
+	}
+	findingsFlag(cmd, &limit)
+	return cmd
+}
+
+func findingsFlag(cmd *cobra.Command, limit *uint) {
+	cmd.Flags().UintVar(limit, "findings", 5, "show at most `N` findings; 0 for all")
+}
+
+func (a *app) showReport(report inspect.Report) error {
+	return a.show(report, report.Warnings, func(p *render.Printer) { p.Report(report) })
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/profiler"
+	"github.com/whet/whet/internal/store"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		target targetFlags
+		req    profiler.Request
+		limit  uint
+	)
+	cmd := &cobra.Command{
+		Use:   "run {PKG | --bench REGEX PKG... | --test REGEX PKG...} [-- ARGS]",
+		Short: "Run a program, benchmarks or tests, and say which lines cost and why",
+		Long: `Run builds the target with a profiling agent, without touching its source, runs
+it once, stores what was recorded, and diagnoses it. The program keeps its
+input, output and exit status. Stop a server with Ctrl-C or --duration.`,
+		Example: `  whet run ./cmd/app -- input.txt
+  whet run --duration 30s --profile mutex,block ./cmd/server
+  whet run --bench Parse ./...`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.Target, req.Tool, err = target.target(cmd, args); err != nil {
+				return err
+			}
+			if req.Duration < 0 {
+				return errors.New("--duration cannot be negative")
+			}
+			s, err := store.Open()
+			if err != nil {
+				return err
+			}
+			req.Stdin, req.Stdout, req.Stderr, req.Progress = a.stdin, a.programOutput(), a.stderr, a.progress
+			report, err := inspect.Run(cmd.Context(), s, req, int(limit))
+			if err != nil {
+				return err
+			}
+			if !a.json {
+				a.progress.Clear()
+				a.out.Printf("\n") // after the program's own output
+			}
+			if err := a.showReport(report); err != nil || report.Status == 0 {
+				return err
+			}
+			return exitStatus(report.Status)
+		},
+	}
+	target.register(cmd)
+	findingsFlag(cmd, &limit)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&req.Profiles, "profile", nil, "further profiles: "+strings.Join(profiler.Kinds()[2:], ", ")+" (allocs records every allocation)")
+	flags.BoolVar(&req.Trace, "trace", false, "record an execution trace in place of the CPU and memory profiles")
+	flags.DurationVar(&req.Duration, "duration", 0, "stop the program after this long, as Ctrl-C would")
+	flags.StringVar(&req.BenchTime, "benchtime", "", "run each benchmark for this `time`, or Nx iterations (default: a share of 20s)")
+	flags.StringVar(&req.Name, "save", "", "keep the run under this `name`, so that it is never pruned")
+	_ = cmd.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(profiler.Kinds(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}

@@ -1,0 +1,152 @@
+package cost
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/source"
+)
+
+// A place is a line of a function, as the profile names it.
+type place struct {
+	file      string
+	line      int
+	function  string // without type arguments
+	startLine int
+}
+
+func placeOf(f stacks.Frame) place {
+	return place{f.File, f.Line, source.Symbol(f.Function).Plain(), f.StartLine}
+}
+
+// A charge is what one stack did, and for whom.
+type charge struct {
+	place
+	foreign bool   // the stack has none of the user's code, so place is a library's
+	host    place  // the line that place was inlined into, or place itself
+	callee  string // the library function called there; empty for the language's own work
+	called  bool   // callee is a real call, and not wholly inlined
+
+	kind     finding.Kind
+	decider  string // the function that gave the kind
+	hotspot  place  // the innermost library line
+	leaf     string
+	transfer transfer
+	network  bool // the transfer is on a connection
+	malloc   bool
+	service  service // with no place, the runtime did this on its own stack
+}
+
+// A classifier charges the stacks of one profile.
+type classifier struct {
+	frames     []stacks.Frame
+	own        []bool
+	signatures []signature
+}
+
+func newClassifier(p *stacks.Profile, scope source.Scope) classifier {
+	c := classifier{frames: p.Frames()}
+	for _, f := range c.frames {
+		c.own = append(c.own, scope.Owns(f.Function, f.File) || f.File == "" && source.Symbol(f.Function).Package() == "main")
+		c.signatures = append(c.signatures, signatureOf(f.Function))
+	}
+	return c
+}
+
+func (c classifier) charge(stack []stacks.FrameID) charge {
+	at := c.nextOwn(stack, 0)
+	if at < 0 {
+		return c.chargeForeign(stack)
+	}
+	ch := c.chargeAt(stack, at)
+	// A comparison function is part of the sort that calls it.
+	if caller := c.nextOwn(stack, at+1); ch.kind == finding.Compute && caller > at+1 {
+		if outer := c.chargeAt(stack[at+1:], caller-at-1); outer.kind == finding.Sorting {
+			outer.hotspot = ch.place
+			return outer
+		}
+	}
+	return ch
+}
+
+func (c classifier) nextOwn(stack []stacks.FrameID, from int) int {
+	for i := from; i < len(stack); i++ {
+		if c.own[stack[i]] {
+			return i
+		}
+	}
+	return -1
+}
+
+// chargeForeign charges a library's goroutine to the function that it runs, and
+// the runtime's to nobody.
+func (c classifier) chargeForeign(stack []stacks.FrameID) charge {
+	var ch charge
+	for i, id := range slices.Backward(stack) {
+		sig := c.signatures[id]
+		if ch.service == 0 || sig.service == collecting {
+			ch.service = sig.service
+		}
+		if f := c.frames[id]; !sig.primitive && f.Function != "" || !source.Symbol(f.Function).Runtime() && i == 0 {
+			ch = c.chargeAt(stack, i)
+			ch.foreign = true
+			break
+		}
+	}
+	return ch
+}
+
+// chargeAt charges stack[at] for the frames beneath it.
+func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
+	ch := charge{place: placeOf(c.frames[stack[at]]), kind: finding.Compute, leaf: c.frames[stack[0]].Function}
+	ch.host = ch.place
+	for _, id := range stack[at:] {
+		if ch.host = placeOf(c.frames[id]); !c.frames[id].Inlined {
+			break
+		}
+	}
+	beneath := stack[:at]
+	var bulk, growsMap, inRuntime bool
+	for _, id := range slices.Backward(beneath) {
+		f, sig := c.frames[id], c.signatures[id]
+		if !sig.primitive && !inRuntime {
+			if ch.callee == "" {
+				ch.callee = source.Symbol(f.Function).Plain()
+			}
+			ch.hotspot, ch.called = placeOf(f), ch.called || !f.Inlined
+		}
+		// The outermost function that says anything decides, since it is the
+		// nearest to what the user wrote. But a system call is never formatting.
+		undecided := ch.kind == finding.Compute && !inRuntime
+		if sig.kind != "" && (undecided || sig.kind == finding.Syscall || sig.kind == finding.LockContention) {
+			ch.kind, ch.decider = sig.kind, source.Symbol(f.Function).Plain()
+		}
+		if sig.service == collecting {
+			ch.service = collecting
+		}
+		inRuntime = inRuntime || sig.primitive && source.Symbol(f.Function).Runtime() && !strings.Contains(f.Function, "syscall")
+		bulk, growsMap, ch.malloc = bulk || sig.bulk, growsMap || sig.growsMap, ch.malloc || sig.malloc
+		ch.transfer = max(ch.transfer, sig.transfer)
+		ch.network = ch.network || strings.HasPrefix(f.Function, "net.")
+	}
+	switch {
+	case ch.kind == finding.Syscall && ch.transfer != 0 && !bulk:
+		ch.kind = finding.SmallIO
+	case ch.kind == finding.MapAccess && (growsMap || ch.malloc):
+		ch.kind = finding.MapGrowth
+	case ch.callee != "" && oneOf(string(ch.kind), string(finding.HeapEscape), string(finding.Conversion), string(finding.StringConcat), string(finding.SliceGrowth)):
+		ch.kind = libraryAllocation(ch.callee)
+	}
+	return ch
+}
+
+// libraryAllocation returns the kind of an allocation made inside a call. How
+// the library came to make it is not the user's to change.
+func libraryAllocation(callee string) finding.Kind {
+	if hasPrefix(callee, "strings.(*Builder).Write", "bytes.(*Buffer).Write", "slices.Insert", "slices.Collect") {
+		return finding.SliceGrowth
+	}
+	return finding.Allocation
+}

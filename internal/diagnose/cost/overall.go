@@ -1,0 +1,140 @@
+package cost
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/unit"
+)
+
+const (
+	heavyCollection = 0.15 // of CPU
+	enoughSamples   = 100  // for a share to be right within ten points
+)
+
+// gcPressure reports a busy collector, at the line that allocates most. Its
+// time is already in the findings on allocation, so where one line is the cause
+// this symptom ranks just behind it.
+func (d *diagnoser) gcPressure(others []finding.Finding) []finding.Finding {
+	l := d.ledger
+	share := ratio(l.collection, l.total.cpu)
+	var allocators tally[*account]
+	for _, a := range l.accounts {
+		allocators.add(a, a.bytes+a.malloc)
+	}
+	forced := slices.ContainsFunc(others, func(f finding.Finding) bool { return f.Kind == finding.GCPressure })
+	if share < heavyCollection || share*l.total.samples < 2*leastSamples || allocators.sum() == 0 || forced {
+		return nil
+	}
+	top := slices.MaxFunc(l.accounts, func(a, b *account) int { return cmp.Compare(allocators[a], allocators[b]) })
+	part := allocators[top] / allocators.sum()
+	f := d.locate(top.place, top.foreign)
+	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU"
+	f.Summary = "Garbage collection: " + f.Cost
+	f.Reason = "The garbage collector takes this much in all"
+	if d.summary != nil {
+		t := d.summary.Totals()
+		f.Reason += fmt.Sprintf(": it ran %d times, for %s allocated", t.GCCycles, unit.Bytes(t.Allocated))
+	}
+	f.Reason += fmt.Sprintf(". This line allocates the most, %s.", unit.Percent(part))
+	f.Advice = "Allocate less, starting here. If there is memory to spare, a higher GOGC makes collections rarer; \"whet tune\" finds the setting."
+	if l.total.liveAtPeak >= 4*leastRetained {
+		f.Advice += fmt.Sprintf(" Each cycle follows every pointer in a live heap of up to %s, so data with fewer pointers helps too.", unit.Bytes(l.total.liveAtPeak))
+	}
+	if i := slices.IndexFunc(others, func(o finding.Finding) bool { return o.File == f.File && o.Line == f.Line }); i >= 0 && part >= 0.5 {
+		f.Share = min(f.Share, others[i].Share)
+	}
+	return []finding.Finding{f}
+}
+
+func (d *diagnoser) verdict(findings []finding.Finding) string {
+	switch {
+	case slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Kind != finding.Compute }):
+		return ""
+	case d.mostlyWaited():
+		return "The program mostly waited, and nothing in its CPU time or memory stands out."
+	case len(findings) > 0:
+		return "The time goes to plain computation. No cost of I/O, allocation, maps or locks stands out."
+	case d.ledger.total.samples >= enoughSamples:
+		return "No line stands out: the time is spread thinly, or spent in the runtime."
+	}
+	return "No line stands out in what was recorded."
+}
+
+func (d *diagnoser) basis() string {
+	var basis string
+	if n := d.ledger.total.samples; n > 0 && d.measure() == "CPU" {
+		// The widest 95% interval of a binomial share.
+		basis = fmt.Sprintf("CPU shares are estimates from %s, good to about ±%.0f points. ", unit.Plural(int(n), "sample"), math.Ceil(98/math.Sqrt(n)))
+	}
+	switch {
+	case d.summary != nil && d.summary.ExactAllocations:
+		basis += "Every allocation was recorded. "
+	case d.ledger.total.bytes > 0:
+		basis += "Memory by line is a sampled estimate. "
+	}
+	if len(d.ledger.total.byBenchmark) > 1 {
+		basis += "Each benchmark counts equally. "
+	}
+	if untimed := d.untimed(); untimed > 0 {
+		basis += fmt.Sprintf("%s of untimed set-up is left out. ", unit.Duration(untimed))
+	}
+	return basis[:max(len(basis)-1, 0)]
+}
+
+func (d *diagnoser) untimed() (total time.Duration) {
+	if d.summary != nil {
+		for _, p := range d.summary.Processes {
+			total += p.Untimed
+		}
+	}
+	return total
+}
+
+// busyTime returns the wall and CPU time that the CPU profile covers.
+func (d *diagnoser) busyTime() (wall, cpu time.Duration) {
+	if d.summary != nil {
+		t := d.summary.Totals()
+		return t.Wall, t.CPU
+	}
+	if p := d.profiles[execution.CPU]; p != nil && d.measure() == "CPU" {
+		return p.Duration, time.Duration(d.ledger.total.cpu)
+	}
+	return 0, 0
+}
+
+func (d *diagnoser) mostlyWaited() bool {
+	wall, cpu := d.busyTime()
+	return wall >= 100*time.Millisecond && cpu < wall/3
+}
+
+func (d *diagnoser) doubts() []finding.Warning {
+	var warnings []finding.Warning
+	wall, cpu := d.busyTime()
+	if d.mostlyWaited() {
+		warnings = append(warnings, finding.Warningf("mostly-waiting",
+			"The program mostly waited: it used %s of CPU in %s, so these findings explain little of its time. \"whet run --trace\" shows what it waited for.",
+			unit.Duration(cpu), unit.Duration(wall)))
+	}
+	if d.profiles[execution.CPU] == nil {
+		return warnings
+	}
+	if n := d.ledger.total.samples; n < enoughSamples && d.measure() == "CPU" {
+		warnings = append(warnings, finding.Warningf("few-samples",
+			"Too few samples: with %s the CPU shares are rough. Give the program more work, enough for a second or two of CPU time.", unit.Plural(int(n), "sample")))
+	}
+	complete := d.summary != nil && !slices.ContainsFunc(d.summary.Processes, func(p execution.Process) bool {
+		return !p.Runtime.Complete || p.Runtime.CPUTaken
+	})
+	if sampled := time.Duration(d.ledger.total.cpu) + d.untimed(); complete && cpu > 500*time.Millisecond && sampled < cpu*2/3 {
+		warnings = append(warnings, finding.Warningf("unsampled-cpu",
+			"The samples account for %s of %s of CPU. The rest was used by child processes, or the system samples more slowly than it was asked to.",
+			unit.Duration(sampled), unit.Duration(cpu)))
+	}
+	return warnings
+}

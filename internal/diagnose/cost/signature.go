@@ -1,0 +1,153 @@
+package cost
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/source"
+)
+
+// A signature is what one function outside the user's code says about a stack.
+type signature struct {
+	kind      finding.Kind // empty if it says nothing
+	primitive bool         // part of the language: the compiler inserts calls to it
+	malloc    bool         // the allocator
+	growsMap  bool
+	bulk      bool     // it moves data in large pieces
+	transfer  transfer // the system call beneath it moves data
+	service   service
+}
+
+type transfer int
+
+const (
+	reading transfer = 1 + iota
+	writing
+)
+
+// A service is work that the runtime does on nobody's stack.
+type service int
+
+const (
+	collecting service = 1 + iota
+	scheduling
+)
+
+func signatureOf(function string) signature {
+	symbol := source.Symbol(function)
+	pkg, name := symbol.Package(), symbol.Name()
+	if symbol.Runtime() || pkg == "" || strings.HasPrefix(function, "type:") {
+		return runtimeSignature(pkg, name)
+	}
+	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), transfer: transferOf(pkg, name)}
+}
+
+func hasPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func oneOf(name string, names ...string) bool { return slices.Contains(names, name) }
+
+func runtimeSignature(pkg, name string) signature {
+	s := signature{primitive: true, malloc: strings.HasPrefix(name, "mallocgc")}
+	switch {
+	case pkg == "internal/runtime/maps":
+		s.kind = finding.MapAccess
+		s.growsMap = hasPrefix(name, "table.rehash", "table.grow", "table.split", "Map.growTo")
+	case hasPrefix(name, "hashGrow", "growWork", "evacuate"): // before Go 1.24
+		s.kind, s.growsMap = finding.MapAccess, true
+	case hasPrefix(name, "mapaccess", "mapassign", "mapdelete", "mapiter", "mapIter", "mapclear"):
+		s.kind = finding.MapAccess
+	case hasPrefix(name, "growslice"):
+		s.kind = finding.SliceGrowth
+	case hasPrefix(name, "makeslice", "makemap", "makechan", "newarray", "moveSlice"):
+		s.kind = finding.Allocation
+	case hasPrefix(name, "newobject", "convT", "mallocgc"):
+		s.kind = finding.HeapEscape
+	case hasPrefix(name, "concatstring", "concatbyte"):
+		s.kind = finding.StringConcat
+	case oneOf(name, "slicebytetostring", "stringtoslicebyte", "stringtoslicerune", "slicerunetostring", "intstring"):
+		s.kind = finding.Conversion
+	case hasPrefix(name, "chansend", "chanrecv", "selectgo", "selectnb", "closechan"):
+		s.kind = finding.ChannelWait
+	case oneOf(name, "newproc"):
+		s.kind = finding.TinyGoroutines
+	case oneOf(name, "cgocall", "asmcgocall"):
+		s.kind = finding.Cgo
+	case oneOf(name, "GC"):
+		s.kind, s.primitive = finding.GCPressure, false
+	case hasPrefix(name, "gcBgMarkWorker", "bgsweep", "bgscavenge", "gcAssistAlloc", "gcDrain", "gcStart", "gcWriteBarrier", "wbBufFlush", "_GC"):
+		s.service = collecting
+	case oneOf(name, "schedule", "findRunnable", "park_m", "goexit0", "mcall"):
+		s.service = scheduling
+	case pkg == "runtime" && name != "" && name[0] >= 'A' && name[0] <= 'Z':
+		s.primitive = false // runtime.Callers and the like are a library
+	}
+	return s
+}
+
+func libraryKind(pkg, name string) finding.Kind {
+	switch pkg {
+	case "fmt":
+		return finding.Formatting
+	case "regexp":
+		if oneOf(name, "compile", "Compile", "MustCompile", "CompilePOSIX", "MustCompilePOSIX") {
+			return finding.RegexpCompile
+		}
+	case "sort":
+		if !hasPrefix(name, "Search", "Find") {
+			return finding.Sorting
+		}
+	case "slices":
+		if strings.HasPrefix(name, "Sort") {
+			return finding.Sorting
+		}
+	case "reflect", "text/template", "html/template", "encoding/gob":
+		return finding.Reflection
+	case "encoding/json", "encoding/xml":
+		if hasPrefix(name, "Marshal", "Unmarshal", "Encoder.Encode", "Decoder.Decode") {
+			return finding.Reflection
+		}
+	case "sync", "internal/sync":
+		if strings.HasSuffix(name, "ockSlow") || hasPrefix(name, "runtime_SemacquireRWMutex") {
+			return finding.LockContention
+		}
+	case "syscall", "golang.org/x/sys/unix":
+		if hasPrefix(name, "Syscall", "RawSyscall", "syscall", "rawSyscall", "rawVforkSyscall") {
+			return finding.Syscall
+		}
+	}
+	return ""
+}
+
+func transferOf(pkg, name string) transfer {
+	switch {
+	case pkg != "internal/poll" && pkg != "syscall":
+	case oneOf(name, "FD.Read", "FD.Pread", "Read", "Pread"):
+		return reading
+	case oneOf(name, "FD.Write", "FD.Pwrite", "Write", "Pwrite"):
+		return writing
+	}
+	return 0
+}
+
+// isBulk reports whether a function already buffers, or reads all there is.
+func isBulk(pkg, name string) bool {
+	switch pkg {
+	case "bufio":
+		return name != "Writer.Flush" // which the user may call for every line
+	case "io":
+		return oneOf(name, "ReadAll", "Copy", "CopyBuffer")
+	case "os":
+		return oneOf(name, "ReadFile", "WriteFile")
+	case "bytes":
+		return oneOf(name, "Buffer.ReadFrom")
+	}
+	return pkg == "net/http"
+}
+
+// isLock reports whether a function takes or releases a lock.
+func isLock(function string) bool {
+	return hasPrefix(function, "sync.(*Mutex).", "sync.(*RWMutex).", "sync.(*rlocker).", "internal/sync.(*Mutex).")
+}

@@ -1,0 +1,132 @@
+package cost
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/whet/whet/internal/read/optlog"
+	"github.com/whet/whet/internal/unit"
+)
+
+func sliceGrowthWords(a *account) words {
+	w := words{"Slice growth", "append outgrows the slice again and again, and each time allocates a larger array and copies the old one.",
+		"Make the slice with the capacity that it will need, or keep it between uses and reslice it to [:0]."}
+	switch name := calleeName(a); {
+	case hasPrefix(name, "strings.Builder.", "bytes.Buffer."):
+		w.reason = fmt.Sprintf("%s outgrows its buffer again and again, and each time allocates a larger one and copies the old.", name)
+		w.advice = "Call Grow first with the expected size. A bytes.Buffer can also be kept and Reset."
+	case a.callee != "":
+		w.reason = name + strings.TrimPrefix(w.reason, "append")
+	}
+	return w
+}
+
+func (d *diagnoser) escapeWords(a *account) words {
+	w := words{"Heap allocation", "A value made here outlives the call or is stored in an interface, so it is allocated on the heap each time.",
+		"Make it once and reuse it, or hold values and not pointers. \"whet explain\" on the package shows why it escapes."}
+	escape, ok := d.escape(a.place, a.hosts.top())
+	if !ok {
+		return w
+	}
+	w.reason = escape.Detail + "."
+	w.advice = escapeAdvice(escape, strings.HasPrefix(a.deciders.top(), "runtime.convT"))
+	return w
+}
+
+func escapeAdvice(e optlog.Decision, boxed bool) string {
+	switch {
+	case strings.HasPrefix(e.Callee, "fmt."):
+		return "Arguments to fmt always escape. Use strconv on this path, or pass fmt a copy on the rare path that needs it."
+	case boxed:
+		return "Putting a value in an interface copies it to the heap. Use the concrete type or a type parameter."
+	case strings.HasPrefix(e.Subject, "func literal"), e.Route == optlog.ByClosure, e.Route == optlog.ByGoOrDefer:
+		return "A closure that outlives the call is allocated, with the variables that it shares. Make it once outside the loop, or pass the values as arguments."
+	}
+	switch e.Route {
+	case optlog.ByInterfaceMethod, optlog.ByFunctionValue:
+		return "The compiler cannot see what such a call does with it. Make it once and reuse it, as a field or outside the loop, or call the concrete type."
+	case optlog.ByReturn:
+		return "Return the value and not a pointer to it, or let the caller pass in the space."
+	case optlog.ByStore, optlog.BySend:
+		return "Store or send values and not pointers, or take the objects from one slice allocated for many."
+	case optlog.ByOuterVariable:
+		return "Keep a copy of the value, or its index, in place of its address. If each object must live on, take them from one slice allocated for many."
+	case optlog.BySize:
+		return "Allocate it once and reuse it."
+	}
+	return "Make it once, outside the loop, and reuse it."
+}
+
+func (d *diagnoser) allocationWords(a *account) words {
+	if a.callee != "" {
+		return libraryAllocationWords(a)
+	}
+	w := words{"Allocation", "Each pass allocates and zeroes new memory, which the collector must later free.",
+		"Allocate it once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers."}
+	if strings.Contains(d.text(a.place), "map[") {
+		w.advice = "Keep one map and clear it between uses, or make it only when it is first needed. A set of a few items is cheaper as a slice."
+	}
+	if escape, ok := d.escape(a.place, a.hosts.top()); ok {
+		w.reason += " " + escape.Detail + "."
+	}
+	return w
+}
+
+func libraryAllocationWords(a *account) words {
+	name := calleeName(a)
+	w := words{"Allocation", fmt.Sprintf("%s allocates on every call, and the collector must later free it.%s", name, inside(a)),
+		"Call it less often, keep its result, or use a form that writes into memory that you reuse."}
+	pkg, function, _ := strings.Cut(name, ".")
+	switch text := pkg == "strings" || pkg == "bytes"; {
+	case text && hasPrefix(function, "Fields", "Split"):
+		w.reason = name + " allocates a slice of all the pieces on every call."
+		w.advice = fmt.Sprintf("Range over %s.%sSeq, which allocates nothing, or use %[1]s.Cut for the first piece.", pkg, strings.TrimSuffix(function, "N"))
+	case text && oneOf(function, "ToLower", "ToUpper"):
+		w.advice = "Convert each string once and keep it. For a comparison, EqualFold allocates nothing, though it differs on a few Unicode letters."
+	case pkg == "strconv" && hasPrefix(function, "Itoa", "Format", "Quote"):
+		w.advice = "Use strconv's Append functions on a buffer that you keep."
+	case oneOf(name, "io.ReadAll", "os.ReadFile", "ioutil.ReadAll", "ioutil.ReadFile"):
+		w.advice = "Process the data as it is read, or read into a bytes.Buffer that you keep and Reset."
+	case oneOf(name, "bufio.Scanner.Text", "bufio.Reader.ReadString", "bufio.Reader.ReadBytes"):
+		w.advice = "Scanner.Bytes and Reader.ReadSlice return the line without copying it; copy only what you keep."
+	case hasPrefix(function, "NewReader", "NewWriter"):
+		w.advice = "Keep one and call its Reset method for each stream."
+	case name == "strings.NewReplacer", strings.HasPrefix(name, "strings.Replacer."), pkg == "regexp":
+		w.advice = libraryAdvice(a)
+	}
+	return w
+}
+
+func retainedWords(c *cause) words {
+	w := words{title: "Retained memory",
+		reason: fmt.Sprintf("Memory allocated here stays reachable: %s was in use when the heap was largest", unit.Bytes(c.liveAtPeak)),
+		advice: "Find what holds it. Bound or expire a cache, drop references when done, and copy a small part out of a large slice or string instead of keeping the whole."}
+	switch {
+	case c.liveAtEnd == c.liveAtPeak && c.cpu == 0 && c.rawBytes == c.allocatedByPeak:
+		w.reason += "."
+	case c.liveAtEnd >= c.liveAtPeak/2:
+		w.reason += fmt.Sprintf(", and %s at the end.", unit.Bytes(c.liveAtEnd))
+	default:
+		w.reason += fmt.Sprintf(", though only %s at the end.", unit.Bytes(c.liveAtEnd))
+		w.advice = "If it is not all needed at once, process it as it is made and keep only the result. Otherwise make each item smaller."
+	}
+	return w
+}
+
+func (d *diagnoser) concatWords(a *account) words {
+	if strings.Contains(d.text(a.place), "+=") || ratio(a.rawBytes, a.rawObjects) > 512 {
+		return words{"String concatenation", "Each concatenation copies the whole string so far, so building it takes quadratic time.",
+			"Write the pieces to a strings.Builder, and call String once at the end."}
+	}
+	return words{"String concatenation", "Each concatenation copies its parts into a new string.",
+		"Append the parts to a []byte that you keep, or write them out one by one. For a map key, use a struct of the parts."}
+}
+
+func conversionWords(a *account) words {
+	if strings.Contains(a.deciders.top(), "rune") || strings.Contains(a.deciders.top(), "intstring") {
+		return words{"Conversion", "Converting between a string and runes decodes or encodes the text into a new copy.",
+			"Range over the string or use unicode/utf8 on it directly, or convert once outside the loop."}
+	}
+	return words{"Conversion", "Converting between string and []byte copies the data.",
+		"Stay with one type: the bytes and strings packages have the same functions, and most writers have WriteString."}
+}

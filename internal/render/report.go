@@ -1,0 +1,40 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/unit"
+)
+
+// Report writes a diagnosis: the totals, the findings, and how sure they are.
+func (p *Printer) Report(r inspect.Report) {
+	p.Printf("%s", p.Styled(Bold, r.Title))
+	if t := r.Totals; t != nil {
+		p.Printf(": %s wall, %s CPU", unit.Duration(t.Wall), unit.Duration(t.CPU))
+		if t.Allocations > 0 {
+			p.Printf(", %s allocations", unit.Count(t.Allocations))
+		}
+		if t.PeakMemory > 0 {
+			p.Printf(", %s peak", unit.Bytes(t.PeakMemory))
+		}
+	}
+	p.Printf("\n")
+	if r.Verdict != "" {
+		p.Printf("\n")
+		p.Paragraph("", r.Verdict)
+	}
+	p.Findings(r.Findings)
+
+	footer := r.Basis
+	if r.Omitted > 0 {
+		footer += fmt.Sprintf(" --findings 0 shows %d more.", r.Omitted)
+	}
+	if r.RunID != "" {
+		footer += fmt.Sprintf(" Stored as %s.", r.RunID)
+	}
+	if footer != "" {
+		p.Printf("\n")
+		p.Paragraph("", footer)
+	}
+}
