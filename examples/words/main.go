@@ -18,16 +18,10 @@ func readByte(r io.Reader) (byte, error) {
 	return buf[0], err
 }
 
-func countWords(name string) (int, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close()
-
+func count(r io.Reader) (int, error) {
 	words, inWord := 0, false
 	for {
-		b, err := readByte(f)
+		b, err := readByte(r)
 		if err == io.EOF {
 			return words, nil
 		}
@@ -42,6 +36,15 @@ func countWords(name string) (int, error) {
 	}
 }
 
+func countWords(name string) (int, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	return count(f)
+}
+
 func main() {
 	fast := flag.Bool("fast", false, "use the fast form")
 	size := flag.Int("size", 1_200_000, "bytes of text to generate")
@@ -52,11 +55,11 @@ func main() {
 		name = generateText(*size)
 		defer os.Remove(name)
 	}
-	count := countWords
+	form := countWords
 	if *fast {
-		count = countWordsFast
+		form = countWordsFast
 	}
-	words, err := count(name)
+	words, err := form(name)
 	if err != nil {
 		log.Fatal(err)
 	}

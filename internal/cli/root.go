@@ -71,6 +71,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.disasmCommand(),
 		a.exportCommand(),
 		a.explainCommand(),
+		a.runCommand(),
+		a.reportCommand(),
 		a.runsCommand(),
 	)
 	return root
