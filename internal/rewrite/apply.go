@@ -65,8 +65,8 @@ func tidy(original, edited []byte) ([]byte, error) {
 	if err != nil || bytes.Equal(clean, original) {
 		return formatted, err
 	}
-	unrelated := udiff.Lines(string(original), string(clean))
-	wanted := slices.DeleteFunc(udiff.Lines(string(original), string(formatted)), func(e udiff.Edit) bool {
+	unrelated := lineEdits(string(original), string(clean))
+	wanted := slices.DeleteFunc(lineEdits(string(original), string(formatted)), func(e udiff.Edit) bool {
 		return slices.Contains(unrelated, e)
 	})
 	minimal, err := udiff.ApplyBytes(original, wanted)

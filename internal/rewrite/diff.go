@@ -58,13 +58,28 @@ func (p Patch) Diff(root string) (string, error) {
 			to = devNull
 		}
 		before := string(c.before)
-		hunks, err := udiff.ToUnified(from, to, before, udiff.Lines(before, string(c.after)), udiff.DefaultContextLines)
+		hunks, err := udiff.ToUnified(from, to, before, lineEdits(before, string(c.after)), udiff.DefaultContextLines)
 		if err != nil {
 			return "", fmt.Errorf("comparing %s: %w", rel, err)
 		}
 		b.WriteString(hunks)
 	}
 	return b.String(), nil
+}
+
+// lineEdits compares two texts by line. udiff stops searching after a hundred
+// differences and replaces what lies between whole, so each edit is compared again.
+func lineEdits(before, after string) []udiff.Edit {
+	var edits []udiff.Edit
+	for _, e := range udiff.Lines(before, after) {
+		if e.End-e.Start == len(before) && e.New == after {
+			return []udiff.Edit{e}
+		}
+		for _, part := range lineEdits(before[e.Start:e.End], e.New) {
+			edits = append(edits, udiff.Edit{Start: e.Start + part.Start, End: e.Start + part.End, New: part.New})
+		}
+	}
+	return edits
 }
 
 // diffLabel quotes a name where git would otherwise misread it.
@@ -97,7 +112,7 @@ func replacements(before, after []byte) []replacement {
 	old := string(before)
 	var list []replacement
 	line, offset := 1, 0
-	for _, e := range udiff.Lines(old, string(after)) {
+	for _, e := range lineEdits(old, string(after)) {
 		line += strings.Count(old[offset:e.Start], "\n")
 		offset = e.Start
 		list = append(list, replacement{line, countLines(old[e.Start:e.End]), countLines(e.New)})

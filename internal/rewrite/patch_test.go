@@ -94,6 +94,18 @@ func TestDiffRoundTrip(t *testing.T) {
 	}
 }
 
+func TestManyChangesStaySmall(t *testing.T) {
+	var before, after strings.Builder
+	for i := range 3000 {
+		fmt.Fprintln(&before, i)
+		fmt.Fprintln(&after, i, strings.Repeat("changed", 1-min(1, i%10)))
+	}
+	edits := lineEdits(strings.ReplaceAll(before.String(), "\n", " \n"), after.String())
+	if len(edits) != 300 {
+		t.Errorf("300 changed lines gave %d edits", len(edits))
+	}
+}
+
 func TestRoot(t *testing.T) {
 	dir := tree(t, "cmd/main.go", "", "lib/lib.go", "")
 	p := replace(t, Patch{}, filepath.Join(dir, "lib", "lib.go"), "x")
