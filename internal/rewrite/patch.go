@@ -35,6 +35,11 @@ func (p Patch) Files() []string {
 // Empty reports whether p changes nothing.
 func (p Patch) Empty() bool { return len(p.files) == 0 }
 
+// Equal reports whether p and q leave the same files.
+func (p Patch) Equal(q Patch) bool {
+	return maps.EqualFunc(p.files, q.files, func(a, b change) bool { return sameContents(a.after, b.after) })
+}
+
 // Read returns the contents of a file as p leaves it.
 func (p Patch) Read(path string) ([]byte, error) {
 	c, ok := p.files[path]
