@@ -37,7 +37,7 @@ func (p Patch) Apply(m Match) (Patch, error) {
 			edited, err = tidy(current, edited)
 		}
 		if err != nil {
-			return Patch{}, fmt.Errorf("rewriting %s: %w", file, err)
+			return Patch{}, &BrokenError{[]string{fmt.Sprintf("%s:%v", file, err)}}
 		}
 		p = p.with(file, current, edited)
 	}

@@ -27,8 +27,17 @@ type Scope struct {
 	Disable    []string // names of rules to leave out
 }
 
+// A BrokenError reports code that does not load or compile.
+type BrokenError struct {
+	Errors []string // at least one
+}
+
+func (e *BrokenError) Error() string {
+	return "code that does not load or compile cannot be checked:\n" + strings.Join(e.Errors, "\n")
+}
+
 // Find runs every rule on the packages as p leaves them, and returns the matches
-// in source order. Packages that do not compile give an error, together with
+// in source order. Packages that do not compile give a [BrokenError], together with
 // the matches in the others.
 func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 	rules, err := Rules(scope.Disable)
@@ -132,7 +141,7 @@ func analysable(pkgs []*packages.Package) ([]*packages.Package, error) {
 	if len(messages) == 0 {
 		return pkgs, nil
 	}
-	return pkgs, fmt.Errorf("code that does not load or compile cannot be checked:\n%s", strings.Join(messages[:min(len(messages), maxErrors)], "\n"))
+	return pkgs, &BrokenError{messages[:min(len(messages), maxErrors)]}
 }
 
 // firstError prefers a parse or type error to the go command's echo of it.
