@@ -23,6 +23,8 @@ type Command struct {
 	Build *benchmark.Build
 	// Input names a file to read as standard input.
 	Input string
+	// Status is the exit status of a run that went well.
+	Status int
 	// Warmup is a number of untimed runs before the first timed one.
 	Warmup int
 	// Prepare, if set, runs untimed before each run.
@@ -109,7 +111,7 @@ func (s *commandSubject) sample(ctx context.Context, side int) (reading, error) 
 	exit, err := c.Run(ctx)
 	r := usageReading(exit.Usage)
 	maps.Copy(r, counts())
-	if text := said.String(); err == nil && exit.Status != 0 {
+	if text := said.String(); err == nil && exit.Status != c.Status {
 		if err = fmt.Errorf("it ended with %v", exit); text != "" {
 			err = fmt.Errorf("%w:\n%s", err, text)
 		}
