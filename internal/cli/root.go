@@ -64,6 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write one JSON document to standard output")
 	root.AddCommand(
+		a.fixCommand(),
 		a.vetCommand(),
 		a.topCommand(),
 		a.listCommand(),

@@ -51,6 +51,8 @@ or declaration below. The exit status is 1 if there are findings.`,
 		},
 	}
 	build.register(cmd)
+	cmd.Flags().StringVar(&opts.Profile, "profile", "", "rank by the cost in this `source` (a run, \"last\" or a profile), and hide cold matches")
+	_ = cmd.RegisterFlagCompletionFunc("profile", completeSource)
 	cmd.Flags().StringSliceVar(&opts.Disable, "disable", nil, "leave out these `rules`")
 	cmd.Flags().BoolVar(&sarif, "sarif", false, "write SARIF 2.1.0, for code scanning")
 	cmd.Flags().BoolVar(&rules, "rules", false, "list the rules")

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -36,9 +37,19 @@ func (e *BrokenError) Error() string {
 	return "code that does not load or compile cannot be checked:\n" + strings.Join(e.Errors, "\n")
 }
 
+// A RuleError reports a rule that could not finish, which is a bug in whet.
+type RuleError struct {
+	Rule, Package string
+	Err           error
+}
+
+func (e *RuleError) Error() string {
+	return fmt.Sprintf("the rule %s failed on %s, and is left out there: %v", e.Rule, e.Package, e.Err)
+}
+
 // Find runs every rule on the packages as p leaves them, and returns the matches
-// in source order. Packages that do not compile give a [BrokenError], together with
-// the matches in the others.
+// in source order. Packages that do not compile give a [BrokenError], and rules
+// that fail a [RuleError], together with the other matches.
 func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 	rules, err := Rules(scope.Disable)
 	if err != nil {
@@ -62,9 +73,10 @@ func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 		return src
 	}
 	var matches []Match
+	failures := []error{broken}
 	for _, action := range graph.Roots {
-		if action.Err != nil {
-			return nil, fmt.Errorf("%s: %w", action, action.Err)
+		if action.Err != nil && action.Package.ForTest == "" {
+			failures = append(failures, &RuleError{action.Analyzer.Name, action.Package.PkgPath, action.Err})
 		}
 		for _, d := range action.Diagnostics {
 			// A package built for a test repeats the files of the plain one.
@@ -73,7 +85,7 @@ func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 			}
 		}
 	}
-	return inSourceOrder(matches), broken
+	return inSourceOrder(matches), errors.Join(failures...)
 }
 
 // Rules returns the rules other than those named, all of which must exist.

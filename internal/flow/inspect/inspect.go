@@ -38,7 +38,9 @@ func Run(ctx context.Context, s store.Store, req profiler.Request, limit int) (R
 	if err != nil {
 		return Report{}, err
 	}
-	return diagnose(rec, limit)
+	report, err := diagnose(rec, limit)
+	markFixable(ctx, req, rec, report.Findings)
+	return report, err
 }
 
 // Source diagnoses a stored run or a file, as [Run] does.

@@ -8,6 +8,7 @@ import (
 	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/rewrite"
 )
 
@@ -16,6 +17,7 @@ type Options struct {
 	Tool     gotool.Tool
 	Patterns []string
 	Disable  []string // names of rules to leave out
+	Profile  string   // a recording by which to rank the matches, if any
 }
 
 // A Report lists the matches of the rules.
@@ -56,6 +58,13 @@ func Rules() []Rule {
 
 // Run checks the packages.
 func Run(ctx context.Context, opts Options) (*Report, error) {
+	var sampled *recording.Sampled
+	if opts.Profile != "" {
+		var err error
+		if sampled, err = recording.OpenSampled(ctx, []string{opts.Profile}, recording.Choice{}); err != nil {
+			return nil, err
+		}
+	}
 	report := &Report{Root: rewrite.WorkTree(opts.Tool.Dir)}
 	scope := rewrite.Scope{Tool: opts.Tool, Patterns: opts.Patterns, Benchmarks: true, Disable: opts.Disable}
 	matches, err := rewrite.Find(ctx, scope, rewrite.Patch{})
@@ -66,10 +75,18 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		report.Incomplete = true
 		report.Warnings = append(report.Warnings, finding.Warningf("not-checked", "%v", err))
 	}
+	if sampled != nil {
+		report.rank(sampled, matches)
+		return report, nil
+	}
 	for _, m := range matches {
-		report.add(Finding{Finding: m.Finding(), Rule: m.Rule, Column: m.Column})
+		report.add(newFinding(m))
 	}
 	return report, nil
+}
+
+func newFinding(m rewrite.Match) Finding {
+	return Finding{Finding: m.Finding(), Rule: m.Rule, Column: m.Column}
 }
 
 func (r *Report) add(f Finding) {

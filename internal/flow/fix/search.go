@@ -1,0 +1,231 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whet/whet/internal/rewrite"
+	"github.com/whet/whet/internal/unit"
+)
+
+// A laboratory does the slow work that a search decides on.
+type laboratory interface {
+	// profile returns the rewrites that match the code as p leaves it, with their cost.
+	profile(ctx context.Context, p rewrite.Patch) ([]hotMatch, error)
+	// apply adds the rewrites at the sites to p.
+	apply(ctx context.Context, p rewrite.Patch, sites []site) (rewrite.Patch, error)
+	// check sees that p builds, and behaves as the original does.
+	check(ctx context.Context, p rewrite.Patch) error
+	// measure compares two patches on some workloads; with none, on all.
+	measure(ctx context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error)
+	// reserve estimates how long it takes to finish once the trials end.
+	reserve() time.Duration
+}
+
+// A rejection is an error that condemns a change, and lets the job go on.
+type rejection string
+
+func (r rejection) Error() string { return string(r) }
+
+// How a rejection begins if the code did not get as far as running.
+const (
+	reasonUnbuilt      = "it does not compile: "
+	reasonTestsUnbuilt = "go test cannot build or vet it: "
+)
+
+func (r rejection) unbuilt() bool {
+	return strings.HasPrefix(string(r), reasonUnbuilt) || strings.HasPrefix(string(r), reasonTestsUnbuilt)
+}
+
+// A search looks for the set of rewrites that is proved fastest.
+type search struct {
+	lab        laboratory
+	progress   Progress
+	deadline   time.Time
+	keepAllocs bool
+
+	current rewrite.Patch
+	kept    []*candidate        // in the order that they were applied
+	met     map[site]*candidate // the latest candidate for each site
+	fixes   []*Fix              // all that were considered
+
+	trials    int           // the first is made whatever the time
+	trialTime time.Duration // of the latest
+	outOfTime bool
+}
+
+// run tries candidates, round by round, until a round keeps none.
+func (s *search) run(ctx context.Context) error {
+	for {
+		matches, err := s.lab.profile(ctx, s.current)
+		if err != nil {
+			return err
+		}
+		before := len(s.kept)
+		if err := s.round(ctx, candidatesOf(matches, s.current)); err != nil {
+			return err
+		}
+		if s.outOfTime {
+			return nil
+		}
+		if len(s.kept) == before {
+			// What still waits for a trial has gone, or has stopped being costly.
+			s.fixes = slices.DeleteFunc(s.fixes, func(f *Fix) bool { return f.Reason == reasonUntried })
+			return nil
+		}
+	}
+}
+
+// round tries each candidate that is large enough alone, and then the rest together.
+func (s *search) round(ctx context.Context, candidates []*candidate) error {
+	var queue, small []*candidate
+	for _, c := range candidates {
+		previous := s.met[c.sites[0]]
+		switch {
+		case previous != nil && previous.unproven && c.share() < 2*previous.share():
+			small = append(small, previous)
+			continue
+		case previous != nil && !previous.unproven && !previous.untried():
+			continue
+		case c.share() < provableShare:
+			small = append(small, c)
+		default:
+			queue = append(queue, c)
+		}
+		s.meet(c)
+	}
+	for len(queue) > 0 {
+		var batch []*candidate
+		batch, queue = nextBatch(queue)
+		if err := s.try(ctx, batch); err != nil {
+			return err
+		}
+		for _, c := range batch {
+			if c.unproven {
+				small = append(small, c)
+			}
+			// A large gain changes every other share in the workloads it touches.
+			if c.fixes[0].upheaval() && slices.ContainsFunc(slices.Concat(queue, small), func(next *candidate) bool { return !c.independent(next) }) {
+				return nil
+			}
+		}
+	}
+	for _, pool := range pools(small) {
+		switch {
+		case len(pool.members) == 1 && pool.members[0].unproven, !slices.ContainsFunc(pool.members, func(c *candidate) bool { return !c.pooled }):
+			continue // the same trial has been made
+		case pool.share() < measurableShare:
+			pool.record(verdict{unproven: true, reason: "it addresses only " + unit.Percent(pool.share()) + " of the time, too little to measure"}, nil)
+		default:
+			queue = append(queue, pool)
+		}
+		for _, c := range pool.members {
+			c.pooled = true
+		}
+	}
+	for len(queue) > 0 {
+		var batch []*candidate
+		batch, queue = nextBatch(queue)
+		if err := s.try(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// meet lists a candidate, in place of any earlier one for its sites.
+func (s *search) meet(c *candidate) {
+	for i, site := range c.sites {
+		if previous := s.met[site]; previous != nil {
+			stale := previous.fixes[slices.Index(previous.sites, site)]
+			s.fixes = slices.DeleteFunc(s.fixes, func(f *Fix) bool { return f == stale && f.Status != Kept })
+		}
+		s.met[site], s.fixes = c, append(s.fixes, c.fixes[i])
+	}
+	c.reject(reasonUntried)
+}
+
+// try judges independent candidates in one build, and keeps the winners.
+func (s *search) try(ctx context.Context, batch []*candidate) error {
+	start := time.Now()
+	if s.trials++; s.trials > 1 && start.Add(s.trialTime+s.lab.reserve()).After(s.deadline) {
+		s.outOfTime = true
+		return nil
+	}
+	defer func() { s.trialTime = time.Since(start) }()
+	for _, c := range batch {
+		s.progress.Note("trying %s", c)
+	}
+	batch, next, err := s.screen(ctx, batch)
+	if err != nil || len(batch) == 0 {
+		return err
+	}
+	var witnesses []workload
+	for _, c := range batch {
+		witnesses = append(witnesses, c.witnesses()...)
+	}
+	measured, err := s.lab.measure(ctx, s.current, next, witnesses)
+	if err != nil {
+		return err
+	}
+	var winners []*candidate
+	for _, c := range batch {
+		own := slices.DeleteFunc(slices.Clone(measured), func(m Measurement) bool { return !slices.Contains(c.witnesses(), m.workload()) })
+		v := judge(own, s.keepAllocs)
+		c.record(v, own)
+		s.progress.Note("  %s %s: %s", c.fixes[0].Status, c, v.reason)
+		if v.keep {
+			winners = append(winners, c)
+		}
+	}
+	if len(winners) < len(batch) {
+		if next, err = s.lab.apply(ctx, s.current, join(winners).sites); err != nil {
+			return err
+		}
+	}
+	s.current, s.kept = next, append(s.kept, winners...)
+	return nil
+}
+
+// screen rejects the candidates that do not build or that change behaviour, and
+// returns the others with the patch that holds them.
+func (s *search) screen(ctx context.Context, batch []*candidate) (safe []*candidate, next rewrite.Patch, err error) {
+	attempt := func(candidates []*candidate) (rewrite.Patch, error) {
+		p, err := s.lab.apply(ctx, s.current, join(candidates).sites)
+		if err == nil {
+			err = s.lab.check(ctx, p)
+		}
+		return p, err
+	}
+	all, failure := attempt(batch)
+	if !errors.As(failure, new(rejection)) {
+		return batch, all, failure
+	}
+	// Find out which are to blame, adding one at a time.
+	for _, c := range batch {
+		var members []*candidate
+		for _, member := range c.parts() {
+			p, err := all, failure
+			if len(batch) > 1 || len(c.members) > 1 {
+				p, err = attempt(slices.Concat(safe, members, []*candidate{member}))
+			}
+			if reason, ok := errors.AsType[rejection](err); ok {
+				member.reject(string(reason))
+				s.progress.Note("  %s %s: %s", Rejected, member, reason)
+				continue
+			} else if err != nil {
+				return nil, p, err
+			}
+			members, next = append(members, member), p
+		}
+		if len(members) == len(c.parts()) {
+			safe = append(safe, c)
+		} else if len(members) > 0 {
+			safe = append(safe, join(members))
+		}
+	}
+	return safe, next, nil
+}
