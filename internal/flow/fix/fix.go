@@ -8,7 +8,6 @@ package fix
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/rewrite"
 	"github.com/whet/whet/internal/store"
@@ -91,6 +91,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	err = l.deliver(patch, report)
 	report.Warnings = *l.warnings
+	if err := l.store(ctx, report); err != nil {
+		report.Warnings = append(report.Warnings, finding.Warningf("not-stored", "The result could not be stored: %v.", err))
+	}
 	return report, err
 }
 
@@ -164,30 +167,4 @@ func (l *lab) describe(ctx context.Context, patch rewrite.Patch, report *Report)
 	report.Checks, report.Root = checks, patch.Root(l.Tool.Dir)
 	report.Patch, err = patch.Diff(report.Root)
 	return err
-}
-
-// deliver applies a kept patch, or else saves it, so that minutes of measuring
-// need not be repeated to have it.
-func (l *lab) deliver(patch rewrite.Patch, report *Report) error {
-	if report.Patch == "" {
-		return nil
-	}
-	var failure error
-	if l.Write {
-		if failure = patch.Write(); failure == nil {
-			report.Written = true
-			return nil
-		}
-		failure = fmt.Errorf("no file was written: %w", failure)
-	} else if err := patch.Stale(); err != nil {
-		l.warnings.add("file-changed", "%v, so the patch may not apply.", err)
-	}
-	report.placeRemaining(patch)
-	name := filepath.Join(l.Store.Dir, "patches", fmt.Sprintf("%.4x.patch", sha256.Sum256([]byte(report.Patch))))
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(report.Patch), 0o600)); err != nil {
-		l.warnings.add("not-saved", "The patch could not be saved: %v.", err)
-	} else {
-		report.Saved = name
-	}
-	return failure
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/rewrite"
+	"github.com/whet/whet/internal/stats"
 )
 
 // builds holds one version of the target, by import path.
@@ -125,6 +126,8 @@ func (l *lab) measure(ctx context.Context, base, head rewrite.Patch, on []worklo
 		// The layouts that a winner was chosen on may have been lucky ones.
 		l.forget(len(l.versions))
 		on, plan.Budget = l.subject.workloads(), l.finalBudget()
+		// This figure is the one that people quote, so it is worth a narrow interval.
+		plan.LeastBlocks = stats.EnoughLayouts
 	}
 	before, err := l.version(base)
 	if err != nil {

@@ -26,6 +26,7 @@ type Report struct {
 	Patch   string `json:"patch"`      // a unified diff; empty if nothing was kept
 	Root    string `json:"patch_root"` // the directory that its paths are relative to
 	Saved   string `json:"patch_file,omitempty"`
+	Run     string `json:"run,omitempty"` // the directory where this report is stored
 	Written bool   `json:"written"`
 
 	Warnings []finding.Warning `json:"warnings"`
