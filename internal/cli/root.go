@@ -74,6 +74,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.explainCommand(),
 		a.runCommand(),
 		a.reportCommand(),
+		a.tuneCommand(),
 		a.runsCommand(),
 	)
 	return root

@@ -125,13 +125,13 @@ func (d *diagnosis) addLock(c *contention, unlock place, share float64, reason s
 }
 
 // blockedWithin returns a site between a Lock and its Unlock that accounts for
-// much of the stall, or nil.
+// much of the stall, or nil. Under a lock, only one goroutine is there at a time.
 func (d *diagnosis) blockedWithin(lock, unlock place, stall time.Duration) *timeline.Site {
 	within := func(f timeline.Frame) bool {
-		return f.Function == lock.Function && lock.Line < f.Line && f.Line <= unlock.Line
+		return f.Function == lock.Function && (lock == unlock || lock.Line < f.Line) && f.Line <= unlock.Line
 	}
 	for _, s := range slices.Concat(d.sites(timeline.Sleep), d.sites(timeline.Network), d.sites(timeline.Syscall)) {
-		if s.Time*time.Duration(4*d.t.Procs) >= stall && slices.ContainsFunc(s.Stack.Frames, within) {
+		if s.Peak == 1 && s.Time*time.Duration(2*d.t.Procs) >= stall && slices.ContainsFunc(s.Stack.Frames, within) {
 			return s
 		}
 	}

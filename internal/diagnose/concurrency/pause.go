@@ -23,17 +23,14 @@ const (
 // for all the time, or if CPU samples show that it was spent computing.
 func (d *diagnosis) longPauses() {
 	for _, p := range d.t.Pauses {
-		switch {
-		case p.System:
-		case p.Reason == timeline.PauseGC:
+		if !p.System && !d.requestedPause(p) {
 			d.heldUpPause(p)
-		default:
-			d.requestedPause(p)
 		}
 	}
 }
 
-func (d *diagnosis) requestedPause(p *timeline.Pause) {
+// requestedPause reports whether the call that asks for a pause is to blame for it.
+func (d *diagnosis) requestedPause(p *timeline.Pause) bool {
 	h := p.Durations
 	var heldUp time.Duration
 	for _, t := range p.Holdups {
@@ -41,15 +38,17 @@ func (d *diagnosis) requestedPause(p *timeline.Pause) {
 	}
 	var advice string
 	switch p.Reason {
+	case timeline.PauseGC:
+		return false
 	case "all goroutines stack trace", "write heap dump", "goroutine profile":
 		if h.Max < d.stretched(longPause) || heldUp > h.Time/2 {
-			return
+			return false
 		}
 		advice = "The pause grows with the number of goroutines or the size of the heap. Call this less often, and never on a request's path. For stacks, pprof.Lookup(\"goroutine\") with debug=0 or 1 stops the world only briefly."
 	default:
 		const often = 200 // a second
 		if float64(h.Count) < max(often*d.t.Duration.Seconds()/d.stretch, 50) || ratio(h.Time, d.t.Duration) < leastPaused {
-			return
+			return false
 		}
 		advice = "Call this less often."
 		if p.Reason == "read mem stats" {
@@ -62,15 +61,15 @@ func (d *diagnosis) requestedPause(p *timeline.Pause) {
 	f.Reason = fmt.Sprintf("This call stops every goroutine (%s). %s", p.Reason, f.Reason)
 	f.Advice = advice
 	d.addCause(f, at, d.program...)
+	return true
 }
 
-// heldUpPause finds code that cannot be preempted, for which the collector's
-// pauses have to wait.
+// heldUpPause finds code that cannot be preempted, for which pauses have to wait.
 func (d *diagnosis) heldUpPause(p *timeline.Pause) {
 	long := p.Durations.AtLeast(d.stretched(longPause))
 	lines := weights{}
 	for s, n := range p.Samples {
-		if d.own(s) >= 0 {
+		if d.own(s) >= 0 && d.place(s) != d.place(p.Stack) {
 			lines[d.place(s)] += float64(n)
 		}
 	}
@@ -90,8 +89,8 @@ func (d *diagnosis) heldUpPause(p *timeline.Pause) {
 	}
 	at := lines.heaviest()
 	f := d.pauseFinding(p)
-	f.Summary = fmt.Sprintf("the collector stops the world for up to %s", unit.Duration(p.Durations.Max))
-	f.Reason = "The collector cannot go on until every goroutine has stopped, and code at or just before this line was the last to do so. " + f.Reason
+	f.Summary = fmt.Sprintf("the world is stopped for up to %s, waiting for one goroutine", unit.Duration(p.Durations.Max))
+	f.Reason = fmt.Sprintf("A pause (%s) cannot end until every goroutine has stopped, and the code at or just before this line was the last to do so. %s", p.Reason, f.Reason)
 	f.Advice = "Copying or clearing a very large slice cannot be interrupted: do it in pieces of a megabyte or so, or size the slice in advance. Also check that GODEBUG=asyncpreemptoff=1 is not set, and that no CPU quota is throttling the process."
 	f.Sites = lines.others("also at", at)
 	d.addCause(f, at, d.program...)

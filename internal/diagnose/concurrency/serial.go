@@ -49,7 +49,7 @@ func (d *diagnosis) serial() {
 		Kind: finding.Serial, Share: share,
 		Cost:    unit.Percent(share) + " of elapsed time",
 		Summary: fmt.Sprintf("%s of the time is serial, mostly in %s", unit.Percent(share), at.name()),
-		Reason: fmt.Sprintf("For %s of %s, one goroutine ran and the rest of the %d cores had nothing to do. By Amdahl's law, no number of cores can make the program more than %.1f times as fast while that part stays serial.",
+		Reason: fmt.Sprintf("For %s of %s, one goroutine ran and the rest of the %d cores had nothing to do. By Amdahl's law, the limit on any speed-up from more cores is %.2f times while that part stays serial.",
 			unit.Duration(alone), unit.Duration(d.t.Duration), d.t.Procs, 1/share),
 		Advice: "Split this work among goroutines, overlap it with the parallel part, or make it cheaper: a CPU profile shows where.",
 		Sites:  functions.others("also serial at", at),

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"runtime"
@@ -37,6 +39,11 @@ var faulty = map[string]func(){
 	"gc-pressure.forced":         forcedCollections,
 	"long-pause.stacks":          stackDumps,
 	"long-pause.memstats":        memStatsPolling,
+	"long-pause.copy":            hugeCopies,
+	"io-bound.pool":              smallPool,
+	"goroutine-leak.body":        unclosedBodies,
+	"goroutine-leak.timeout":     timeouts,
+	"lock-contention.cache":      slowRefresh,
 	"thread-growth.syscall":      blockedThreads,
 	"thread-growth.locked":       lockedThreads,
 	"goroutine-leak.send":        abandonedSenders,
@@ -197,6 +204,33 @@ func slowWriter() {
 	})
 }
 
+// slowRefresh has one slow holder, and a queue of quick ones that wake each other.
+func slowRefresh() {
+	var mu sync.Mutex
+	lookUp := func() {
+		mu.Lock()
+		work(µs)
+		mu.Unlock()
+	}
+	refresh := func() {
+		mu.Lock() // lock-contention.cache
+		defer mu.Unlock()
+		time.Sleep(15 * ms)
+	} // lock-contention.cache
+	parallel(8, func(i int) {
+		for range times(10) {
+			if i == 0 {
+				refresh()
+			}
+			for range 5 {
+				lookUp()
+				work(50 * µs)
+			}
+			time.Sleep(2 * ms)
+		}
+	})
+}
+
 func hotCounter() {
 	var mu sync.Mutex
 	counts := map[int]int{}
@@ -235,12 +269,17 @@ func ask(address string, n int, between time.Duration) {
 	defer conn.Close()
 	for range n {
 		must(conn.Write([]byte{1}))
-		must(io.ReadFull(conn, []byte{0})) // io-bound.tcp scheduler-delay.network
+		must(io.ReadFull(conn, []byte{0})) // io-bound.tcp io-bound.pool scheduler-delay.network
 		time.Sleep(between)
 	}
 }
 
 func roundTrips() { ask(serve(func() { time.Sleep(5 * ms) }), times(30), 0) }
+
+func smallPool() {
+	address := serve(func() { time.Sleep(5 * ms) })
+	parallel(3, func(int) { ask(address, times(20), 0) })
+}
 
 func childProcesses() {
 	for range times(8) {
@@ -351,6 +390,27 @@ func memStatsPolling() {
 	})
 }
 
+func hugeCopies() {
+	from, to := make([]byte, 256<<20), make([]byte, 256<<20)
+	runtime.GC()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range times(10) {
+			copy(to, from) // long-pause.copy
+			time.Sleep(100 * µs)
+		}
+	}()
+	for stats := new(runtime.MemStats); ; {
+		select {
+		case <-done:
+			return
+		case <-time.After(ms):
+			runtime.ReadMemStats(stats)
+		}
+	}
+}
+
 func blockedThreads() {
 	parallel(100, func(int) {
 		pause := syscall.NsecToTimespec(int64(long(200 * ms)))
@@ -396,5 +456,25 @@ func unstoppedTickers() {
 			}
 		}()
 		time.Sleep(ms)
+	}
+}
+
+func timeouts() {
+	for range times(30) {
+		answer := make(chan int)
+		go func() { time.Sleep(4 * ms); answer <- 1 }() // goroutine-leak.timeout
+		select {
+		case <-answer:
+		case <-time.After(ms):
+		}
+	}
+	time.Sleep(30 * ms)
+}
+
+func unclosedBodies() {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "hello") }))
+	for range times(40) {
+		must(http.Get(server.URL))
+		time.Sleep(2 * ms)
 	}
 }

@@ -1,0 +1,239 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/experiment"
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/read/gclog"
+	"github.com/whet/whet/internal/unit"
+)
+
+// A workload is a target as a command that does the same work on every run.
+// The settings belong to a process, so a benchmark is measured as one too.
+type workload struct {
+	Request
+	progress Progress
+	scratch  string
+	pkg      *gotool.Package
+	path     string // the executable
+	dir      string
+	args     []string
+	typical  time.Duration // of a run with the defaults
+	warnings []finding.Warning
+
+	// For PGO, which changes the code and so needs many layouts of each side.
+	plain, optimised *benchmark.Build
+}
+
+func newWorkload(ctx context.Context, req Request, scratch string, progress Progress) (*workload, error) {
+	pkgs, err := req.Tool.Resolve(ctx, req.Target)
+	if err != nil {
+		return nil, err
+	}
+	if len(pkgs) > 1 {
+		return nil, fmt.Errorf("%s is %d packages, and settings are found for one process: name one package", req.Target, len(pkgs))
+	}
+	w := &workload{Request: req, progress: progress, scratch: scratch, pkg: pkgs[0], args: req.Target.Args}
+	for _, name := range tunedVariables() {
+		if value := os.Getenv(name); value != "" {
+			w.warnings = append(w.warnings, finding.Warningf("environment", "%s=%s is set here. It was ignored: the defaults are the runtime's own.", name, value))
+		}
+	}
+
+	progress.Step("building %s", req.Target)
+	w.path = filepath.Join(scratch, gotool.Executable(w.pkg.ProgramName()))
+	if req.Target.IsProgram() {
+		return w, req.Tool.Build(ctx, w.path, w.pkg.BuildArgs()...)
+	}
+	binary, err := req.Tool.BuildTest(ctx, w.path, w.pkg)
+	if err != nil {
+		return nil, err
+	}
+	w.dir = binary.Dir
+	if req.Target.Test != "" {
+		return w, w.selectTests(ctx, binary)
+	}
+	return w, w.selectBenchmarks(ctx, binary)
+}
+
+func (w *workload) selectTests(ctx context.Context, binary gotool.TestBinary) error {
+	top, _, _ := strings.Cut(w.Target.Test, "/")
+	names, err := binary.Names(ctx, top)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }) {
+		return fmt.Errorf("no test in %s matches %q", w.pkg.ImportPath, w.Target.Test)
+	}
+	w.args = append([]string{"-test.run=" + w.Target.Test}, w.args...)
+	return nil
+}
+
+// selectBenchmarks fixes the number of iterations, at enough for the heap to
+// reach its steady state and for set-up to be the smaller part.
+func (w *workload) selectBenchmarks(ctx context.Context, binary gotool.TestBinary) error {
+	const enough, mostIterations = 400 * time.Millisecond, 1e9
+	names, err := binary.Benchmarks(ctx, w.Target.Bench, w.Target.Args...)
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("no benchmark in %s matches %q", w.pkg.ImportPath, w.Target.Bench)
+	}
+	if len(names) > 1 {
+		w.warnings = append(w.warnings, finding.Warningf("several-benchmarks",
+			"%d benchmarks match. They run equally many iterations in one process, so the slowest counts for most.", len(names)))
+	}
+	var setUp time.Duration
+	for n := 1.0; ; {
+		w.args = append([]string{"-test.run=^$", "-test.bench=" + w.Target.Bench, fmt.Sprintf("-test.benchtime=%.0fx", n)}, w.Target.Args...)
+		usage, err := w.once(ctx, w.command(setting{}))
+		if err != nil {
+			return err
+		}
+		if n == 1 {
+			setUp = usage.Wall
+		}
+		work, wanted := max(usage.Wall-setUp, time.Millisecond), max(enough, 2*setUp)
+		if work >= wanted || n >= mostIterations {
+			return nil
+		}
+		n = min(n*min(max(1.3*float64(wanted)/float64(work), 2), 30, max(4*float64(wanted)/float64(usage.Wall), 2)), mostIterations)
+	}
+}
+
+func (w *workload) command(s setting) experiment.Command {
+	c := experiment.Command{
+		Label: s.String(), Input: w.Input,
+		Command: proc.Command{Path: w.path, Args: w.args, Dir: w.dir, Env: s.environ()},
+		Build:   w.plain,
+	}
+	if s.pgo {
+		c.Build = w.optimised
+	}
+	return c
+}
+
+// once makes a single run, which must succeed.
+func (w *workload) once(ctx context.Context, c experiment.Command) (proc.Usage, error) {
+	c.Timeout = max(w.Budget, DefaultBudget)
+	r, err := experiment.Commands(ctx, experiment.Plan{Rounds: 1}, w.Target.String(), []experiment.Command{c})
+	if err != nil {
+		return proc.Usage{}, err
+	}
+	if len(r.Failures) > 0 {
+		if hung(r.Failures[0]) {
+			return proc.Usage{}, fmt.Errorf("%s was still running after %s: tuning needs a run that ends, so give it less work, or raise --budget", w.Target, unit.Duration(c.Timeout))
+		}
+		return proc.Usage{}, fmt.Errorf("%s must succeed to be tuned, but %s", w.Target, withoutGCLog(r.Failures[0].Message))
+	}
+	return proc.Usage{
+		Wall: time.Duration(median(r, experiment.Time, c.Label)), User: time.Duration(median(r, experiment.CPUTime, c.Label)),
+		PeakMemory: int64(median(r, experiment.PeakMemory, c.Label)),
+	}, nil
+}
+
+func withoutGCLog(message string) string {
+	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool { return strings.Contains(line, " MB goal, ") })
+	return strings.TrimSuffix(strings.Join(lines, "\n"), ":")
+}
+
+// probe runs with the defaults and the collector's log, and fits the model.
+func (w *workload) probe(ctx context.Context) (model, proc.Usage, error) {
+	file, err := os.Create(filepath.Join(w.scratch, "gctrace.log"))
+	if err != nil {
+		return model{}, proc.Usage{}, err
+	}
+	defer file.Close()
+	c := w.command(setting{})
+	c.Env, c.Stderr = append(c.Env, "GODEBUG="+strings.TrimPrefix(os.Getenv("GODEBUG")+",gctrace=1", ",")), file
+	usage, err := w.once(ctx, c)
+	if err != nil {
+		return model{}, usage, err
+	}
+	w.typical = usage.Wall
+	if _, err := file.Seek(0, 0); err != nil {
+		return model{}, usage, err
+	}
+
+	var cycles []gclog.Cycle
+	if log, err := gclog.Read(file); err == nil {
+		// Go programs that it starts write to the same log.
+		cycles = slices.MaxFunc(log.Processes, func(a, b *gclog.Process) int { return len(a.Cycles) - len(b.Cycles) }).Cycles
+	} else if !errors.Is(err, gclog.ErrNotLog) {
+		w.warnings = append(w.warnings, finding.Warningf("unread-lines", "The program's own output hid the collector's log, so few GC settings were tried."))
+	}
+	m := newModel(cycles, usage.PeakMemory)
+	m.procs = cmp.Or(m.procs, runtime.GOMAXPROCS(0))
+	return m, usage, nil
+}
+
+// patience is how many times as long as the defaults a trial may run.
+const patience = 4
+
+func (w *workload) measure(ctx context.Context, doing string, plan experiment.Plan, settings ...setting) (*experiment.Result, error) {
+	var commands []experiment.Command
+	for i, s := range settings {
+		c := w.command(s)
+		if i > 0 && !s.pgo {
+			c.Timeout = patience*w.typical + time.Second
+		}
+		commands = append(commands, c)
+	}
+	plan.Timeout = 10 * max(w.typical, w.Budget)
+	plan.Progress = func(s experiment.Status) { w.progress.Step("%s (%s)", doing, unit.Percent(s.Done)) }
+	r, err := experiment.Commands(ctx, plan, w.Target.String(), commands)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range r.Failures {
+		if f.Label == commands[0].Label {
+			return nil, fmt.Errorf("%s cannot be run again and again: with %s, %s", w.Target, f.Label, f.Message)
+		}
+	}
+	return r, nil
+}
+
+func hung(f experiment.Failure) bool {
+	_, ok := errors.AsType[*benchmark.Hang](f.Err)
+	return ok
+}
+
+func median(r *experiment.Result, metric, label string) float64 {
+	if s := r.Sample(metric, label); s != nil {
+		return s.Median
+	}
+	return 0
+}
+
+// spareMemory returns how much more memory a trial may be expected to take
+// without harming the machine: half of what is free, where that is known.
+func spareMemory() float64 {
+	free := float64(2 << 30)
+	meminfo, _ := os.ReadFile("/proc/meminfo")
+	if _, rest, ok := strings.Cut(string(meminfo), "MemAvailable:"); ok {
+		var kib float64
+		if _, err := fmt.Sscan(rest, &kib); err == nil {
+			free = kib * 1024
+		}
+	}
+	quota, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
+	if bytes, err := strconv.ParseFloat(strings.TrimSpace(string(quota)), 64); err == nil {
+		free = min(free, bytes)
+	}
+	return free / 2
+}
