@@ -14,17 +14,20 @@ func (a *app) reportCommand() *cobra.Command {
 		Use:   "report [SOURCE]",
 		Short: "Diagnose a stored run or a recorded file",
 		Long: `Report diagnoses something already recorded. SOURCE is a stored run (its id, name
-or directory, or "last", the default) or a file, which is recognised by its content.`,
+or directory, or "last", the default) or a file, which is recognised by its content:
+a profile, an execution trace, or a log with the lines of GODEBUG=gctrace=1.`,
 		Example: `  whet report
-  whet report cpu.pprof`,
+  whet report cpu.pprof
+  whet report trace.out
+  whet report <(kubectl logs api)`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeSource,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := store.Open()
 			if err != nil {
 				return err
 			}
-			report, err := inspect.Source(s, append(args, "last")[0], int(limit))
+			report, err := inspect.Source(cmd.Context(), s, append(args, "last")[0], int(limit))
 			if err != nil {
 				return err
 			}

@@ -26,6 +26,7 @@ type Recording struct {
 
 	summary  *execution.Summary
 	profiles map[string]*stacks.Profile
+	events
 }
 
 // Open opens a file, or else the stored run that ref names. An empty ref means
@@ -64,11 +65,18 @@ func OfRun(run *store.Run) (*Recording, error) {
 }
 
 func openFile(name string) (*Recording, error) {
-	p, err := stacks.ReadFile(name)
+	in, err := newInput(name)
 	if err != nil {
 		return nil, err
 	}
 	r := &Recording{Title: name, profiles: map[string]*stacks.Profile{}}
+	if ok, err := r.recognise(in); ok || err != nil {
+		return r, err
+	}
+	p, err := readInput(in, stacks.Read)
+	if err != nil {
+		return nil, err
+	}
 	for _, message := range p.Warnings {
 		r.Warnings = append(r.Warnings, finding.Warningf("unread-input", "%s: %s", name, message))
 	}

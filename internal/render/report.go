@@ -20,11 +20,20 @@ func (p *Printer) Report(r inspect.Report) {
 		}
 	}
 	p.Printf("\n")
+	if r.Trace != nil {
+		p.TraceHeadline(r.Trace)
+	}
 	if r.Verdict != "" {
 		p.Printf("\n")
 		p.Paragraph("", r.Verdict)
 	}
 	p.Findings(r.Findings)
+	if r.Trace != nil {
+		p.TraceDetails(r.Trace)
+	}
+	if r.GC != nil && (r.GC.Cycles > 0 || r.Trace != nil) {
+		p.Heap(r.GC)
+	}
 
 	footer := r.Basis
 	if r.Omitted > 0 {

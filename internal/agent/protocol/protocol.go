@@ -52,6 +52,9 @@ type Report struct {
 	// The parent's figure for a child is never less than the parent's own size.
 	PeakMemory int64 `json:"peak_memory_bytes,omitempty"`
 
+	// FileMemory is the resident memory that is mapped from files, such as the executable.
+	FileMemory int64 `json:"file_memory_bytes,omitempty"`
+
 	// Reads and Writes count system calls, where the system says.
 	Reads  IO `json:"reads"`
 	Writes IO `json:"writes"`
@@ -59,6 +62,25 @@ type Report struct {
 	Allocations uint64             `json:"allocations"` // heap objects, the agent's few thousand included
 	Metrics     map[string]float64 `json:"metrics"`     // the scalars of runtime/metrics
 	Pauses      []Bucket           `json:"gc_pauses"`
+
+	Heap      []HeapPoint `json:"heap,omitempty"`
+	Footprint Footprint   `json:"footprint"` // at its largest
+}
+
+// A HeapPoint is the heap as one of the collections left it.
+type HeapPoint struct {
+	At     time.Duration `json:"at_ns"` // when it was noticed
+	Cycles uint64        `json:"cycles"`
+	Live   uint64        `json:"live_bytes"`
+	Goal   uint64        `json:"goal_bytes"`
+	CPU    time.Duration `json:"cpu_ns"` // of the collector so far, without idle marking
+}
+
+// A Footprint is the memory that the runtime has mapped and not released.
+type Footprint struct {
+	Heap    uint64 `json:"heap_bytes"`
+	Stacks  uint64 `json:"stacks_bytes"`
+	Runtime uint64 `json:"runtime_bytes"`
 }
 
 // IO counts the calls that moved data in one direction.

@@ -65,6 +65,7 @@ func readKernel(report *protocol.Report) {
 	status, _ := os.ReadFile("/proc/self/status")
 	io, _ := os.ReadFile("/proc/self/io")
 	report.PeakMemory = field(status, "VmHWM:") << 10
+	report.FileMemory = field(status, "RssFile:") << 10
 	report.Reads = protocol.IO{Calls: field(io, "syscr:"), Bytes: field(io, "rchar:")}
 	report.Writes = protocol.IO{Calls: field(io, "syscw:"), Bytes: field(io, "wchar:")}
 }

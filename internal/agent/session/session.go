@@ -37,6 +37,7 @@ type session struct {
 	finished  bool
 	cpu       cpuRecorder
 	stopTrace func() error
+	heap      *heapWatch
 	peakHeap  float64
 	peakCount int // of goroutines
 }
@@ -68,6 +69,7 @@ func begin() *session {
 	if s.CPU || s.Trace {
 		s.cpu.start()
 	}
+	s.heap = watchHeap(s.started)
 	atExit(s.finish)
 	signals.Watch(s.signalled, capture.Raise)
 	if s.Trace {
@@ -121,6 +123,7 @@ func (s *session) write(final bool) {
 	}
 	report := readRuntime(final)
 	report.Complete, report.Elapsed, report.Limited = final, time.Since(s.started), limited
+	report.Heap, report.Footprint = s.heap.look()
 	if s.CPU {
 		s.save(s.cpu.endSegment(!final))
 		report.CPUTaken = s.cpu.taken

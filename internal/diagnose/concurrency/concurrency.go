@@ -8,6 +8,7 @@
 package concurrency
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/whet/whet/internal/finding"
@@ -29,6 +30,7 @@ type Input struct {
 type Report struct {
 	Summary  Summary
 	Findings []finding.Finding // costliest first
+	Verdict  string            // a sentence, if there are no findings
 	Warnings []finding.Warning
 }
 
@@ -44,7 +46,7 @@ func Diagnose(in Input) Report {
 		rule()
 	}
 	finding.Rank(d.findings)
-	return Report{Summary: d.summary(), Findings: d.findings, Warnings: d.warnings()}
+	return Report{Summary: d.summary(), Findings: d.findings, Verdict: d.verdict(), Warnings: d.warnings()}
 }
 
 type diagnosis struct {
@@ -154,15 +156,39 @@ func (d *diagnosis) warnings() []finding.Warning {
 	}
 	if d.t.Duration < leastSerial && len(d.findings) == 0 {
 		warn("short-trace", "The trace covers only %s, which is too little to show most problems.", unit.Duration(d.t.Duration))
-		return warnings
 	}
 	if d.crowded() {
 		warn("busy-machine", "Running goroutines had a core for only %s of the time: the machine was busy, or GOMAXPROCS is above the CPU quota. Times are longer than they would be alone.", unit.Percent(1/d.stretch))
 	}
-	if idle := ratio(d.idle, d.t.Duration); idle >= 0.5 && len(d.findings) == 0 {
-		warn("mostly-waiting", "The program had nothing to run for %s of the trace. Its wall profile shows where it waited.", unit.Percent(idle))
-	}
 	return warnings
+}
+
+func (d *diagnosis) verdict() string {
+	switch idle := ratio(d.idle, d.t.Duration); {
+	case len(d.findings) > 0:
+		return ""
+	case idle >= 0.5:
+		return fmt.Sprintf("No findings. The program had nothing to run for %s of the trace%s.", unit.Percent(idle), d.longestIdle())
+	case d.t.Procs == 1:
+		return "No findings. With GOMAXPROCS at 1, the trace cannot show how the program would use more cores."
+	}
+	return "No findings: nothing keeps the goroutines from the cores. To go faster, make the work cheaper; a CPU profile shows where."
+}
+
+// longestIdle names the sleep or I/O of the user's that covers the most idle time.
+func (d *diagnosis) longestIdle() string {
+	lines, states := weights{}, map[place]timeline.State{}
+	for _, state := range []timeline.State{timeline.Sleep, timeline.Network, timeline.Syscall} {
+		for _, s := range d.sites(state) {
+			if at := d.place(s.Stack); d.own(s.Stack) >= 0 && s.Quiet > d.idle/2 {
+				lines[at], states[at] = float64(s.QuietSum), state
+			}
+		}
+	}
+	if at := lines.heaviest(); at.File != "" {
+		return fmt.Sprintf(", and %s was waiting (%s) for most of that", at, states[at])
+	}
+	return ""
 }
 
 func ratio[N time.Duration | int64 | int](part, whole N) float64 {

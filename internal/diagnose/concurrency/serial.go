@@ -75,7 +75,7 @@ func (d *diagnosis) serial() {
 // earlier findings account for.
 func (d *diagnosis) serialTime(g *timeline.Group) (alone time.Duration) {
 	for _, s := range g.Sites {
-		if !d.churning[s.Stack] && !s.Stack.Calls("runtime.StartTrace", "runtime.StopTrace", "runtime/trace.St") {
+		if !d.churning[s.Stack] && !s.Stack.Calls("runtime.StartTrace", "runtime.StopTrace", "runtime/trace.Start.", "runtime/trace.Stop") {
 			alone += s.Alone
 		}
 	}

@@ -82,8 +82,8 @@ func (d *diagnosis) summary() Summary {
 	s := Summary{
 		Duration: t.Duration, Events: t.Events, Procs: t.Procs,
 		Parallelism: ratio(d.busy, t.Duration), IdleShare: ratio(d.idle, t.Duration), Course: d.course(),
-		PeakGoroutines: t.PeakGoroutines, Threads: t.Threads,
-		Tasks: activities(t.Tasks), Regions: activities(t.Regions), Pauses: pauses(t.Pauses),
+		Threads: t.Threads,
+		Tasks:   activities(t.Tasks), Regions: activities(t.Regions), Pauses: pauses(t.Pauses),
 	}
 	var delay timeline.Histogram
 	for _, g := range d.program {
@@ -96,6 +96,8 @@ func (d *diagnosis) summary() Summary {
 		s.Groups = append(s.Groups, d.group(g))
 	}
 	s.Delay = latency(delay)
+	// Goroutines older than the trace count as the program's until they show a stack.
+	s.PeakGoroutines = min(t.PeakGoroutines, int(s.Goroutines))
 	running := timeline.Running.String()
 	slices.SortStableFunc(s.Groups, func(a, b Group) int { return cmp.Compare(b.Time[running], a.Time[running]) })
 	return s

@@ -13,7 +13,10 @@ func FromTrace(t *timeline.Timeline) Summary {
 	s := Summary{
 		Duration: t.Duration, Cycles: gc.Cycles, capacity: t.Capacity,
 		CPU:    gc.Background + gc.Assist + gc.Pauses.Time*time.Duration(t.Procs),
-		Assist: gc.Assist, Pauses: pausesOf(gc.Pauses), Utilisation: UtilisationOf(t), Allocated: gc.Allocated,
+		Assist: gc.Assist, Pauses: pausesOf(gc.Pauses), Allocated: gc.Allocated,
+	}
+	for _, u := range gc.Utilisation {
+		s.Utilisation = append(s.Utilisation, Utilisation(u))
 	}
 	var points []Point
 	for _, p := range t.Series.Points {
@@ -24,13 +27,4 @@ func FromTrace(t *timeline.Timeline) Summary {
 	s.finish(points)
 	s.Live, s.Goal = gc.Live, gc.Goal
 	return s
-}
-
-// UtilisationOf returns a trace's minimum mutator utilisation.
-func UtilisationOf(t *timeline.Timeline) []Utilisation {
-	var curve []Utilisation
-	for _, u := range t.GC.Utilisation {
-		curve = append(curve, Utilisation(u))
-	}
-	return curve
 }

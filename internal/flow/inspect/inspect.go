@@ -4,7 +4,9 @@ package inspect
 import (
 	"context"
 
+	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/cost"
+	"github.com/whet/whet/internal/diagnose/heap"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/profiler"
 	"github.com/whet/whet/internal/read/execution"
@@ -19,6 +21,9 @@ type Report struct {
 	RunID  string            `json:"run_id,omitempty"`
 	Status int               `json:"exit_status"` // the target's
 	Totals *execution.Totals `json:"totals,omitempty"`
+
+	Trace *concurrency.Summary `json:"trace,omitempty"`
+	GC    *heap.Summary        `json:"gc,omitempty"`
 
 	Findings []finding.Finding `json:"findings"`
 	Omitted  int               `json:"omitted"` // findings beyond the limit
@@ -38,27 +43,30 @@ func Run(ctx context.Context, s store.Store, req profiler.Request, limit int) (R
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := diagnose(rec, limit)
+	// Ctrl-C is how a server is stopped, and its report is still wanted.
+	report, err := diagnose(context.WithoutCancel(ctx), rec, limit)
 	markFixable(ctx, req, rec, report.Findings)
 	return report, err
 }
 
 // Source diagnoses a stored run or a file, as [Run] does.
-func Source(s store.Store, ref string, limit int) (Report, error) {
+func Source(ctx context.Context, s store.Store, ref string, limit int) (Report, error) {
 	rec, err := recording.Open(s, ref)
 	if err != nil {
 		return Report{}, err
 	}
-	return diagnose(rec, limit)
+	return diagnose(ctx, rec, limit)
 }
 
-func diagnose(rec *recording.Recording, limit int) (Report, error) {
-	d, err := cost.Diagnose(rec)
-	if err != nil {
+func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
+	report := Report{Title: rec.Title, Warnings: rec.Warnings}
+	if rec.GCLog() != nil {
+		report.addGCLog(rec)
+	} else if err := report.addFindings(ctx, rec); err != nil {
 		return Report{}, err
 	}
-	report := Report{Title: rec.Title, Findings: d.Findings, Verdict: d.Verdict, Basis: d.Basis, Warnings: append(rec.Warnings, d.Warnings...)}
 	if rec.Run != nil {
+		report.addRunGC(rec.Summary())
 		totals := rec.Summary().Totals()
 		report.Run, report.RunID, report.Status, report.Totals = rec.Run.Dir, rec.Run.ID, rec.Summary().Status, &totals
 	}
@@ -66,4 +74,20 @@ func diagnose(rec *recording.Recording, limit int) (Report, error) {
 		report.Findings, report.Omitted = report.Findings[:limit], len(report.Findings)-limit
 	}
 	return report, nil
+}
+
+// addFindings diagnoses the trace if there is one, and otherwise the profiles.
+func (r *Report) addFindings(ctx context.Context, rec *recording.Recording) error {
+	if rec.HasTrace() {
+		err := r.addTrace(ctx, rec)
+		if err == nil || rec.Run == nil || ctx.Err() != nil {
+			return err
+		}
+		// A program that dies at once leaves no whole trace, but its exit status still matters.
+		r.Warnings = append(r.Warnings, finding.Warningf("truncated", "The trace could not be read: %v.", err))
+		return nil
+	}
+	d, err := cost.Diagnose(rec)
+	r.Findings, r.Verdict, r.Basis, r.Warnings = d.Findings, d.Verdict, d.Basis, append(r.Warnings, d.Warnings...)
+	return err
 }

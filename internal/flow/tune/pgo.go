@@ -7,7 +7,10 @@ import (
 
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/experiment"
+	"github.com/whet/whet/internal/profiler"
+	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/stats"
+	"github.com/whet/whet/internal/store"
 )
 
 // PGO is the outcome of building a program with its own CPU profile.
@@ -21,7 +24,7 @@ type PGO struct {
 
 func (w *workload) tryPGO(ctx context.Context, under setting) (*PGO, error) {
 	w.progress.Step("recording a profile for PGO")
-	profile, err := w.cpuProfile(ctx, under)
+	profile, err := w.cpuProfile(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +40,30 @@ func (w *workload) tryPGO(ctx context.Context, under setting) (*PGO, error) {
 	}
 	return judgePGO(ctx, w, w.Request, under, profile, w.pkg.Dir)
 }
+
+// cpuProfile records one run, in a store of its own so as not to displace the user's.
+func (w *workload) cpuProfile(ctx context.Context) ([]byte, error) {
+	req := profiler.Request{Tool: w.Tool, Target: w.Target, Progress: silence{}}
+	if w.Input != "" {
+		input, err := os.Open(w.Input)
+		if err != nil {
+			return nil, err
+		}
+		defer input.Close()
+		req.Stdin = input
+	}
+	run, err := profiler.Record(ctx, store.Store{Dir: filepath.Join(w.scratch, "store")}, req)
+	if err != nil {
+		return nil, err
+	}
+	return run.ReadFile(execution.ProfileFile(execution.CPU))
+}
+
+type silence struct{}
+
+func (silence) Step(string, ...any) {}
+func (silence) Note(string, ...any) {}
+func (silence) Clear()              {}
 
 // judgePGO measures the optimised build, and keeps the profile in dir if the
 // gain is shown and the request allows.

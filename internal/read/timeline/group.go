@@ -2,6 +2,8 @@ package timeline
 
 import (
 	"strings"
+
+	"github.com/whet/whet/internal/agent"
 )
 
 // A groupKey is an entry function and the statement that started it.
@@ -82,7 +84,7 @@ func isSystem(entry string) bool {
 		return false
 	}
 	return hasAnyPrefix(entry, "runtime.", "runtime/trace.", "runtime/pprof.", "os/signal.loop", "unique.") ||
-		strings.Contains(entry, "whet") && strings.Contains(entry, "agent.")
+		agent.Frame(entry)
 }
 
 // mainID is the goroutine on which main.main runs.

@@ -19,12 +19,16 @@ type Histogram struct {
 }
 
 // Add records one duration.
-func (h *Histogram) Add(d time.Duration) {
+func (h *Histogram) Add(d time.Duration) { h.AddMany(d, 1) }
+
+// AddMany records a duration n times.
+func (h *Histogram) AddMany(d time.Duration, n int64) {
 	d = max(d, 0)
 	i := bucketOf(d)
 	h.grow(i + 1)
-	h.buckets[i]++
-	h.Tally = h.plus(d)
+	h.buckets[i] += n
+	h.Count += n
+	h.Time += d * time.Duration(n)
 	h.Max = max(h.Max, d)
 }
 

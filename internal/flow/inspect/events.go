@@ -1,0 +1,84 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/whet/whet/internal/diagnose/concurrency"
+	"github.com/whet/whet/internal/diagnose/heap"
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/recording"
+	"github.com/whet/whet/internal/recording/locate"
+	"github.com/whet/whet/internal/unit"
+)
+
+// addTrace diagnoses a recording's execution trace.
+func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
+	t, err := rec.Timeline(ctx)
+	if err != nil {
+		return err
+	}
+	in := concurrency.Input{Timeline: t, Scope: rec.Scope()}
+	if in.Leaks, err = rec.Profile(execution.Leak); err != nil {
+		return err
+	}
+	if s := rec.Summary(); s != nil && t.Damage == "" {
+		in.CPU = s.Totals().CPU
+	}
+	d := concurrency.Diagnose(in)
+	gc := heap.FromTrace(t)
+	r.Trace, r.GC, r.Findings, r.Warnings = &d.Summary, &gc, d.Findings, append(r.Warnings, d.Warnings...)
+	r.Verdict = d.Verdict
+	r.Basis = fmt.Sprintf("From %s events; \"whet top\" shows the waits by function.", unit.Count(t.Events))
+	r.locate(locate.NewFinder(ctx, rec.Run, nil))
+	return nil
+}
+
+// locate replaces the file names of a trace by those on this machine.
+func (r *Report) locate(sources *locate.Finder) {
+	find := func(name *string, line int) (text string) {
+		if file := sources.Find("", *name); *name != "" && file != nil {
+			*name = file.Path
+			text, _ = file.Line(line)
+		}
+		return text
+	}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Source = strings.TrimSpace(find(&f.File, f.Line))
+		for j := range f.Sites {
+			find(&f.Sites[j].File, 0)
+		}
+	}
+	for i := range r.Trace.Groups {
+		find(&r.Trace.Groups[i].File, 0)
+	}
+}
+
+// addGCLog diagnoses a gctrace log.
+func (r *Report) addGCLog(rec *recording.Recording) {
+	d := heap.FromLog(rec.GCLog())
+	r.GC, r.Findings, r.Warnings = &d.Summary, d.Findings, append(r.Warnings, d.Warnings...)
+	if len(r.Findings) == 0 {
+		r.Verdict = "The collector shows no sign of trouble."
+	}
+}
+
+// addRunGC adds what a run's metrics say of the collector. They are more
+// complete than a trace, but of one process only.
+func (r *Report) addRunGC(s *execution.Summary) {
+	if len(s.Processes) != 1 || s.Processes[0].Runtime.Metrics == nil {
+		return
+	}
+	d := heap.FromRun(s.Processes[0])
+	if r.GC != nil {
+		d.Summary.Utilisation, d.Summary.Pauses = r.GC.Utilisation, r.GC.Pauses
+		if !s.Processes[0].Runtime.Complete {
+			return
+		}
+	}
+	if r.GC, r.Findings = &d.Summary, heap.Merge(r.Findings, d.Findings); len(d.Findings) > 0 {
+		r.Verdict = ""
+	}
+}

@@ -1,0 +1,110 @@
+package recording
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/read/gclog"
+	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/read/timeline"
+	"github.com/whet/whet/internal/unit"
+)
+
+// events is the part of a recording that is not profiles.
+type events struct {
+	trace    *input // nil if there is none
+	timeline *timeline.Timeline
+	gcLog    *gclog.Log
+}
+
+// An input is a file that can be read more than once, even if it is a pipe.
+type input struct {
+	name  string
+	piped []byte // nil for a regular file
+}
+
+func newInput(name string) (*input, error) {
+	if info, err := os.Stat(name); err != nil || info.Mode().IsRegular() {
+		return &input{name: name}, err
+	}
+	pipe, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer pipe.Close()
+	data, err := io.ReadAll(io.LimitReader(pipe, stacks.MaxBytes+1))
+	if len(data) > stacks.MaxBytes {
+		err = fmt.Errorf("%s: more than %s came through the pipe: save it to a file first", name, unit.Bytes(stacks.MaxBytes))
+	}
+	return &input{name: name, piped: data}, err
+}
+
+// readInput reads an input from its start, and names it in any error.
+func readInput[T any](in *input, read func(io.Reader) (T, error)) (result T, err error) {
+	var r io.Reader = bytes.NewReader(in.piped)
+	if in.piped == nil {
+		file, err := os.Open(in.name)
+		if err != nil {
+			return result, err
+		}
+		defer file.Close()
+		r = file
+	}
+	if result, err = read(r); err != nil {
+		err = fmt.Errorf("%s: %w", in.name, err)
+	}
+	return result, err
+}
+
+// recognise reports whether an input is a trace or a gctrace log. A log can
+// begin with any amount of other output, so all of a file is searched for one,
+// unless it is gzipped, as profiles are.
+func (e *events) recognise(in *input) (bool, error) {
+	head, err := readInput(in, func(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, timeline.HeaderSize)) })
+	switch {
+	case err != nil || bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return false, err
+	case timeline.Is(head):
+		e.trace = in
+		return true, nil
+	}
+	if e.gcLog, err = readInput(in, gclog.Read); errors.Is(err, gclog.ErrNotLog) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (r *Recording) traceInput() *input {
+	if r.Run != nil && r.Run.Has(execution.TraceFile) {
+		return &input{name: r.Run.Path(execution.TraceFile)}
+	}
+	return r.trace
+}
+
+// HasTrace reports whether the recording is, or holds, an execution trace.
+func (r *Recording) HasTrace() bool { return r.traceInput() != nil }
+
+// Timeline returns the summary of the recording's trace, or nil if it has none.
+func (r *Recording) Timeline(ctx context.Context) (*timeline.Timeline, error) {
+	if r.timeline != nil || !r.HasTrace() {
+		return r.timeline, nil
+	}
+	return r.Walk(ctx, nil)
+}
+
+// Walk reads the trace again, and calls visit for each of its spans.
+func (r *Recording) Walk(ctx context.Context, visit func(timeline.Span)) (t *timeline.Timeline, err error) {
+	if !r.HasTrace() {
+		return nil, fmt.Errorf("%s holds no execution trace; record one with \"whet run --trace\"", r.Title)
+	}
+	r.timeline, err = readInput(r.traceInput(), func(in io.Reader) (*timeline.Timeline, error) { return timeline.Walk(ctx, in, visit) })
+	return r.timeline, err
+}
+
+// GCLog returns the gctrace log that the recording is, or nil.
+func (r *Recording) GCLog() *gclog.Log { return r.gcLog }
