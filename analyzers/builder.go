@@ -49,7 +49,7 @@ func builder(p *pass) {
 		for loop := index.Loop(stmt); loop.Valid() && !loop.Contains(def); loop = index.Loop(loop) {
 			outermost = loop
 		}
-		if b.appended(stmt) == nil || !outermost.Valid() || p.Captured(v) || !p.Private(v) || b.leavesAtOnce(stmt) {
+		if b.appended(stmt) == nil || !outermost.Valid() || p.Captured(v) || !p.Private(v) || b.leavesAtOnce(stmt) || !p.Allows(v.Pos(), "go1.10") {
 			continue
 		}
 		done[v] = true

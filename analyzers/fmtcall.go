@@ -53,6 +53,9 @@ func fmtCall(p *pass) {
 		}
 		pieces, ok := printf.Parse(p.Package, call, args)
 		if !ok || len(pieces) == 0 || len(pieces) > maxPieces || !p.keepsOrder(c, pieces) {
+			if !writes {
+				p.printInPlace(c)
+			}
 			continue
 		}
 		fix := p.editor.Fix("Format without %s", name)
@@ -65,6 +68,49 @@ func fmtCall(p *pass) {
 		}
 		p.suggest(call, kindFormatting, name+" parses a format and boxes its operands, though their types are known", fix)
 	}
+}
+
+// printInPlace keeps fmt for a format that needs it, but spares the string
+// when that is only written to a buffer or appended to bytes.
+func (p *pass) printInPlace(c inspector.Cursor) {
+	call := c.Node().(*ast.CallExpr)
+	outer, ok := c.Parent().Node().(*ast.CallExpr)
+	if !ok || index.Delayed(c.Parent()) || len(call.Args) == 0 || outer.Args[len(outer.Args)-1] != call {
+		return
+	}
+	if _, tuple := p.Info.TypeOf(call.Args[0]).(*types.Tuple); tuple {
+		return
+	}
+	var function, target string
+	suffix := strings.TrimPrefix(p.Callee(call), "fmt.Sprint")
+	if buffer, ok := p.writesString(c.Parent()); ok {
+		function, target = "Fprint"+suffix, p.editor.Text(buffer)
+		if !strings.HasPrefix(index.TypeName(p.Info.TypeOf(buffer)), "*") {
+			target = "&" + target
+		}
+	} else if p.appendsBytes(outer) && p.Allows(call.Pos(), "go1.19") {
+		function, target = "Append"+suffix, p.editor.Text(outer.Args[0])
+	} else {
+		return
+	}
+	fix := p.editor.Fix("Format in place with fmt.%s", function)
+	fix.ReplaceRange(outer.Pos(), call.Lparen+1, fix.Import(call.Pos(), "fmt", function)+"("+target+", ")
+	fix.ReplaceRange(call.Rparen, outer.End(), ")")
+	p.suggest(call, kindFormatting, p.Callee(call)+" allocates a string that is only copied", fix)
+}
+
+// writesString returns b if c is b.WriteString(…) and b is a buffer.
+func (p *pass) writesString(c inspector.Cursor) (ast.Expr, bool) {
+	if call, ok := c.Node().(*ast.CallExpr); ok && strings.HasSuffix(p.Callee(call), ").WriteString") && !index.Delayed(c) {
+		if sel, ok := call.Fun.(*ast.SelectorExpr); ok && isBuffer(p.Info.TypeOf(sel.X)) {
+			return sel.X, true
+		}
+	}
+	return nil, false
+}
+
+func (p *pass) appendsBytes(call *ast.CallExpr) bool {
+	return p.Callee(call) == "append" && call.Ellipsis.IsValid() && index.TypeName(p.Info.TypeOf(call)) == "[]byte"
 }
 
 // onFailurePath reports whether c only words a panic, an error or a log line.
@@ -111,16 +157,11 @@ func (pr printing) concat() {
 
 // intoBuffer handles b.WriteString(fmt.Sprintf(…)).
 func (pr printing) intoBuffer() bool {
-	outer, ok := pr.call.Parent().Node().(*ast.CallExpr)
-	if !ok || !strings.HasSuffix(pr.Callee(outer), ").WriteString") || index.Delayed(pr.call.Parent()) {
-		return false
+	buffer, ok := pr.writesString(pr.call.Parent())
+	if ok {
+		pr.write(pr.call.Parent(), buffer)
 	}
-	sel, ok := outer.Fun.(*ast.SelectorExpr)
-	if !ok || !isBuffer(pr.Info.TypeOf(sel.X)) {
-		return false
-	}
-	pr.write(pr.call.Parent(), sel.X)
-	return true
+	return ok
 }
 
 func isBuffer(t types.Type) bool {
@@ -182,8 +223,7 @@ func (pr printing) intoSlice() bool {
 		}
 	}
 	call, ok := outer.Node().(*ast.CallExpr)
-	if !ok || pr.Callee(call) != "append" || !call.Ellipsis.IsValid() || index.TypeName(pr.Info.TypeOf(call)) != "[]byte" ||
-		call.Args[1].Pos() > pr.Pos {
+	if !ok || !pr.appendsBytes(call) || call.Args[1].Pos() > pr.Pos {
 		return false
 	}
 	v := pr.TargetVar(outer)

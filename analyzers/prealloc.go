@@ -122,7 +122,9 @@ func (f *filling) size(loop inspector.Cursor) (size, bool) {
 			return size{}, false
 		}
 	}
-	return s, s.each > 0 && s.worthwhile()
+	breaks := slices.ContainsFunc(index.Jumps(body), func(jump inspector.Cursor) bool { return !isReturn(jump) && !isContinue(jump) })
+	mixed := len(s.counts) > 1 && slices.ContainsFunc(s.counts, func(c count) bool { return !c.ranged && !isInt(f.Info.TypeOf(c.of)) })
+	return s, s.each > 0 && !breaks && !mixed && s.worthwhile()
 }
 
 // innerSize is the size of a nested loop whose count does not depend on the outer one.

@@ -136,10 +136,12 @@ func (o *ordering) spell(fix *edit.Fix, call inspector.Cursor, elem types.Type, 
 	for _, id := range o.names {
 		taken = append(taken, id.Name)
 	}
-	free := slices.DeleteFunc([]string{"a", "b", "x", "y", "p", "q", "u", "v"}, func(name string) bool { return slices.Contains(taken, name) })
-	if len(free) < 2 {
-		fix.Abandon()
-		return ""
+	free := []string{"a", "b"}
+	clash := func(name string) bool { return slices.Contains(taken, name) }
+	if slices.ContainsFunc(free, clash) {
+		if free = []string{"x", "y"}; slices.ContainsFunc(free, clash) {
+			fix.Abandon()
+		}
 	}
 	var body strings.Builder
 	for i, key := range o.keys {
