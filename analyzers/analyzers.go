@@ -17,7 +17,9 @@
 package analyzers
 
 import (
+	"fmt"
 	"go/ast"
+	"runtime/debug"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -79,7 +81,13 @@ func newRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 		Name:     name,
 		Doc:      doc,
 		Requires: []*analysis.Analyzer{index.Analyzer},
-		Run: func(driver *analysis.Pass) (any, error) {
+		Run: func(driver *analysis.Pass) (_ any, err error) {
+			// A bug in one rule should not take down a driver that has other work to do.
+			defer func() {
+				if r := recover(); r != nil {
+					err = fmt.Errorf("internal error in rule %s: %v\n%s", name, r, debug.Stack())
+				}
+			}()
 			pkg := driver.ResultOf[index.Analyzer].(*index.Package)
 			run(&pass{Package: pkg, driver: filtered(driver), editor: edit.New(pkg)})
 			return nil, nil

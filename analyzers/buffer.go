@@ -1,7 +1,9 @@
 package analyzers
 
 import (
+	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -19,6 +21,7 @@ import (
 // put a buffer in front of one open file.
 type buffering struct {
 	*pass
+	dir   stream.Direction
 	open  stream.Open
 	trace *stream.Trace
 	fix   *edit.Fix
@@ -33,12 +36,12 @@ func newBufferRule(name, doc string, dir stream.Direction, rewrite func(*bufferi
 	rule := newRule(name, doc, func(p *pass) {
 		program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
 		for _, open := range program.Opens(dir) {
-			b := &buffering{pass: p, open: open, trace: program.NewTrace(dir, open.Call)}
+			b := &buffering{pass: p, dir: dir, open: open, trace: program.NewTrace(dir, open.Call)}
 			for _, use := range open.Uses {
 				b.classify(use, program.NewTrace(dir, open.Call))
 			}
 			t := b.trace
-			if t.Small && t.Repeated && !t.Failed && t.Effect&stream.Inspects == 0 && !t.UsedAfterClose(open.Var) {
+			if t.Small && t.Repeated && !t.Failed && t.Effect&stream.Inspects == 0 && !t.UsedAfterClose(open.Var) && b.movesOnceSettled() {
 				rewrite(b)
 			}
 		}
@@ -66,28 +69,46 @@ func (b *buffering) classify(use inspector.Cursor, trial *stream.Trace) {
 	}
 }
 
+// movesOnceSettled reports whether data moves only after the last assignment to the file's variable.
+func (b *buffering) movesOnceSettled() bool {
+	return b.moved[0].Index() > b.open.Settled.Index() && !b.open.Settled.Contains(b.moved[0])
+}
+
 // closable reports whether the file's stand-in needs a Close method.
 func (b *buffering) closable() bool { return b.trace.Effect&stream.Closes != 0 }
 
 // declare gives the stand-in a name before the first statement that moves data,
-// and makes the moving uses refer to it. The lines that follow the declaration
-// come from more.
-func (b *buffering) declare(names []string, comment, value string, more func(name string) string) string {
-	name := b.fix.Local(index.Func(b.open.Call), names...)
-	b.fix.InsertBefore(index.Child(b.open.Block, b.moved[0]), comment+name+" := "+value+more(name))
+// and makes the moving uses refer to it. A standard stream stays unbuffered.
+func (b *buffering) declare(names []string, comment, value string) string {
+	name, first := b.fix.Local(index.Func(b.open.Call), names...), index.Child(b.open.Block, b.moved[0])
+	text := comment + name + " := " + value
+	if b.open.Standard != "" {
+		text = fmt.Sprintf("var %[1]s %[2]s = %[3]s\nif %[3]s != %[4]s { // which others may share\n%[5]s%[1]s = %[6]s\n}",
+			name, b.interfaceAt(first.Node().Pos()), b.open.Var.Name(), b.open.Standard, comment, value)
+	}
+	b.fix.InsertBefore(first, text)
 	for _, use := range b.moved {
-		b.fix.Replace(use.Node(), name)
+		if call := use.Parent().Parent(); b.open.Standard != "" && use.ParentEdgeKind() == edge.SelectorExpr_X && slices.Contains(b.trace.WriteStrings, call) {
+			b.writeStringTo(call.Node().(*ast.CallExpr), name)
+		} else {
+			b.fix.Replace(use.Node(), name)
+		}
 	}
 	return name
 }
 
-// retype changes the parameters, fields and variables of type *os.File that
-// will now hold the stand-in to io.Reader or io.Writer, as verb says.
-func (b *buffering) retype(verb string) {
-	iface := strings.TrimSuffix(verb, "e") + "er"
+// interfaceAt spells the interface that the stand-in is known by.
+func (b *buffering) interfaceAt(pos token.Pos) string {
+	names := map[stream.Direction][2]string{stream.Reading: {"Reader", "ReadCloser"}, stream.Writing: {"Writer", "WriteCloser"}}[b.dir]
 	if b.closable() {
-		iface = verb + "Closer"
+		return b.fix.Import(pos, "io", names[1])
 	}
+	return b.fix.Import(pos, "io", names[0])
+}
+
+// retype changes the parameters, fields and variables of type *os.File that
+// will now hold the stand-in to its interface.
+func (b *buffering) retype() {
 	for _, slot := range b.trace.Slots {
 		if !stream.IsFile(slot.Type()) {
 			continue
@@ -98,28 +119,32 @@ func (b *buffering) retype(verb string) {
 			return
 		}
 		def, _ := b.Def(slot)
-		spelled := func() string { return b.fix.Import(slot.Pos(), "io", iface) }
 		d, declared := b.Declaration(slot)
 		switch {
 		case def.ParentEdgeKind() == edge.Field_Names:
 			if slot.IsField() && (b.Unseen("."+slot.Name()) || !b.alwaysSet(def, len(stores))) {
 				b.fix.Abandon()
 			}
-			b.retypeField(def, spelled())
+			b.retypeField(def, b.interfaceAt(slot.Pos()))
 		case !declared:
 			b.fix.Abandon()
 		case d.Type != nil:
-			b.fix.Replace(d.Type, spelled())
+			b.fix.Replace(d.Type, b.interfaceAt(slot.Pos()))
 		case len(stores) > 1:
-			b.fix.ReplaceRange(d.Stmt.Node().Pos(), d.Value.Node().Pos(), "var "+slot.Name()+" "+spelled()+" = ")
+			b.fix.ReplaceRange(d.Stmt.Node().Pos(), d.Value.Node().Pos(), "var "+slot.Name()+" "+b.interfaceAt(slot.Pos())+" = ")
 		}
 	}
 	for _, call := range b.trace.WriteStrings {
 		n := call.Node().(*ast.CallExpr)
 		if recv := ast.Unparen(n.Fun).(*ast.SelectorExpr).X; b.Var(recv) != b.open.Var {
-			b.fix.ReplaceRange(n.Pos(), n.Lparen+1, b.fix.Import(n.Pos(), "io", "WriteString")+"("+b.fix.Text(recv)+", ")
+			b.writeStringTo(n, b.fix.Text(recv))
 		}
 	}
+}
+
+// writeStringTo adapts a call of the WriteString method, which io.Writer lacks.
+func (b *buffering) writeStringTo(call *ast.CallExpr, writer string) {
+	b.fix.ReplaceRange(call.Pos(), call.Lparen+1, b.fix.Import(call.Pos(), "io", "WriteString")+"("+writer+", ")
 }
 
 // alwaysSet reports whether the field at def is stored to as often as its

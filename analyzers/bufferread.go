@@ -53,11 +53,11 @@ func bufferRead(b *buffering) {
 	}
 	file, first := b.open.Var.Name(), b.moved[0]
 	b.fix = b.editor.Fix("Read %s through a bufio.Reader", file)
-	b.retype("Read")
+	b.retype()
 
 	pos := index.Child(b.open.Block, first).Node().Pos()
 	var value, comment string
-	plain := true
+	plain := b.open.Standard == ""
 	if b.trace.Aligned() {
 		value = b.fix.Import(pos, "bufio", "NewReader") + "(" + file + ")"
 	} else {
@@ -78,7 +78,7 @@ func bufferRead(b *buffering) {
 	if once && plain && first.ParentEdgeKind() != edge.SelectorExpr_X {
 		b.fix.Replace(first.Node(), value)
 	} else {
-		b.declare([]string{"r", "br", edit.Join(file, "reader")}, comment, value, func(string) string { return "" })
+		b.declare([]string{"r", "br", edit.Join(file, "reader")}, comment, value)
 	}
 	b.suggest(b.open.Call.Node(), kindSmallIO, file+" is read without a buffer, so every small read is a system call", b.fix, b.trace.Cost()...)
 }

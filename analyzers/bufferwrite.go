@@ -63,7 +63,7 @@ func bufferWrite(b *buffering) {
 	}
 	file := b.open.Var.Name()
 	b.fix = b.editor.Fix("Write %s through a bufio.Writer", file)
-	b.retype("Write")
+	b.retype()
 	pos := index.Child(b.open.Block, b.moved[0]).Node().Pos()
 	value := b.fix.Import(pos, "bufio", "NewWriter") + "(" + file + ")"
 	if b.closable() {
@@ -79,19 +79,16 @@ func bufferWrite(b *buffering) {
 
 // bufferInPlace handles a file whose writes all happen in the block that opens it.
 func (b *buffering) bufferInPlace(value string) {
-	w := b.newWindow(b.open.Block, b.open.Call)
+	w := b.newWindow(b.open.Block, b.open.Settled)
 	for _, use := range slices.Concat(b.kept, b.unknown) {
 		if !w.tolerates(use) {
 			b.fix.Abandon()
 		}
 	}
-	b.declare([]string{"w", "bw", edit.Join(b.open.Var.Name(), "writer")}, "", value, func(name string) string {
-		w.flush = name + ".Flush()"
-		if !w.deferred {
-			return ""
-		}
-		return "\n" + w.deferral()
-	})
+	name := b.declare([]string{"w", "bw", edit.Join(b.open.Var.Name(), "writer")}, "", value)
+	if w.flush = name + ".Flush()"; b.open.Standard != "" {
+		w.flush = b.flushHelper(w.stmts[0]) + "(" + name + ")"
+	}
 	w.plan()
 }
 
@@ -137,7 +134,7 @@ func (b *buffering) bufferHandedOver(value string, heirs []heir) {
 	closed := slices.ContainsFunc(b.kept, func(use inspector.Cursor) bool {
 		return !stream.Deferred(use) && later(use) || use.ParentEdgeKind() != edge.SelectorExpr_X
 	})
-	if closed || len(b.unknown) > 0 || len(b.moved) > 1 || index.Loop(handover) != index.Loop(b.open.Call) ||
+	if closed || b.open.Standard != "" || len(b.unknown) > 0 || len(b.moved) > 1 || index.Loop(handover) != index.Loop(b.open.Call) ||
 		slices.ContainsFunc(calls, later) || slices.ContainsFunc(b.trace.Transfers, later) {
 		b.fix.Abandon()
 		return
@@ -156,9 +153,6 @@ func (b *buffering) bufferHandedOver(value string, heirs []heir) {
 			continue
 		}
 		w.flush = b.flushOf(h.Carrier, w.stmts[0])
-		if w.deferred {
-			b.fix.InsertBefore(w.stmts[0], w.deferral())
-		}
 		w.plan()
 	}
 }
@@ -175,6 +169,10 @@ func (b *buffering) flushOf(carrier *stream.Carrier, at inspector.Cursor) string
 	if !ok || path != "" && types.IsInterface(carrier.Var.Type()) {
 		b.fix.Abandon()
 	}
+	return b.flushHelper(at) + "(" + carrier.Var.Name() + path + ")"
+}
+
+func (b *buffering) flushHelper(at inspector.Cursor) string {
 	// The helper must not flush a buffer that the program manages itself.
 	for _, slot := range b.trace.Slots {
 		stores, _ := b.Stores(slot)
@@ -187,5 +185,5 @@ func (b *buffering) flushOf(carrier *stream.Carrier, at inspector.Cursor) string
 		typ := b.fix.Helper(b.moved[0], "bufferedFile", bufferedFileSource)
 		name, source = "flushFile", fmt.Sprintf(flushSource, typ, typ)
 	}
-	return b.fix.Helper(at, name, source) + "(" + carrier.Var.Name() + path + ")"
+	return b.fix.Helper(at, name, source)
 }

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -21,6 +22,7 @@ type window struct {
 	stmts    []inspector.Cursor
 	flush    string // the call, as the owner spells it
 	deferred bool   // a deferred flush covers returns and panics
+	hook     string // names the package-level flush, if a callee needs one
 	walked   map[inspector.Cursor]bool
 }
 
@@ -81,6 +83,9 @@ func (w *window) tolerates(use inspector.Cursor) bool {
 }
 
 func (w *window) plan() {
+	if w.deferred {
+		w.fix.InsertBefore(w.stmts[0], w.deferral())
+	}
 	if clean := w.list(w.stmts, false); clean || w.Leaves(w.last()) {
 		return
 	}
@@ -195,12 +200,24 @@ func (w *window) scan(c inspector.Cursor) (hazard stream.Hazard, closes bool) {
 				w.block(index.Body(fn))
 			}
 		}
-		if !entered && !w.isWrite(inner) {
+		if !entered && !w.isWrite(inner) && !w.enterExiting(inner) {
 			hazard |= w.trace.Hazard(inner) &^ stream.Panics
 		}
 		return true
 	})
 	return hazard, closes
+}
+
+// enterExiting plans the function that c calls, if that may exit but may also return.
+func (w *window) enterExiting(c inspector.Cursor) bool {
+	if _, call := c.Node().(*ast.CallExpr); !call || w.trace.Hazard(c)&stream.Exits == 0 || w.cold(index.Stmt(c)) || index.Delayed(c) {
+		return false
+	}
+	targets := w.Callees(c)
+	for _, fn := range targets {
+		w.block(index.Body(fn))
+	}
+	return len(targets) > 0
 }
 
 // isWrite reports whether c is a call that fails only if writing the file does.
@@ -213,7 +230,7 @@ func (w *window) isWrite(c inspector.Cursor) bool {
 		return true
 	}
 	sel, ok := c.Node().(*ast.CallExpr).Fun.(*ast.SelectorExpr)
-	return ok && w.Info.Selections[sel] != nil && w.trace.MovesIn(c.Child(sel))
+	return ok && strings.HasPrefix(sel.Sel.Name, "Write") && w.Info.Selections[sel] != nil && w.trace.MovesIn(c.Child(sel))
 }
 
 // cold reports whether stmt is on a path that gives up, where a flush costs nothing.
@@ -241,12 +258,31 @@ func (w *window) flushAt(stmt inspector.Cursor) string {
 	}
 	for _, carrier := range w.trace.Carriers {
 		v := carrier.Var
-		if v.Kind() != types.LocalVar && w.editor.Lookup(stmt.Node().Pos(), v.Name()) == v {
+		if _, spelled := carrier.Value.Path(); spelled && v.Kind() != types.LocalVar && w.editor.Lookup(stmt.Node().Pos(), v.Name()) == v {
 			return w.flushOf(carrier, stmt)
 		}
 	}
-	w.fix.Abandon()
-	return ""
+	return w.flushHook() + "()"
+}
+
+// flushHook lets a function that exits reach a buffer that it is not given. A
+// package-level variable is fit for that only in a program with one goroutine.
+func (w *window) flushHook() string {
+	if w.hook != "" {
+		return w.hook
+	}
+	if w.Types.Name() != "main" || !w.trace.Sequential() {
+		w.fix.Abandon()
+	}
+	w.hook = w.fix.Global(w.owner, "flushOutput")
+	w.fix.InsertBefore(index.Decl(w.owner), fmt.Sprintf(
+		"// %s writes out buffered output. Call it before an exit, which runs no deferred calls.\nvar %[1]s = func() error { return nil }\n", w.hook))
+	value, method := strings.CutSuffix(w.flush, "()")
+	if !method {
+		value = "func() error { return " + w.flush + " }"
+	}
+	w.fix.InsertBefore(w.stmts[0], w.hook+" = "+value)
+	return w.hook
 }
 
 // guard plans a call such as check(err), which exits if its argument is not nil.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/internal/printf"
 )
 
 func builderRule() *analysis.Analyzer {
@@ -188,11 +189,21 @@ func (b *building) rewriteUses(scope inspector.Cursor) (additions []ast.Node) {
 			b.fix.Replace(use.Parent().Node(), b.name+".Reset()")
 		case b.Callee(use.Parent().Node()) == "len":
 			b.fix.Replace(use.Parent().Node(), b.name+".Len()")
+		case b.emptinessTest(use) != "":
+			b.fix.Replace(use.Parent().Node(), b.name+".Len() "+b.emptinessTest(use)+" 0")
 		default:
 			b.fix.Replace(use.Node(), b.name+".String()")
 		}
 	}
 	return additions
+}
+
+// emptinessTest returns the operator that compares a length with 0, if use is compared with "".
+func (b *building) emptinessTest(use inspector.Cursor) string {
+	if test, ok := use.Parent().Node().(*ast.BinaryExpr); ok && types.ExprString(test.Y) == `""` {
+		return map[token.Token]string{token.EQL: "==", token.NEQ: ">"}[test.Op]
+	}
+	return ""
 }
 
 // writes appends the terms one by one, unless that could change what they evaluate to.
@@ -210,6 +221,11 @@ func (b *building) writes(stmt inspector.Cursor, terms []ast.Expr) string {
 }
 
 func (b *building) write(term ast.Expr) string {
+	if lit, ok := term.(*ast.BasicLit); ok {
+		if s, _ := b.String(lit); len(s) == 1 {
+			return printf.Speller{Fix: b.fix}.Write(b.name, printf.Piece{Text: s}, false)
+		}
+	}
 	if x, ok := b.Conversion(term); ok {
 		switch index.TypeName(types.Default(b.Info.TypeOf(x))) {
 		case "rune", "int32":

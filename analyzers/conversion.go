@@ -144,7 +144,7 @@ func (p *pass) switchPackage(c, whole inspector.Cursor, pkg, function string) *e
 			args = append(args, fix.Text(arg)) // the same in both: a number, or a set of characters
 		case p.converted(arg) != nil:
 			args = append(args, fix.Text(inner))
-		case typ == "string" && p.Info.Types[arg].Value != nil:
+		case typ == "string": // the compiler need not copy a string that is only read
 			args = append(args, "[]"+fix.Builtin(arg.Pos(), "byte")+"("+fix.Text(arg)+")")
 		case typ == "[]byte" && inner != nil && p.Info.Types[inner].Value != nil && index.TypeName(types.Default(p.Info.TypeOf(inner))) == "string":
 			args = append(args, fix.Text(inner))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,9 +107,9 @@ func (p *pass) hasMethodBodies() bool {
 }
 
 // substitute removes the declaration of the local variable that holds the value
-// at c, if there is one, and returns its comment. It then calls declare, and
+// at c, if there is one. It calls declare with that declaration's comment, and
 // puts the expression that it returns wherever the value was used.
-func (p *pass) substitute(fix *edit.Fix, c inspector.Cursor, declare func(comment string) string) {
+func (p *pass) substitute(fix *edit.Fix, c inspector.Cursor, global string, declare func(comment string) string) {
 	d, ok := p.Declaration(p.TargetVar(c))
 	if !ok || d.Value != c {
 		fix.Overwrite(c.Node().Pos(), c.Node().End(), declare(""))
@@ -117,6 +118,9 @@ func (p *pass) substitute(fix *edit.Fix, c inspector.Cursor, declare func(commen
 	above, after := fix.Cut(d.Stmt)
 	if after != "" {
 		above += strings.TrimSpace(after) + "\n"
+	}
+	if strings.HasPrefix(above, "// "+d.Var.Name()+" ") {
+		above = regexp.MustCompile(`\b`+d.Var.Name()+`\b`).ReplaceAllLiteralString(above, global)
 	}
 	expr := declare(above)
 	for _, use := range p.Uses(d.Var) {

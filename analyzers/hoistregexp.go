@@ -61,7 +61,7 @@ func hoistRegexp(p *pass) {
 			fix.Replace(call, declare(""))
 			p.dropError(fix, c)
 		default:
-			p.substitute(fix, c, declare)
+			p.substitute(fix, c, global, declare)
 		}
 		p.suggest(call, kindRegexpCompile, "this constant regular expression is compiled again on every call", fix)
 	}
@@ -81,7 +81,7 @@ func (p *pass) hoistReplacer(c inspector.Cursor) {
 	if p.initialisersRunCode() { // otherwise there is no need: a Replacer is lazy itself
 		lazy = "*" + fix.Import(p.File(call.Pos()).Name.Pos(), "strings", "Replacer")
 	}
-	p.substitute(fix, c, func(comment string) string { return p.hoisted(fix, c, global, comment, fix.Text(call), lazy) })
+	p.substitute(fix, c, global, func(comment string) string { return p.hoisted(fix, c, global, comment, fix.Text(call), lazy) })
 	// The work happens in the first Replace.
 	cost := []ast.Node{call}
 	if v := p.TargetVar(c); v != nil {
@@ -97,11 +97,11 @@ func (p *pass) hoistReplacer(c inspector.Cursor) {
 // text is empty if arg is not constant.
 func (p *pass) constantArgument(fix *edit.Fix, call inspector.Cursor, arg ast.Expr) (value, text string) {
 	if id, ok := arg.(*ast.Ident); ok && len(p.Uses(p.Info.Uses[id])) == 1 {
-		if def, ok := p.Def(p.Info.Uses[id]); ok && index.Func(def).Valid() && index.Func(def) == index.Func(call) {
+		if def, ok := p.Def(p.Info.Uses[id]); ok && index.Stmt(def).Valid() && index.Func(def) == index.Func(call) {
 			stmt := index.Stmt(def)
 			init, _ := def.Parent().LastChild()
 			_, assign := stmt.Node().(*ast.AssignStmt)
-			if !stmt.Valid() || len(p.Objects(stmt.Node())) != 1+len(p.Objects(init.Node())) || !assign && def.ParentEdgeKind() != edge.ValueSpec_Names {
+			if len(p.Objects(stmt.Node())) != 1+len(p.Objects(init.Node())) || !assign && def.ParentEdgeKind() != edge.ValueSpec_Names {
 				return "", ""
 			}
 			if above, after := fix.Cut(stmt); above != "" || after != "" {

@@ -49,7 +49,7 @@ func hoistTable(p *pass) {
 		if isMap && (len(lit.Elts) > maxEagerMap || p.initialisersRunCode()) {
 			lazy = fix.Text(lit.Type)
 		}
-		p.substitute(fix, c, func(comment string) string { return p.hoisted(fix, c, global, comment, fix.Text(lit), lazy) })
+		p.substitute(fix, c, global, func(comment string) string { return p.hoisted(fix, c, global, comment, fix.Text(lit), lazy) })
 		p.suggest(lit, kindAllocation, "this constant table is built again on every call", fix)
 	}
 }

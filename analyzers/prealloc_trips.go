@@ -36,7 +36,7 @@ func (c count) spell(fix *edit.Fix, pos token.Pos) string {
 }
 
 // trips counts the iterations of a range loop, or of "for i := a; i < n; i++"
-// with a constant a.
+// with a constant a, or of a countdown.
 func (p *pass) trips(loop inspector.Cursor) (count, bool) {
 	c := count{constant: -1}
 	switch n := loop.Node().(type) {
@@ -47,6 +47,9 @@ func (p *pass) trips(loop inspector.Cursor) (count, bool) {
 		}
 		c.of, c.ranged = n.X, !index.Is(t, types.IsInteger)
 	case *ast.ForStmt:
+		if c.of = p.countdown(n); c.of != nil {
+			break
+		}
 		init, _ := n.Init.(*ast.AssignStmt)
 		cond, _ := n.Cond.(*ast.BinaryExpr)
 		counter := p.counterOf(n)
@@ -76,11 +79,42 @@ func (p *pass) trips(loop inspector.Cursor) (count, bool) {
 	}
 	// Evaluating the count a second time must cost nothing.
 	for n := range ast.Preorder(c.of) {
-		if _, call := n.(*ast.CallExpr); call && p.Callee(n) != "len" && !p.Stable(n.(ast.Expr)) {
+		_, slice := n.(*ast.SliceExpr)
+		if _, call := n.(*ast.CallExpr); slice || call && p.Callee(n) != "len" && !p.Stable(n.(ast.Expr)) {
 			return c, false
 		}
 	}
 	return c, p.Pure(c.of) && (c.ranged || c.constant >= 0 || p.Sizeof(p.Info.TypeOf(c.of)) >= 4)
+}
+
+// countdown returns n if loop is "for i := n - 1; i >= 0; i--".
+func (p *pass) countdown(loop *ast.ForStmt) ast.Expr {
+	init, _ := loop.Init.(*ast.AssignStmt)
+	cond, _ := loop.Cond.(*ast.BinaryExpr)
+	post, _ := loop.Post.(*ast.IncDecStmt)
+	if init == nil || cond == nil || post == nil || len(init.Lhs) != 1 {
+		return nil
+	}
+	i := p.Var(init.Lhs[0])
+	start, ok := init.Rhs[0].(*ast.BinaryExpr)
+	if !ok || start.Op != token.SUB || !p.IsInt(start.Y, 1) || !p.Private(i) || !isInt(i.Type()) || p.ChangedIn(i, loop.Body.Pos(), loop.End()) ||
+		p.Var(cond.X) != i || cond.Op != token.GEQ || !p.IsInt(cond.Y, 0) || p.Var(post.X) != i || post.Tok != token.DEC {
+		return nil
+	}
+	return start.X
+}
+
+// wraps reports whether an index is kept in range by a call or a remainder.
+func wraps(e ast.Node) bool {
+	if element, ok := e.(*ast.IndexExpr); ok {
+		switch i := ast.Unparen(element.Index).(type) {
+		case *ast.CallExpr:
+			return true
+		case *ast.BinaryExpr:
+			return i.Op == token.REM || i.Op == token.AND
+		}
+	}
+	return false
 }
 
 // isLength reports whether e is len(x), or a variable that holds nothing else.
@@ -120,7 +154,7 @@ func (p *pass) indexesInput(code inspector.Cursor, seen map[inspector.Cursor]boo
 		if slice, ok := t.Underlying().(*types.Slice); ok {
 			t = slice.Elem()
 		}
-		if p.Info.Types[operand.Node().(ast.Expr)].Value == nil && (index.Is(t, types.IsString) || types.Identical(t, types.Typ[types.Byte])) {
+		if !wraps(c.Node()) && p.Info.Types[operand.Node().(ast.Expr)].Value == nil && (index.Is(t, types.IsString) || types.Identical(t, types.Typ[types.Byte])) {
 			return true
 		}
 	}

@@ -42,33 +42,53 @@ type scratch struct {
 
 func reuseBuffer(p *pass) {
 	for _, d := range p.Declarations() {
-		loop := index.Loop(d.Stmt)
-		if !loop.Valid() || !index.Listed(index.Labeled(loop)) {
-			continue
+		var loops []inspector.Cursor
+		for loop := index.Loop(d.Stmt); loop.Valid(); loop = index.Loop(loop) {
+			loops = append(loops, loop)
 		}
-		s := scratch{p, d.Var, d.Stmt, d.Value, p.editor.Fix("Reuse %s across iterations", d.Var.Name()), loop}
-		var outside, inside string
-		switch t := d.Var.Type().Underlying().(type) {
-		case *types.Slice:
-			outside, inside = s.slice(t.Elem())
-		case *types.Map:
-			outside, inside = s.table()
-		default:
-			outside, inside = s.buffer()
-		}
-		if inside == "" || !s.hoistable() {
-			continue
-		}
-		if outside == "" {
-			outside = s.fix.Text(d.Stmt.Node())
-			if !p.editor.Movable(d.Stmt.Node(), loop.Node().Pos()) {
-				continue
+		for _, loop := range slices.Backward(loops) { // as far out as it can go
+			s := scratch{p, d.Var, d.Stmt, d.Value, p.editor.Fix("Reuse %s across iterations", d.Var.Name()), loop}
+			if s.hoist() {
+				p.suggest(d.Stmt.Node(), kindAllocation, d.Var.Name()+" is allocated anew in every iteration", s.fix, s.cost()...)
+				break
 			}
 		}
-		s.fix.InsertBefore(index.Labeled(loop), outside)
-		s.fix.Replace(d.Stmt.Node(), inside)
-		p.suggest(d.Stmt.Node(), kindAllocation, d.Var.Name()+" is allocated anew in every iteration", s.fix, s.cost()...)
 	}
+}
+
+func (s scratch) hoist() bool {
+	var outside, inside string
+	switch t := s.v.Type().Underlying().(type) {
+	case *types.Slice:
+		outside, inside = s.slice(t.Elem())
+	case *types.Array:
+		inside = s.array()
+	case *types.Map:
+		inside = s.table()
+	default:
+		inside = s.buffer()
+	}
+	if inside == "" || !index.Listed(index.Labeled(s.loop)) || !s.hoistable() {
+		return false
+	}
+	if outside == "" {
+		if !s.editor.Movable(s.stmt.Node(), s.loop.Node().Pos()) {
+			return false
+		}
+		outside = s.fix.Text(s.stmt.Node())
+	}
+	s.fix.InsertBefore(index.Labeled(s.loop), outside)
+	s.fix.Replace(s.stmt.Node(), inside)
+	return true
+}
+
+// array handles an array that lives on the heap because an interface method is given a slice of it.
+func (s scratch) array() string {
+	usage := alias.Of(s.Package, s.v)
+	if s.value.Valid() || usage&alias.Dispatched == 0 || usage&(alias.Escapes|alias.Replaced) != 0 {
+		return ""
+	}
+	return s.v.Name() + " = " + s.fix.Zero(s.stmt.Node().Pos(), s.v.Type())
 }
 
 // hoistable reports whether the name is free in the wider scope.
@@ -167,22 +187,22 @@ func (s scratch) onStack(size ast.Expr, elem types.Type, usage alias.Usage) bool
 	return constant && n*s.Sizeof(elem) <= maxStackBytes && usage&alias.Dispatched == 0
 }
 
-func (s scratch) table() (outside, inside string) {
+func (s scratch) table() string {
 	pos := s.stmt.Node().Pos()
 	if !s.value.Valid() || s.emptyType(s.value.Node()) == nil || !s.Allows(pos, "go1.21") || alias.Of(s.Package, s.v)&^alias.Shared != alias.Written {
-		return "", ""
+		return ""
 	}
-	return "", s.fix.Builtin(pos, "clear") + "(" + s.v.Name() + ")"
+	return s.fix.Builtin(pos, "clear") + "(" + s.v.Name() + ")"
 }
 
 // buffer handles a bytes.Buffer. A strings.Builder has nothing to reuse: Reset drops its memory.
-func (s scratch) buffer() (outside, inside string) {
+func (s scratch) buffer() string {
 	if strings.TrimPrefix(index.TypeName(s.v.Type()), "*") != "bytes.Buffer" || s.Captured(s.v) {
-		return "", ""
+		return ""
 	}
 	if s.value.Valid() && !slices.Contains([]string{"bytes.Buffer{}", "&bytes.Buffer{}", "new(bytes.Buffer)"}, s.fix.Text(s.value.Node())) ||
 		!s.value.Valid() && index.TypeName(s.v.Type()) != "bytes.Buffer" {
-		return "", ""
+		return ""
 	}
 	for _, use := range s.Uses(s.v) {
 		if use.ParentEdgeKind() == edge.UnaryExpr_X {
@@ -192,16 +212,16 @@ func (s scratch) buffer() (outside, inside string) {
 		if use.ParentEdgeKind() == edge.SelectorExpr_X && call.ParentEdgeKind() == edge.CallExpr_Fun {
 			call = call.Parent()
 		} else if use.ParentEdgeKind() != edge.CallExpr_Args || use.ParentEdgeIndex() != 0 {
-			return "", ""
+			return ""
 		}
 		switch name := strings.TrimPrefix(s.Callee(call.Node()), "(*bytes.Buffer)."); {
 		case index.Delayed(call):
-			return "", ""
+			return ""
 		case name == "Bytes" && alias.OfValue(s.Package, call)&^alias.Dispatched == 0:
 		case slices.Contains(strings.Fields("String Len Grow Write WriteByte WriteRune WriteString WriteTo Truncate Reset fmt.Fprint fmt.Fprintf fmt.Fprintln"), name):
 		default:
-			return "", ""
+			return ""
 		}
 	}
-	return "", s.v.Name() + ".Reset()"
+	return s.v.Name() + ".Reset()"
 }

@@ -248,6 +248,8 @@ func (w workspace) compareBehaviour(t *testing.T, archives map[string]*txtar.Arc
 				continue
 			}
 			for _, side := range []string{"before", "after"} {
+				name := place(side, rule, file.Name) // a command cannot be imported
+				w.write(name, strings.Replace(w.read(name), "package main", "package command", 1))
 				fmt.Fprintf(&imports, "import %s%s%d %q\n", side, rule, i, path.Dir(place(side, rule, file.Name)))
 			}
 			for _, name := range slices.Sorted(maps.Keys(w.exported(place("before", rule, file.Name)))) {

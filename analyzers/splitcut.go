@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -96,13 +97,12 @@ func (s cutting) count() {
 func (s cutting) first() {
 	part, stmt := s.c.Parent(), index.Stmt(s.c)
 	assign, assigned := part.Parent().Node().(*ast.AssignStmt)
-	_, isCase := stmt.Node().(*ast.CaseClause)
 	cut := s.Allows(s.call.Pos(), "go1.18")
 	switch {
 	case cut && assigned && len(assign.Lhs) == 1 && (assign.Tok == token.DEFINE || assign.Tok == token.ASSIGN):
 		s.fix.Insert(assign.Lhs[0].End(), ", _, _")
 		s.fix.Replace(part.Node(), s.calling("Cut"))
-	case cut && !isCase && s.Stable(s.call.Args[0]) && index.Loop(stmt) == index.Loop(s.c) && s.unchangedSince(stmt):
+	case cut && s.canPrecede(s.c):
 		name := s.fix.Local(index.Func(s.c), "before", "first")
 		s.fix.InsertBefore(stmt, name+", _, _ := "+s.calling("Cut"))
 		s.fix.Replace(part.Node(), name)
@@ -114,14 +114,21 @@ func (s cutting) first() {
 	}
 }
 
-// unchangedSince reports whether the call's arguments are the same at the start of stmt.
-func (s cutting) unchangedSince(stmt inspector.Cursor) bool {
-	for _, obj := range s.Objects(s.call) {
-		if s.ChangedIn(obj, stmt.Node().Pos(), s.call.Pos()) {
-			return false
-		}
+// canPrecede reports whether the pure call at c would give the same result just
+// before its statement.
+func (p *pass) canPrecede(c inspector.Cursor) bool {
+	call, stmt := c.Node().(*ast.CallExpr), index.Stmt(c)
+	if !stmt.Valid() || index.Func(stmt) != index.Func(c) || index.Loop(stmt) != index.Loop(c) {
+		return false
 	}
-	return s.editor.Movable(s.call, stmt.Node().Pos())
+	switch stmt.Node().(type) {
+	case *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
+		return false
+	}
+	return p.Stable(call.Args[0]) && p.editor.Movable(call, stmt.Node().Pos()) && !slices.ContainsFunc(p.Objects(call), func(obj types.Object) bool {
+		n, _ := stmt.Node().(*ast.AssignStmt) // which assigns only after it has evaluated
+		return n == nil && p.ChangedIn(obj, stmt.Node().Pos(), call.Pos())
+	})
 }
 
 // variable handles parts that are kept in a variable.

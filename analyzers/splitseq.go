@@ -36,6 +36,10 @@ func splitSeq(p *pass) {
 	for _, c := range p.Calls(splitters...) {
 		call := c.Node().(*ast.CallExpr)
 		name := p.Callee(call)
+		if name == "strings.Fields" && p.Callee(c.Parent().Node()) == "len" {
+			p.countFields(c)
+			continue
+		}
 		loop, lengths, ok := p.onlyRanged(c)
 		if _, qualified := call.Fun.(*ast.SelectorExpr); !ok || !qualified || !p.splitsLazily(call, loop) {
 			continue
@@ -53,6 +57,19 @@ func splitSeq(p *pass) {
 		}
 		p.suggest(call, kindAllocation, name+" allocates a slice that is only ranged over", fix)
 	}
+}
+
+// countFields handles len(strings.Fields(s)).
+func (p *pass) countFields(c inspector.Cursor) {
+	call := c.Node().(*ast.CallExpr)
+	if !p.Allows(call.Pos(), "go1.24") || !p.canPrecede(c) {
+		return
+	}
+	fix := p.editor.Fix("Count with strings.FieldsSeq")
+	count := fix.Local(index.Func(c), "fields", "numFields")
+	fix.InsertBefore(index.Stmt(c), fmt.Sprintf("%s := 0\nfor range %s(%s) {\n%[1]s++\n}", count, fix.Import(call.Pos(), "strings", "FieldsSeq"), fix.Text(call.Args[0])))
+	fix.Replace(c.Parent().Node(), count)
+	p.suggest(call, kindAllocation, "strings.Fields allocates a slice that is only counted", fix)
 }
 
 // onlyRanged finds the one loop that visits the values of the slice at c, and

@@ -225,12 +225,22 @@ func (e *Editor) line(pos token.Pos) int { return e.pkg.Fset.PositionFor(pos, fa
 
 // Text returns the source of n, with the comments inside it.
 func (e *Editor) Text(n ast.Node) string {
+	if stmt, ok := n.(*ast.DeclStmt); ok {
+		// The printer would add the comments around a declaration.
+		return "var " + e.spec(stmt.Decl.(*ast.GenDecl).Specs[0].(*ast.ValueSpec))
+	}
 	var text strings.Builder
 	commented := &printer.CommentedNode{Node: n, Comments: e.Comments(n.Pos(), n.End())}
 	if err := printer.Fprint(&text, e.pkg.Fset, commented); err != nil {
 		panic(err) // n is not an expression, statement or declaration
 	}
 	return text.String()
+}
+
+func (e *Editor) spec(spec *ast.ValueSpec) string {
+	bare := *spec
+	bare.Doc, bare.Comment = nil, nil
+	return e.Text(&bare)
 }
 
 // Operand returns the source of x, in parentheses if a selector or an index

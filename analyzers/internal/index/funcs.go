@@ -49,6 +49,17 @@ func (p *Package) Called(call inspector.Cursor) (inspector.Cursor, bool) {
 	return fun, ok
 }
 
+// Callees returns every function that call may run, or nil unless all are in this package.
+func (p *Package) Callees(call inspector.Cursor) []inspector.Cursor {
+	if fn, ok := p.Called(call); ok {
+		return []inspector.Cursor{fn}
+	}
+	if targets, ok := p.Targets(call.Node().(*ast.CallExpr).Fun); ok {
+		return targets
+	}
+	return nil
+}
+
 // Targets returns every function that the expression at fun may stand for, if
 // all are in this package. It sees through variables, parameters and fields.
 func (p *Package) Targets(fun ast.Expr) ([]inspector.Cursor, bool) { return p.targets(fun, 0) }

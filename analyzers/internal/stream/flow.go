@@ -255,6 +255,12 @@ func (t *Trace) selector(c inspector.Cursor, value *Value) Effect {
 	if value.isFile() {
 		return t.method(c.Parent(), sel.Obj().Name())
 	}
+	if value.encoder {
+		if sel.Obj().Name() != "Encode" {
+			return 0 // a setting
+		}
+		return t.transfer(c.Parent(), Traits{Small: true})
+	}
 	return t.holderMethod(c.Parent(), value, sel.Obj().Name())
 }
 
@@ -284,11 +290,7 @@ func (t *Trace) argument(arg inspector.Cursor, value *Value) Effect {
 	if _, ok := t.Conversion(call.Node().(ast.Expr)); ok && types.IsInterface(t.TypeOf(call)) {
 		return t.flow(call, value)
 	}
-	targets, ok := t.Targets(call.Node().(*ast.CallExpr).Fun)
-	if fn, direct := t.Called(call); direct {
-		targets, ok = []inspector.Cursor{fn}, true
-	}
-	if ok {
+	if targets := t.Callees(call); targets != nil {
 		var effect Effect
 		for _, fn := range targets {
 			param := t.Param(fn, arg)

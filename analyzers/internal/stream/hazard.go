@@ -114,7 +114,7 @@ func (p *Program) funcHazard(c inspector.Cursor, seen map[inspector.Cursor]bool)
 func (p *Program) declaredHazard(fn *types.Func, at ast.Node, seen map[inspector.Cursor]bool) Hazard {
 	if recv := fn.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
 		// Other packages' versions of the everyday methods are taken to be quiet.
-		everyday := strings.Fields("Read ReadByte ReadRune Write WriteString WriteByte Close Error String")
+		everyday := strings.Fields("Read ReadByte ReadRune Write WriteString WriteByte Close Error String Mode Size")
 		if !p.Internal(fn) && !slices.Contains(everyday, fn.Name()) && (fn.Pkg() == nil || !quietPackage(fn.Pkg().Path())) {
 			return Observes
 		}
@@ -149,7 +149,14 @@ func standardHazard(fn *types.Func) Hazard {
 		if name == "Exit" {
 			return Exits
 		}
-		quiet = "Read Write WriteString Close Name Getenv Remove IsNotExist"
+		quiet = "Getenv Remove IsNotExist"
+		if method { // of another open file
+			quiet = "Read ReadAt Seek Stat Write WriteString Close Name Error"
+		}
+	case "io/fs":
+		if method {
+			return 0
+		}
 	case "time":
 		if method && name != "Reset" {
 			return 0
@@ -176,6 +183,15 @@ func quietPackage(path string) bool {
 	root, _, _ := strings.Cut(path, "/")
 	const roots = "bufio bytes cmp compress container crypto encoding errors fmt hash image iter maps math regexp slices sort strconv strings unicode"
 	return path == "io" || path == "path" || slices.Contains(strings.Fields(roots), root)
+}
+
+// Sequential reports whether the package shows no sign of running its code on
+// several goroutines: not by itself, in a server, or in parallel tests.
+func (p *Program) Sequential() bool {
+	concurrent := func(pkg *types.Package) bool {
+		return pkg.Path() == "sync" || pkg.Path() == "net/http" || strings.HasPrefix(pkg.Path(), "golang.org/x/sync/")
+	}
+	return !index.Has(p.Root, (*ast.GoStmt)(nil)) && !slices.ContainsFunc(p.Types.Imports(), concurrent) && !p.Unseen("Parallel")
 }
 
 // ExitsElsewhere reports whether a goroutine that the package starts, such as

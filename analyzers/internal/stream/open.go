@@ -19,11 +19,14 @@ type Open struct {
 	Call  inspector.Cursor
 	Var   *types.Var
 	Block inspector.Cursor   // holds every use of the open file
-	Uses  []inspector.Cursor // of Var, after the call
+	Uses  []inspector.Cursor // of Var, other than assignments
+
+	Settled  inspector.Cursor // the statement after which Var keeps its value
+	Standard string           // such as "os.Stdin", if Var may hold that instead
 }
 
 // Opens returns the places where a file is opened for dir alone and put in a
-// local variable that holds no other.
+// local variable that holds nothing but such files and a standard stream.
 func (p *Program) Opens(dir Direction) []Open {
 	var opens []Open
 	for call := range p.Root.Preorder((*ast.CallExpr)(nil)) {
@@ -31,38 +34,66 @@ func (p *Program) Opens(dir Direction) []Open {
 		if !index.IsLocal(v) || v.Kind() != types.LocalVar || !IsFile(v.Type()) || !p.opens(call, dir, 0) {
 			continue
 		}
-		if open, ok := p.owned(call, v); ok && !p.openedTwice(open, dir) {
+		if open, ok := p.owned(call, v, dir); ok && !p.openedTwice(open, dir) {
 			opens = append(opens, open)
 		}
 	}
 	return opens
 }
 
-func (p *Program) owned(call inspector.Cursor, v *types.Var) (Open, bool) {
-	open := Open{Call: call, Var: v, Block: index.Stmt(call).Parent()}
-	if stmt, ok := index.Stmt(call).Node().(*ast.IfStmt); ok && stmt.Init == call.Parent().Node() {
-		if def, _ := p.Def(v); def.Parent() == call.Parent() {
-			// In "if f, err := os.Open(name); err == nil", the file lives in one arm.
-			open.Block = index.Stmt(call).Child(stmt.Body)
-			if block, ok := stmt.Else.(*ast.BlockStmt); ok && !p.Mentions(open.Block, v) {
-				open.Block = index.Stmt(call).Child(block)
-			}
+func (p *Program) owned(call inspector.Cursor, v *types.Var, dir Direction) (Open, bool) {
+	def, _ := p.Def(v)
+	open := Open{Call: call, Var: v, Block: index.Stmt(def).Parent()}
+	if stmt, ok := index.Stmt(def).Node().(*ast.IfStmt); ok && stmt.Init == call.Parent().Node() {
+		// In "if f, err := os.Open(name); err == nil", the file lives in one arm.
+		open.Block = index.Stmt(call).Child(stmt.Body)
+		if block, ok := stmt.Else.(*ast.BlockStmt); ok && !p.Mentions(open.Block, v) {
+			open.Block = index.Stmt(call).Child(block)
 		}
 	}
-	if stores, all := p.Stores(v); !all || len(stores) != 1 {
+	stores, all := p.Stores(v)
+	if !all || !p.opensLast(stores, call) || index.Func(def) != index.Func(call) || index.Loop(def) != index.Loop(call) {
 		return open, false
 	}
-	def, _ := p.Def(v)
+	for _, store := range stores {
+		c, _ := index.Decl(call).FindNode(store)
+		if open.Settled = c; p.isStandard(store) && (open.Standard == "" || open.Standard == types.ExprString(store)) {
+			open.Standard = types.ExprString(store)
+		} else if !p.opens(c, dir, 0) {
+			return open, false
+		}
+		if index.Func(c) != index.Func(def) {
+			return open, false
+		}
+	}
 	for _, use := range p.Uses(v) {
-		if use.Parent() == call.Parent() {
+		if p.Access(use) == index.Assigned {
 			continue
 		}
-		if !open.Block.Contains(use) || use.Index() < call.Index() {
+		if !open.Block.Contains(use) {
 			return open, false
 		}
 		open.Uses = append(open.Uses, use)
 	}
-	return open, index.Func(def) == index.Func(call) && index.Loop(def) == index.Loop(call)
+	// With one store, the block around it will do if it holds every use.
+	if inner := index.Stmt(call).Parent(); len(stores) == 1 && open.Block.Contains(inner) &&
+		!slices.ContainsFunc(open.Uses, func(use inspector.Cursor) bool { return !inner.Contains(use) }) {
+		open.Block = inner
+	}
+	if open.Block.Contains(open.Settled) {
+		open.Settled = index.Child(open.Block, open.Settled)
+	}
+	return open, true
+}
+
+// opensLast reports whether call is the last of the stores that opens a file.
+func (p *Program) opensLast(stores []ast.Expr, call inspector.Cursor) bool {
+	return !slices.ContainsFunc(stores, func(e ast.Expr) bool { return e.Pos() > call.Node().Pos() && !p.isStandard(e) })
+}
+
+func (p *Program) isStandard(e ast.Expr) bool {
+	sel, ok := e.(*ast.SelectorExpr)
+	return ok && p.Var(sel.Sel) != nil && p.Var(sel.Sel).Pkg().Path() == "os"
 }
 
 // opens reports whether call returns a file that it has opened for dir alone.

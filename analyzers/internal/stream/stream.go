@@ -74,19 +74,20 @@ type Value struct {
 	inner   *Value
 	holder  types.Type       // for a struct: its type
 	closure inspector.Cursor // for a function literal that captures the file
+	encoder bool             // for a standard encoder that writes the file
 }
 
 // Path returns the selectors that lead from v to the file, such as ".out.w".
-// The result is false for a closure.
+// The result is false if there are none that the package could spell.
 func (v *Value) Path() (string, bool) {
 	if v.field == nil {
-		return "", !v.closure.Valid()
+		return "", v.isFile()
 	}
 	rest, ok := v.inner.Path()
 	return "." + v.field.Name() + rest, ok
 }
 
-func (v *Value) isFile() bool { return v.field == nil && !v.closure.Valid() }
+func (v *Value) isFile() bool { return *v == Value{} }
 
 func (v *Value) depth() int {
 	if v.inner == nil {
@@ -96,7 +97,7 @@ func (v *Value) depth() int {
 }
 
 func (v *Value) equal(w *Value) bool {
-	return v.field == w.field && v.closure == w.closure && (v.inner == nil || v.inner.equal(w.inner))
+	return v.field == w.field && v.closure == w.closure && v.encoder == w.encoder && (v.inner == nil || v.inner.equal(w.inner))
 }
 
 // A Carrier is a variable that holds the file, directly or not.

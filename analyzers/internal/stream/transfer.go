@@ -62,6 +62,9 @@ func (t *Trace) errorKept(call inspector.Cursor) bool {
 // foreign follows value into a function of another package.
 func (t *Trace) foreign(arg inspector.Cursor, value *Value) Effect {
 	call := arg.Parent()
+	if t.Callee(call.Node()) == "encoding/json.NewEncoder" && t.dir == Writing && value.isFile() {
+		return t.flow(call, &Value{encoder: true})
+	}
 	traits, ok := t.standard(arg)
 	if !ok {
 		if fn := typeutil.StaticCallee(t.Info, call.Node().(*ast.CallExpr)); fn != nil && t.Callee(call.Node()) != "" {
@@ -111,6 +114,8 @@ func (t *Trace) standard(arg inspector.Cursor) (Traits, bool) {
 		return Traits{Small: true, Raw: []int64{0}}, first
 	case "encoding/binary.Read":
 		return Traits{Small: true, Whole: []int64{0}}, first
+	case "encoding/binary.ReadUvarint", "encoding/binary.ReadVarint":
+		return Traits{Small: true, Repeated: true}, first
 	case "fmt.Fscan", "fmt.Fscanf", "fmt.Fscanln":
 		return Traits{Small: true, Repeated: true, Scanned: true, Whole: []int64{1}}, first
 	case "io.ReadAll", "io/ioutil.ReadAll":
