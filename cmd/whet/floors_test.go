@@ -15,11 +15,13 @@ var floors = map[string]int{
 	"internal/cli": 7,
 
 	"internal/render": 6,
+	"internal/web":    6,
 
 	"internal/flow/": 5,
 
 	"internal/diagnose":   4,
 	"internal/experiment": 4,
+	"internal/lanes":      4,
 	"internal/profiler":   4,
 	"internal/query":      4,
 	"internal/recording":  4,

@@ -105,9 +105,11 @@ func (b *builder) metric(m trace.Metric) {
 			b.GC.Allocated += v - b.heap
 		}
 		b.heap = v
+		b.emit(Span{Kind: HeapSpan, Start: b.now, Bytes: v})
 		b.GC.PeakHeap = max(b.GC.PeakHeap, v)
 	case "/gc/heap/goal:bytes":
 		b.GC.Goal = v
+		b.emit(Span{Kind: GoalSpan, Start: b.now, Bytes: v})
 	}
 }
 

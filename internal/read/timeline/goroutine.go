@@ -25,6 +25,8 @@ type goroutine struct {
 	born, ran time.Duration
 	trigger   trigger
 	lockWake  lockWake
+	wakerID   uint64 // who ended the wait that is being charged
+	ending    bool
 	old       bool // began before the trace
 	fresh     bool // has yet to run in this trace
 	requeued  bool // runnable because it was preempted or yielded
@@ -78,12 +80,14 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 	case trace.GoWaiting:
 		waker = b.stacks.lookup(ev.Stack())
 		b.noteWake(g, ev.Goroutine())
+		g.wakerID = uint64(max(ev.Goroutine(), 0))
 		if g.state == Lock {
 			waker = b.holder(g, ev.Goroutine(), waker)
 		}
 	}
+	g.ending = to == trace.GoNotExist
 	b.leave(g, waker)
-	if to == trace.GoNotExist {
+	if g.ending {
 		b.destroy(g)
 		return
 	}

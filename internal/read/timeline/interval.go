@@ -114,7 +114,8 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 	}
 	if b.visit != nil {
 		b.emit(Span{Kind: GoroutineSpan, Start: g.since, Name: g.name(), ID: uint64(g.id),
-			State: g.state, Proc: int(g.proc), Stack: g.stack, Waker: waker})
+			State: g.state, Proc: int(g.proc), Stack: g.stack, Waker: waker, Group: g.group, WakerID: g.wakerID, Last: g.ending})
+		g.wakerID = 0
 	}
 	b.count(g, -1)
 	b.chargeCollector(g, stall)

@@ -14,6 +14,12 @@ type Span struct {
 	Proc  int    // on which it ran, or -1
 	Stack *Stack // as for a Site
 	Waker *Stack // what ended a wait
+
+	Group   *Group // nil until a goroutine older than the trace shows a stack
+	WakerID uint64 // the goroutine that ended a wait, or 0
+	Last    bool   // the goroutine ends with it
+
+	Bytes uint64 // for HeapSpan and GoalSpan only
 }
 
 // A SpanKind says what a span is an interval of.
@@ -27,6 +33,8 @@ const (
 	PauseSpan
 	TaskSpan
 	RegionSpan
+	HeapSpan // a change in the heap's size, at End
+	GoalSpan // and in its goal
 )
 
 // emit ends a span now.
