@@ -97,7 +97,6 @@ func (d *diagnosis) collectorLoad() {
 // reallyMarking checks the collector's elapsed time against better evidence. On
 // a busy machine, a short cycle lasts as long as its slowest thread is set aside.
 func (d *diagnosis) reallyMarking() bool {
-	const enoughSamples = 30
 	if d.t.Samples < enoughSamples {
 		return d.t.GC.SteadyShare >= leastCollector
 	}

@@ -49,6 +49,9 @@ func Diagnose(in Input) Report {
 	return Report{Summary: d.summary(), Findings: d.findings, Verdict: d.verdict(), Warnings: d.warnings()}
 }
 
+// enoughSamples is how many CPU samples give a rough share.
+const enoughSamples = 30
+
 type diagnosis struct {
 	Input
 	t       *timeline.Timeline
@@ -83,9 +86,9 @@ func newDiagnosis(in Input) *diagnosis {
 	}
 
 	// Most programs that put samples in their trace take them at the default rate.
-	const samplePeriod, enoughSamples = 10 * time.Millisecond, 10
+	const samplePeriod = 10 * time.Millisecond
 	cpu := in.CPU
-	if cpu == 0 && d.t.Samples >= enoughSamples {
+	if cpu == 0 && d.t.Samples >= enoughSamples/3 {
 		cpu = time.Duration(d.t.Samples) * samplePeriod
 	}
 	if cpu > 0 {

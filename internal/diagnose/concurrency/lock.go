@@ -17,10 +17,9 @@ const (
 	leastStall        = 0.15
 	leastCrowdedStall = 0.25
 
-	// A lock is hot if goroutines block on it once in every hotInterval of their
-	// running, and for hotWaiting of their time.
-	hotInterval = 300 * time.Microsecond
-	hotWaiting  = 0.2
+	// A lock is hot if goroutines block on it once in every hotInterval of their running.
+	hotInterval = 100 * time.Microsecond
+	leastHot    = 0.12
 )
 
 // A contention is the waits that one line is chiefly to blame for.
@@ -41,27 +40,53 @@ func (d *diagnosis) lockContention() {
 	byHolder := d.contentions()
 	for _, unlock := range slices.SortedFunc(maps.Keys(byHolder), place.compare) {
 		c := byHolder[unlock]
-		var running, runnable time.Duration
-		for _, g := range c.groups {
-			running += g.Time[timeline.Running]
-			runnable += g.Time[timeline.Runnable]
-		}
 		share := ratio(c.stall, max(d.busy+c.stall, d.t.Duration))
-		reason := fmt.Sprintf("Goroutines blocked on this lock %s times, for %s in all, and cores stood idle for %s meanwhile.",
-			unit.Count(c.Count), unit.Duration(c.Time), unit.Duration(c.stall))
-
-		waiting := ratio(c.Time, c.Time+running+runnable) * ratio(running, max(d.busy, d.t.Duration))
-		hot := c.Count >= manyOperations/2 && running < d.stretched(hotInterval)*time.Duration(c.Count) && waiting >= hotWaiting
-		switch {
-		case hot && waiting > share:
-			share = waiting
-			reason = fmt.Sprintf("Goroutines blocked on this lock %s times, for %s in all: it changes hands so often that they spin and park instead of working.",
-				unit.Count(c.Count), unit.Duration(c.Time))
-		case !hot && (share < leastStall || d.crowded() && share < leastCrowdedStall || c.stall < 20*time.Millisecond):
+		reason := fmt.Sprintf("Goroutines blocked on this lock %s times, for %s in all", unit.Count(c.Count), unit.Duration(c.Time))
+		least := leastStall
+		if d.crowded() {
+			least = leastCrowdedStall
+		}
+		switch hot := d.hotShare(c, share); {
+		case hot >= leastHot && hot > 2*share:
+			share, reason = hot, reason+": it changes hands so often that they spin and park instead of working."
+		case hot >= leastHot || share >= least && c.stall >= 20*time.Millisecond:
+			share, reason = max(share, hot), fmt.Sprintf("%s, and cores stood idle for %s meanwhile.", reason, unit.Duration(c.stall))
+		default:
 			continue
 		}
 		d.addLock(c, unlock, share, reason)
 	}
+}
+
+// hotShare estimates what a hot lock costs, stalls included, and is 0 for any other.
+func (d *diagnosis) hotShare(c *contention, stalled float64) float64 {
+	var running, runnable, retrying time.Duration
+	var samples int64
+	for _, g := range c.groups {
+		running += g.Time[timeline.Running]
+		runnable += g.Time[timeline.Runnable]
+		for _, s := range g.Sites {
+			if s.State == timeline.Runnable && c.waiters[d.place(s.Stack)] > 0 {
+				retrying += s.Time
+			}
+		}
+		for s, n := range g.Samples {
+			if at := d.place(s); s.Locks() && c.waiters[at]+c.holders[at] > 0 {
+				samples += n.All
+			}
+		}
+	}
+	interval := running / time.Duration(max(c.Count, 1))
+	// Samples measure the cost, so with them the lock need only be shown to be shared.
+	if d.t.Samples >= enoughSamples && c.Count >= manyOperations/10 && interval <= d.stretched(10*hotInterval) {
+		parking, _ := d.overhead(c.Count, handoffCost)
+		return stalled + parking + ratio(samples, d.t.Samples)*ratio(d.busy, max(d.busy, d.t.Duration))
+	}
+	if c.Count < manyOperations/2 || interval > d.stretched(hotInterval) {
+		return 0
+	}
+	// Spinning leaves no events, so take the share of their lives spent on the lock.
+	return ratio(c.Time+retrying, c.Time+running+runnable) * ratio(running, max(d.busy, d.t.Duration))
 }
 
 func (d *diagnosis) contentions() map[place]*contention {

@@ -42,6 +42,9 @@ func (s *Stack) Calls(prefixes ...string) bool {
 // as a system call.
 func (s *Stack) InC() bool { return s.inC }
 
+// Locks reports whether the stack is locking or unlocking a mutex.
+func (s *Stack) Locks() bool { return s.locks }
+
 // Accepts reports whether the stack is accepting a connection.
 func (s *Stack) Accepts() bool { return s.accepts }
 

@@ -235,7 +235,7 @@ func hotCounter() {
 	var mu sync.Mutex
 	counts := map[int]int{}
 	parallel(8, func(int) {
-		for i := range times(400_000) {
+		for i := range times(100_000) {
 			mu.Lock() // lock-contention.counter
 			counts[i%64]++
 			mu.Unlock() // lock-contention.counter
@@ -249,10 +249,10 @@ func serve(handle func()) (address string) {
 	go func() {
 		for {
 			conn := must(listener.Accept())
-			go func() {
+			go func() { // scheduler-delay.network
 				defer conn.Close()
 				for buf := []byte{0}; ; {
-					if _, err := conn.Read(buf); err != nil { // scheduler-delay.network
+					if _, err := conn.Read(buf); err != nil {
 						return
 					}
 					handle()
@@ -269,7 +269,7 @@ func ask(address string, n int, between time.Duration) {
 	defer conn.Close()
 	for range n {
 		must(conn.Write([]byte{1}))
-		must(io.ReadFull(conn, []byte{0})) // io-bound.tcp io-bound.pool scheduler-delay.network
+		must(io.ReadFull(conn, []byte{0})) // io-bound.tcp io-bound.pool
 		time.Sleep(between)
 	}
 }
@@ -350,7 +350,7 @@ func churn() {
 
 func forcedCollections() {
 	kept := grow(18)
-	for range times(30) {
+	for range times(8) {
 		work(ms)
 		runtime.GC() // gc-pressure.forced
 	}

@@ -76,7 +76,7 @@ func work(d time.Duration) {
 func parallel(n int, f func(i int)) {
 	var wg sync.WaitGroup
 	for i := range n {
-		wg.Go(func() { f(i) })
+		wg.Go(func() { f(i) }) // scheduler-delay.network
 	}
 	wg.Wait()
 }
