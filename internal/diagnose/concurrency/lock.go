@@ -18,7 +18,7 @@ const (
 	leastCrowdedStall = 0.25
 
 	// A lock is hot if goroutines block on it once in every hotInterval of their running.
-	hotInterval = 100 * time.Microsecond
+	hotInterval = 300 * time.Microsecond
 	leastHot    = 0.12
 )
 
@@ -78,11 +78,12 @@ func (d *diagnosis) hotShare(c *contention, stalled float64) float64 {
 	}
 	interval := running / time.Duration(max(c.Count, 1))
 	// Samples measure the cost, so with them the lock need only be shown to be shared.
-	if d.t.Samples >= enoughSamples && c.Count >= manyOperations/10 && interval <= d.stretched(10*hotInterval) {
+	if d.t.Samples >= enoughSamples && c.Count >= manyOperations/10 && interval <= d.stretched(3*hotInterval) {
 		parking, _ := d.overhead(c.Count, handoffCost)
 		return stalled + parking + ratio(samples, d.t.Samples)*ratio(d.busy, max(d.busy, d.t.Duration))
 	}
-	if c.Count < manyOperations/2 || interval > d.stretched(hotInterval) {
+	// Without them, the goroutines must queue for it, or block very often indeed.
+	if c.Count < manyOperations/4 || interval > d.stretched(hotInterval) || c.Time < running/2 && interval > d.stretched(hotInterval/10) {
 		return 0
 	}
 	// Spinning leaves no events, so take the share of their lives spent on the lock.
