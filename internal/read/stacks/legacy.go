@@ -31,7 +31,7 @@ func readLegacy(r io.Reader) (*Profile, error) {
 		return nil, err
 	}
 	if data[0] != 0 {
-		data = append(bytes.TrimSpace(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))), '\n')
+		data = append(bytes.TrimSpace(regexp.MustCompile(`[ \t\r]+\n`).ReplaceAll(data, []byte("\n"))), '\n')
 	}
 	legacy, err := profile.ParseData(data)
 	if err != nil {

@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/pprof/profile"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/whet/whet/internal/read/stacks/synthetic"
 )
 
 // sums describes a profile as a map from stack and labels to summed values.
@@ -143,7 +147,81 @@ func TestReadRefuses(t *testing.T) {
 			t.Errorf("%s: got %v, want an error with %q", name, err, test.want)
 		}
 	}
+	var repetitive bytes.Buffer
+	zipper := gzip.NewWriter(&repetitive)
+	_, _ = zipper.Write(bytes.Repeat([]byte(strings.Repeat("text ", 200)+"\n"), ratioFreeBytes/900))
+	_ = zipper.Close()
+	if _, err := Read(&repetitive); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("past the ratio: got %v, want ErrTooLarge", err)
+	}
 	if _, err := read(bytes.NewReader(whole), int64(len(whole)-1)); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("one byte past the limit: got %v, want ErrTooLarge", err)
+	}
+}
+
+// Other writers may number things sparsely, leave lists unpacked, put the strings
+// first, and name frames to drop.
+func TestOtherProducers(t *testing.T) {
+	integer := func(number protowire.Number, value uint64) []byte {
+		return protowire.AppendVarint(protowire.AppendTag(nil, number, protowire.VarintType), value)
+	}
+	nested := func(number protowire.Number, fields ...[]byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), slices.Concat(fields...))
+	}
+	var data []byte
+	for _, text := range []string{"", "space", "bytes", "main", "operator new(unsigned long)", "malloc", "operator new", strings.Repeat("x", 2*blockSize)} {
+		data = append(data, nested(fieldString, []byte(text))...)
+	}
+	var sample []byte
+	for name := uint64(5); name >= 3; name-- {
+		id := name << 40
+		sample = append(sample, integer(1, id)...)
+		data = slices.Concat(data, nested(fieldFunction, integer(1, id), integer(2, name)), nested(fieldLocation, integer(1, id), nested(4, integer(1, id))))
+	}
+	data = slices.Concat(data, nested(fieldSampleType, integer(1, 1), integer(2, 2)), nested(fieldSample, sample, integer(2, 64)), nested(99, []byte("unknown")))
+	if got, want := sumsOf(mustRead(t, data)), oracleSums(t, data); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got := folded(mustRead(t, append(data, integer(fieldDropFrames, 6)...))); got != "main [64]" {
+		t.Errorf("with drop_frames: got %s", got)
+	}
+}
+
+func TestManyBlocks(t *testing.T) {
+	var data bytes.Buffer
+	if err := (synthetic.Program{Functions: 50, MaxDepth: 8}).Profile(40_000, 1).WriteUncompressed(&data); err != nil || data.Len() < 2*blockSize {
+		t.Fatal(data.Len(), err)
+	}
+	want, err := profile.ParseData(data.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := mustRead(t, data.Bytes())
+	for i, w := range want.Sample {
+		got := p.Sample(i)
+		user, _ := got.Label("user")
+		if !slices.Equal(got.Values, w.Value) || p.Frame(got.Stack[0]).Address != w.Location[0].Address || user.Text != strings.Join(w.Label["user"], "") {
+			t.Fatalf("sample %d is %v, want %v", i, got, w)
+		}
+	}
+}
+
+func TestDamageNeverPanics(t *testing.T) {
+	var whole bytes.Buffer
+	if err := (synthetic.Program{Functions: 5, MaxDepth: 4}).Profile(10, 1).WriteUncompressed(&whole); err != nil {
+		t.Fatal(err)
+	}
+	random, refused := rand.New(rand.NewPCG(1, 2)), 0
+	for range 500 {
+		data := bytes.Clone(whole.Bytes())
+		data[random.IntN(len(data))] = byte(random.Uint32())
+		if p, err := Read(bytes.NewReader(data)); err != nil {
+			refused++
+		} else {
+			sumsOf(p) // every id that it holds must be valid
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,6 +23,11 @@ const (
 	MaxEntries     = 1 << 24   // samples, locations, functions and strings together
 	MaxStackFrames = 1 << 28   // over all samples, with inlined calls expanded
 	MaxLine        = 4 << 20   // bytes, in a text format
+
+	// A gzipped file may expand MaxRatio times, once it is past ratioFreeBytes.
+	// Real profiles expand 2 to 10 times.
+	MaxRatio       = 100
+	ratioFreeBytes = 32 << 20
 )
 
 // Causes of failure that callers may tell apart with [errors.Is].
@@ -62,7 +68,13 @@ func Read(r io.Reader) (*Profile, error) {
 const bufferSize = 64 << 10
 
 func read(r io.Reader, limit int64) (*Profile, error) {
-	in := bufio.NewReaderSize(r, bufferSize)
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, errPastBytes(limit)
+		}
+	}
+	stored := &countingReader{r: r}
+	in := bufio.NewReaderSize(stored, bufferSize)
 	r = in
 	if magic, _ := in.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(in)
@@ -71,7 +83,7 @@ func read(r io.Reader, limit int64) (*Profile, error) {
 		}
 		r = unzipped
 	}
-	in = bufio.NewReaderSize(&limitedReader{r: r, limit: limit}, bufferSize)
+	in = bufio.NewReaderSize(&limitedReader{countingReader{r: r}, stored, limit}, bufferSize)
 	head, err := in.Peek(bufferSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -98,6 +110,8 @@ func readText(r io.Reader) (*Profile, error) {
 		return nil, ErrEmpty
 	case bytes.IndexByte(head, 0) >= 0:
 		return nil, ErrNotProfile
+	case bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, []byte("\n")):
+		return nil, errors.New("its lines end in carriage returns alone: save it with LF or CRLF")
 	case looksLikeLegacyText(head):
 		return readLegacy(in)
 	case looksFolded(head):
@@ -123,16 +137,31 @@ func eachLine(r io.Reader, visit func(number int, line string) error) error {
 	return lines.Err()
 }
 
-// A limitedReader fails, rather than ends, when its input passes the limit.
+type countingReader struct {
+	r     io.Reader
+	count int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	c.count += int64(n)
+	return n, err
+}
+
+// A limitedReader fails, rather than ends, when its input expands too far.
 type limitedReader struct {
-	r           io.Reader
-	limit, read int64
+	expanded countingReader
+	stored   *countingReader
+	limit    int64
 }
 
 func (l *limitedReader) Read(p []byte) (int, error) {
-	n, err := l.r.Read(p)
-	if l.read += int64(n); l.read > l.limit {
+	n, err := l.expanded.Read(p)
+	switch size := l.expanded.count; {
+	case size > l.limit:
 		return 0, errPastBytes(l.limit)
+	case size > ratioFreeBytes && size > MaxRatio*l.stored.count:
+		return 0, fmt.Errorf("%w: it expands past the limit of %d times its size; if it is genuine, decompress it first", ErrTooLarge, MaxRatio)
 	}
 	return n, err
 }

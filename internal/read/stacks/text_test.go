@@ -61,6 +61,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"byte-order mark":  func(s string) string { return "\ufeff" + s },
 		"UTF-16":           utf16,
 		"no final newline": strings.TrimSpace,
+		"trailing spaces":  func(s string) string { return strings.ReplaceAll(s, "\n", " \n") },
 		"tabs expanded":    func(s string) string { return strings.ReplaceAll(s, "\t", "    ") },
 	}
 	for text, want := range map[string]string{
@@ -106,6 +107,7 @@ func TestTextRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"a;b 1\na;c 2\na;d": "line 3 is not a folded stack",
 		"a;b 1\n2026/01/02 10:00:00 on port 80\na;c 2\n": "line 2 is not a folded stack",
+		"a;b 1\ra;c 2\r":                                   "carriage returns",
 		"a;b 1,200\n":                                      `"1,200" is not a plain whole number`,
 		"a;b 1 2\na;c 3 4\n":                               "two counts",
 		"goroutine profile: total 5\n2 @ 0x11\n":           "truncated",
