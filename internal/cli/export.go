@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/flow/dig"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/render/export"
@@ -21,24 +21,24 @@ import (
 type exportFormat struct {
 	name     string
 	patterns []string
-	write    func(io.Writer, *inspect.Session) error
+	write    func(io.Writer, *dig.Session) error
 }
 
 func exportFormats(q *queryFlags, edgeFraction *float64) []exportFormat {
 	return []exportFormat{
-		{"svg", []string{"*.svg"}, func(w io.Writer, s *inspect.Session) error {
+		{"svg", []string{"*.svg"}, func(w io.Writer, s *dig.Session) error {
 			return export.Flame(w, s.Fold(q.granularity).Flame(export.MinFlameWidth), s.Title)
 		}},
-		{"folded", []string{"*.folded", "*.collapsed", "*.txt"}, func(w io.Writer, s *inspect.Session) error {
+		{"folded", []string{"*.folded", "*.collapsed", "*.txt"}, func(w io.Writer, s *dig.Session) error {
 			return export.Folded(w, s.Fold(q.granularity))
 		}},
-		{"dot", []string{"*.dot", "*.gv"}, func(w io.Writer, s *inspect.Session) error {
+		{"dot", []string{"*.dot", "*.gv"}, func(w io.Writer, s *dig.Session) error {
 			return export.DOT(w, s.CallGraph(q.granularity, q.trim, *edgeFraction), s.Title)
 		}},
-		{"callgrind", []string{"callgrind.*", "*.callgrind"}, func(w io.Writer, s *inspect.Session) error {
+		{"callgrind", []string{"callgrind.*", "*.callgrind"}, func(w io.Writer, s *dig.Session) error {
 			return export.Callgrind(w, s.CallGraph(query.Lines, query.Trim{}, 0))
 		}},
-		{"pprof", []string{"*.pprof", "*.prof", "*.pb.gz", "*.pgo"}, func(w io.Writer, s *inspect.Session) error {
+		{"pprof", []string{"*.pprof", "*.prof", "*.pb.gz", "*.pgo"}, func(w io.Writer, s *dig.Session) error {
 			return s.Profile().Write(w)
 		}},
 	}
@@ -99,7 +99,7 @@ func (a *app) exportCommand() *cobra.Command {
 			result := struct {
 				File   string `json:"file"`
 				Format string `json:"format"`
-				inspect.Context
+				dig.Context
 			}{output, format.name, session.Context}
 			return a.show(result, result.Warnings, func(p *render.Printer) { p.Printf("wrote %s\n", render.Clean(output)) })
 		},

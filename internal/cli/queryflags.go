@@ -8,14 +8,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/flow/dig"
 	"github.com/whet/whet/internal/query"
+	"github.com/whet/whet/internal/store"
 )
 
 // queryFlags are those that top, list, peek, disasm and export share. They
 // have pprof's names, underscores and all.
 type queryFlags struct {
-	request     inspect.Request
+	request     dig.Request
 	diffBase    []string
 	granularity query.Granularity
 	trim        query.Trim
@@ -91,7 +92,7 @@ func (q *queryFlags) registerSourcePath(cmd *cobra.Command) {
 }
 
 // open checks the flags and reads the sources.
-func (q *queryFlags) open(cmd *cobra.Command, a *app, sources []string) (*inspect.Session, error) {
+func (q *queryFlags) open(cmd *cobra.Command, a *app, sources []string) (*dig.Session, error) {
 	r := q.request
 	switch {
 	case len(q.diffBase) > 0 && len(r.BaseSources) > 0:
@@ -109,7 +110,11 @@ func (q *queryFlags) open(cmd *cobra.Command, a *app, sources []string) (*inspec
 		q.trim.Fraction = 0
 	}
 	r.Sources, r.MaxFunctions = sources, q.trim.Count
-	return inspect.Open(cmd.Context(), r, a.progress)
+	runs, err := store.Open()
+	if err != nil {
+		return nil, err
+	}
+	return dig.Open(runs, r, a.progress)
 }
 
 // needsRegexp checks the arguments of a command that takes REGEXP [SOURCE...].

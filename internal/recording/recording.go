@@ -14,6 +14,7 @@ import (
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/optlog"
 	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/recording/locate"
 	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/store"
 )
@@ -27,6 +28,8 @@ type Recording struct {
 	summary  *execution.Summary
 	profiles map[string]*stacks.Profile
 	events
+	finder   *locate.Finder
+	sources  map[string]*locate.File
 }
 
 // Open opens a file, or else the stored run that ref names. An empty ref means
@@ -143,18 +146,4 @@ func (r *Recording) CompilerLog() (*optlog.Log, error) {
 		return nil, err
 	}
 	return optlog.Read(bytes.NewReader(data))
-}
-
-// Source returns where a file named in a profile is, and its text. If it cannot
-// be found, it returns the name as it is and no text.
-func (r *Recording) Source(file string) (path string, text []byte) {
-	if r.Run != nil {
-		if path, text, ok := r.Run.Source(file); ok {
-			return path, text
-		}
-	}
-	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && strings.HasSuffix(file, ".go") {
-		text, _ = os.ReadFile(file)
-	}
-	return file, text
 }

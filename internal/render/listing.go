@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/flow/dig"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/read/optlog"
 )
@@ -49,7 +49,7 @@ func costCells(m query.Measure, cost query.Cost) []Cell {
 }
 
 // Listing writes source with each line's cost, and the compiler's decisions beneath it.
-func (p *Printer) Listing(listing *inspect.Listing) {
+func (p *Printer) Listing(listing *dig.Listing) {
 	p.queryHeading(listing.Context)
 	for _, function := range listing.Functions {
 		p.functionHeading(listing.Measure, function.Node)
@@ -75,12 +75,12 @@ func (p *Printer) sourceComment(file string, line int, text string) Cell {
 }
 
 // Disassembly writes machine code with each instruction's cost.
-func (p *Printer) Disassembly(d *inspect.Disassembly) {
+func (p *Printer) Disassembly(d *dig.Disassembly) {
 	p.queryHeading(d.Context)
 	for _, function := range d.Functions {
 		p.functionHeading(d.Measure, function.Node)
 		var rows [][]Cell
-		var previous inspect.Instruction
+		var previous dig.Instruction
 		for _, in := range function.Instructions {
 			if in.File != previous.File || in.Line != previous.Line {
 				rows = append(rows, []Cell{{}, {}, {}, p.sourceComment(in.File, in.Line, in.Source)})

@@ -4,17 +4,24 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/flow/dig"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/unit"
 )
 
 // queryHeading says what was measured, and where.
-func (p *Printer) queryHeading(c inspect.Context) {
+func (p *Printer) queryHeading(c dig.Context) {
 	p.Printf("%s\n", p.Styled(Bold, c.Title))
+	var hints []string
+	if len(c.OtherKinds) > 0 {
+		hints = append(hints, "--profile also takes "+strings.Join(c.OtherKinds, ", "))
+	}
 	if len(c.OtherTypes) > 0 {
-		p.Printf("%s\n", p.Styled(Faint, "--sample_index also takes "+strings.Join(c.OtherTypes, ", ")))
+		hints = append(hints, "--sample_index also takes "+strings.Join(c.OtherTypes, ", "))
+	}
+	if len(hints) > 0 {
+		p.Printf("%s\n", p.Styled(Faint, strings.Join(hints, "; ")))
 	}
 }
 
@@ -39,7 +46,7 @@ func withoutLongTypeArguments(name string) string {
 }
 
 // Top writes a table in the columns of pprof's.
-func (p *Printer) Top(top *inspect.Top) {
+func (p *Printer) Top(top *dig.Top) {
 	p.queryHeading(top.Context)
 	if len(top.Rows) == 0 {
 		return
@@ -60,7 +67,7 @@ func (p *Printer) Top(top *inspect.Top) {
 }
 
 // Labels writes the cost of each value of each label.
-func (p *Printer) Labels(labels *inspect.Labels) {
+func (p *Printer) Labels(labels *dig.Labels) {
 	p.queryHeading(labels.Context)
 	if len(labels.Values) == 0 {
 		p.Printf("No sample has a label.\n")
@@ -88,7 +95,7 @@ func (p *Printer) functionHeading(m query.Measure, n query.Node) {
 }
 
 // Peek writes each function's callers and callees, with their shares of its cumulative cost.
-func (p *Printer) Peek(peek *inspect.Peek) {
+func (p *Printer) Peek(peek *dig.Peek) {
 	p.queryHeading(peek.Context)
 	for _, function := range peek.Functions {
 		p.functionHeading(peek.Measure, function.Node)

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"context"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/recording/locate"
 	"github.com/whet/whet/internal/source"
+	"github.com/whet/whet/internal/store"
 )
 
 // A site is the decisions of one kind on one line, which a profile cannot tell apart.
@@ -50,8 +50,12 @@ func helperOf(function string) helper {
 }
 
 // rank reads the request's profile and measures the decisions by it.
-func (r *Result) rank(ctx context.Context, request Request, current *compilation, decisions []Decision) error {
-	sampled, err := recording.OpenSampled(ctx, request.Profile, recording.Choice{SampleType: request.SampleIndex})
+func (r *Result) rank(request Request, current *compilation, decisions []Decision) error {
+	runs, err := store.Open()
+	if err != nil {
+		return err
+	}
+	sampled, err := recording.OpenSampled(runs, request.Profile, recording.Choice{SampleType: request.SampleIndex})
 	if err != nil {
 		return err
 	}
@@ -70,7 +74,7 @@ func (r *Result) rank(ctx context.Context, request Request, current *compilation
 		if !baseNames[path.Base(f.File)] {
 			return ""
 		}
-		file := sampled.Sources.Find(f.Function, f.File)
+		file := sampled.First.Finder().Find(f.Function, f.File)
 		if file == nil || current.packageOf[filepath.ToSlash(file.Path)] == "" {
 			return ""
 		}

@@ -91,7 +91,7 @@ func Run(ctx context.Context, request Request, progress Progress) (*Result, erro
 		return nil, err
 	}
 	if len(request.Profile) > 0 {
-		if err := result.rank(ctx, request, current, decisions); err != nil {
+		if err := result.rank(request, current, decisions); err != nil {
 			return nil, err
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // finish does what needs the whole log: it drops what wrappers and repeated
@@ -38,6 +40,8 @@ func (r *reader) finish() *Log {
 			d.Function = function.Subject
 		}
 		r.describe(&d)
+		d.Detail, d.Reason = withoutTemporaries(d.Detail), withoutTemporaries(d.Reason)
+		d.Subject = withoutTemporaries(d.Subject)
 		log.decisions = append(log.decisions, d)
 	}
 	return log
@@ -70,6 +74,20 @@ func (r *reader) describe(d *Decision) {
 		d.Detail = "in the inlined " + d.Within + ", " + d.Detail
 	}
 }
+
+// withoutTemporaries replaces the compiler's own names for intermediate
+// values, which appear nowhere in the source.
+func withoutTemporaries(text string) string {
+	if !strings.Contains(text, "~") && !strings.Contains(text, ".autotmp_") {
+		return text
+	}
+	return temporary().ReplaceAllString(text, "…")
+}
+
+var temporary = sync.OnceValue(func() *regexp.Regexp {
+	const name = `(?:\w+\.)?~[rp]\d+|\w*\.autotmp_\d+`
+	return regexp.MustCompile(`\B\((?:` + name + `)\)|` + name)
+})
 
 // describeStack is careful, since only the small cases of some expressions
 // that do not escape are really spared an allocation.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -23,24 +22,28 @@ type Finder struct {
 	run      *store.Run // may be nil
 	dirs     []string
 	tool     func() (gotool.Tool, error)
-	ctx      context.Context
 	files    map[string]*File // by recorded name
 	read     map[string]*File // by path; nil if it cannot be read
 	packages map[string]string
 }
 
 // NewFinder returns a finder that looks in the run, if there is one; at the
-// recorded path; and then under dirs, the working directory, its module, the
+// recorded path; and then under the working directory, its module, the
 // module cache and GOROOT.
-func NewFinder(ctx context.Context, run *store.Run, dirs []string) *Finder {
+func NewFinder(run *store.Run) *Finder {
 	return &Finder{
-		run: run, dirs: dirs, ctx: ctx,
-		tool:  sync.OnceValues(func() (gotool.Tool, error) { return gotool.Find(ctx, ".", nil) }),
+		run: run,
+		// These calls to go only list, and are over before anyone could cancel them.
+		tool:  sync.OnceValues(func() (gotool.Tool, error) { return gotool.Find(context.Background(), ".", nil) }),
 		files: map[string]*File{}, read: map[string]*File{}, packages: map[string]string{},
 	}
 }
 
-// Find returns the file in which a profile places a function, or nil.
+// Prefer makes the finder look under some directories before anywhere but the run.
+func (f *Finder) Prefer(dirs []string) { f.dirs = dirs }
+
+// Find returns the file in which a profile places a function, or nil. With no
+// function, it does not search.
 func (f *Finder) Find(function, recorded string) *File {
 	if f.files[recorded] == nil && recorded != "" {
 		f.files[recorded] = f.search(function, recorded)
@@ -54,19 +57,32 @@ func (f *Finder) search(function, recorded string) *File {
 			return newFile(name, text, Stored)
 		}
 	}
+	if file := f.first(function, endings(recorded, f.dirs, gotool.Env{})); file != nil {
+		return file
+	}
 	if filepath.IsAbs(recorded) {
 		if file := f.open(recorded, InPlace); file != nil {
 			return file
 		}
 	}
-	for _, name := range f.candidates(recorded) {
-		// Many packages have a util.go, so a name that fits is not enough.
-		if file := f.open(name, Elsewhere); file != nil && file.mayHold(function) {
-			return file
-		}
+	if function == "" {
+		return nil
+	}
+	tool, _ := f.tool() // without Go, the working directory is still worth a look
+	if file := f.first(function, endings(recorded, localRoots(tool.Env), tool.Env)); file != nil {
+		return file
 	}
 	if dir := f.packageDir(source.Symbol(function).Package()); dir != "" {
-		if file := f.open(filepath.Join(dir, path.Base(recorded)), Elsewhere); file != nil && file.mayHold(function) {
+		return f.first(function, []string{filepath.Join(dir, path.Base(recorded))})
+	}
+	return nil
+}
+
+// first returns the first of some files that may hold a function. Many packages
+// have a util.go, so a name that fits is not enough.
+func (f *Finder) first(function string, names []string) *File {
+	for _, name := range names {
+		if file := f.open(name, Elsewhere); file != nil && file.mayHold(function) {
 			return file
 		}
 	}
@@ -91,18 +107,20 @@ func (f *Finder) open(name string, origin Origin) *File {
 	return file
 }
 
-// candidates joins each ending of a recorded path to each root, the longest first.
-func (f *Finder) candidates(recorded string) (names []string) {
-	tool, _ := f.tool() // without Go, the working directory is still worth a look
-	roots := slices.Clone(f.dirs)
-	if dir, err := os.Getwd(); err == nil {
-		roots = append(roots, dir)
-	}
-	for _, file := range []string{tool.Env.GOMOD, tool.Env.GOWORK} {
+// localRoots returns the working directory, and its module and workspace.
+func localRoots(env gotool.Env) []string {
+	roots := []string{"."}
+	for _, file := range []string{env.GOMOD, env.GOWORK} {
 		if strings.HasSuffix(file, "go.mod") || strings.HasSuffix(file, "go.work") {
 			roots = append(roots, filepath.Dir(file), filepath.Join(filepath.Dir(file), "vendor"))
 		}
 	}
+	return roots
+}
+
+// endings joins each ending of a recorded path, the longest first, to each root
+// and to the toolchain's own directories.
+func endings(recorded string, roots []string, env gotool.Env) (names []string) {
 	elements := strings.Split(path.Clean(strings.ReplaceAll(recorded, `\`, "/")), "/")
 	for i := range elements {
 		ending := path.Join(elements[i:]...)
@@ -114,7 +132,9 @@ func (f *Finder) candidates(recorded string) (names []string) {
 			if escaped, err := module.EscapePath(modulePath); err == nil {
 				modulePath = escaped
 			}
-			names = append(names, filepath.Join(tool.Env.GOMODCACHE, modulePath+"@"+rest))
+			if env.GOMODCACHE != "" {
+				names = append(names, filepath.Join(env.GOMODCACHE, modulePath+"@"+rest))
+			}
 			if plain, err := module.UnescapePath(modulePath); err == nil {
 				_, rest, _ = strings.Cut(rest, "/")
 				ending = path.Join(plain, rest)
@@ -125,8 +145,8 @@ func (f *Finder) candidates(recorded string) (names []string) {
 				names = append(names, name)
 			}
 		}
-		if tool.Env.GOROOT != "" {
-			names = append(names, filepath.Join(tool.Env.GOROOT, "src", ending))
+		if env.GOROOT != "" {
+			names = append(names, filepath.Join(env.GOROOT, "src", ending))
 		}
 	}
 	return names
@@ -140,7 +160,7 @@ func (f *Finder) packageDir(importPath string) string {
 		return dir
 	}
 	if tool, err := f.tool(); err == nil {
-		if packages, err := tool.WithEnv("GOPROXY=off").List(f.ctx, importPath); err == nil {
+		if packages, err := tool.WithEnv("GOPROXY=off").List(context.Background(), importPath); err == nil {
 			dir = packages[0].Dir
 		}
 	}

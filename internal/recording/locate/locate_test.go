@@ -75,7 +75,7 @@ func TestFind(t *testing.T) {
 	} {
 		t.Chdir(filepath.Join(root, test.dir))
 		got := "nothing"
-		if file := NewFinder(t.Context(), nil, nil).Find(test.function, test.recorded); file != nil {
+		if file := NewFinder(nil).Find(test.function, test.recorded); file != nil {
 			got = filepath.ToSlash(file.Path)
 		}
 		if !strings.HasSuffix(got, test.want) {

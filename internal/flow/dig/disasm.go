@@ -1,4 +1,4 @@
-package inspect
+package dig
 
 import (
 	"errors"
@@ -67,7 +67,7 @@ func (s *Session) Disassemble(pattern string) (*Disassembly, error) {
 func (s *Session) openBinary(mapping *stacks.Mapping, named string) (*executable.File, error) {
 	candidates := []string{named}
 	if named == "" {
-		candidates = s.sampled.Binaries(mapping)
+		candidates = s.sampled.First.Binaries(mapping)
 	}
 	problem := fmt.Errorf("cannot find the executable that was profiled, %s: name it with --binary", mapping.File)
 	for _, name := range candidates {
@@ -110,7 +110,7 @@ func (s *Session) disassemble(host query.Breakdown, file *executable.File) (Disa
 		}
 		for _, in := range code {
 			listed := Instruction{Address: in.Address, Text: in.Text, File: in.File, Line: in.Line}
-			if found := s.sampled.Sources.Find(s.functionIn(in.File, host), in.File); found != nil {
+			if found := s.finder.Find(s.functionIn(in.File, host), in.File); found != nil {
 				listed.File = found.Path
 				listed.Source, _ = found.Line(in.Line)
 			}
@@ -123,7 +123,7 @@ func (s *Session) disassemble(host query.Breakdown, file *executable.File) (Disa
 		in := &result.Instructions[after-1]
 		in.Cost = s.view.Cost(in.Flat+part.Flat, in.Cum+part.Cum)
 	}
-	if found := s.sampled.Sources.Find(host.Function, host.File); found != nil {
+	if found := s.finder.Find(host.Function, host.File); found != nil {
 		result.File = found.Path
 		s.checkSource(query.Breakdown{Node: host.Node, StartLine: host.StartLine}, found)
 	}

@@ -1,9 +1,8 @@
-// Package inspect answers queries about recordings: top, peek, list, disasm
+// Package dig answers queries about recordings: top, peek, list, disasm
 // and export.
-package inspect
+package dig
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +11,11 @@ import (
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/read/executable"
+	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/stacks"
 	"github.com/whet/whet/internal/recording"
+	"github.com/whet/whet/internal/recording/locate"
+	"github.com/whet/whet/internal/store"
 	"github.com/whet/whet/internal/unit"
 )
 
@@ -34,6 +36,7 @@ type Request struct {
 type Context struct {
 	Title      string            `json:"title"`
 	OtherTypes []string          `json:"other_types"` // that the sources could show instead
+	OtherKinds []string          `json:"other_profiles"`
 	Warnings   []finding.Warning `json:"warnings"`
 }
 
@@ -48,34 +51,38 @@ type Session struct {
 
 	request  Request
 	sampled  *recording.Sampled
+	finder   *locate.Finder
 	view     *query.View
 	progress Progress
 }
 
 // Open reads the sources of a request.
-func Open(ctx context.Context, request Request, progress Progress) (*Session, error) {
+func Open(runs store.Store, request Request, progress Progress) (*Session, error) {
 	// go tool pprof takes the executable before the profiles.
 	if len(request.Sources) > 1 && executable.Is(request.Sources[0]) {
 		request.Binary, request.Sources = request.Sources[0], request.Sources[1:]
 	}
-	choice := recording.Choice{Kind: request.Kind, SampleType: request.SampleIndex, SourcePath: request.SourcePath}
-	sampled, err := recording.OpenSampled(ctx, request.Sources, choice)
+	choice := recording.Choice{Kind: request.Kind, SampleType: request.SampleIndex}
+	sampled, err := recording.OpenSampled(runs, request.Sources, choice)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{request: request, sampled: sampled, progress: progress}
+	s := &Session{request: request, sampled: sampled, finder: sampled.First.Finder(), progress: progress}
+	s.finder.Prefer(request.SourcePath)
 	s.Warnings = sampled.Warnings
 	options := request.Options
+	index, _ := sampled.Profile.SelectIndex(request.SampleIndex) // NewView says if it is wrong
 	if len(request.BaseSources) > 0 {
-		choice.Kind = sampled.Kind
-		base, err := recording.OpenSampled(ctx, request.BaseSources, choice)
+		// The base must be of the same kind, even if it has more to choose from.
+		choice.SampleType = sampled.Profile.Types[index].Name
+		base, err := recording.OpenSampled(runs, request.BaseSources, choice)
 		if err != nil {
 			return nil, err
 		}
 		options.Base, s.Warnings = base.Profile, append(s.Warnings, base.Warnings...)
 	}
 	if request.OwnCode {
-		options.Own = sampled.Owns
+		options.Own = sampled.First.Owns
 	}
 	if s.view, err = query.NewView(sampled.Profile, options); err != nil {
 		return nil, err
@@ -97,7 +104,15 @@ func (s *Session) describe() {
 	if kept := v.Profile.Total(v.Index); kept != v.Total && !v.Diff {
 		s.Title += fmt.Sprintf(", of which the filters keep %s (%s)", v.Format(kept), unit.Percent(v.Share(kept)))
 	}
-	s.OtherTypes = slices.DeleteFunc(slices.Clone(s.sampled.Types), func(name string) bool { return name == v.Type })
+	for _, t := range v.Profile.Types {
+		if t.Name != v.Type {
+			s.OtherTypes = append(s.OtherTypes, t.Name)
+		}
+	}
+	// A heap profile in a file counts as both allocs and heap, which is no choice.
+	if first := s.sampled.First; first.Run != nil || !slices.Contains(first.Kinds(), execution.Heap) {
+		s.OtherKinds = slices.DeleteFunc(first.Kinds(), func(kind string) bool { return kind == s.sampled.Kind })
+	}
 
 	for _, option := range v.Unmatched {
 		if option == "own" {

@@ -1,4 +1,4 @@
-package inspect
+package dig
 
 import (
 	"github.com/whet/whet/internal/query"

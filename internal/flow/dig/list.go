@@ -1,4 +1,4 @@
-package inspect
+package dig
 
 import (
 	"context"
@@ -50,7 +50,7 @@ func (s *Session) List(ctx context.Context, pattern string, withDecisions bool) 
 	files := make([]*locate.File, len(breakdowns))
 	var fitting []*locate.File
 	for i, b := range breakdowns {
-		files[i] = s.sampled.Sources.Find(b.Function, b.File)
+		files[i] = s.finder.Find(b.Function, b.File)
 		if s.checkSource(b, files[i]) {
 			fitting = append(fitting, files[i])
 		}
@@ -86,7 +86,7 @@ func (s *Session) checkSource(b query.Breakdown, file *locate.File) bool {
 		return true
 	case !file.Fits(b.Function, b.StartLine, sampled):
 		s.warn(finding.Warningf("source-changed", "%s has changed since it was profiled, so costs are beside the wrong lines. Profile again, or name the old source with --source_path.", file.Path))
-	case file.EditedSince(s.recorded()) && s.sampled.Sources.Editable(file):
+	case file.EditedSince(s.recorded()) && s.finder.Editable(file):
 		s.warn(finding.Warningf("source-changed", "%s was written after the profile was taken, and may have changed.", file.Path))
 		return true
 	default:

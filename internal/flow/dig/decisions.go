@@ -1,4 +1,4 @@
-package inspect
+package dig
 
 import (
 	"bytes"
@@ -19,12 +19,16 @@ import (
 // compilerLogs returns the log for each file: the run's own if that covers it,
 // or else a new one, if the file is the user's and is as it was profiled.
 func (s *Session) compilerLogs(ctx context.Context, files []*locate.File) map[*locate.File]*optlog.Log {
+	stored, err := s.sampled.First.CompilerLog()
+	if err != nil {
+		s.warn(finding.Warningf("no-decisions", "The run's own log of the compiler's decisions cannot be read: %v.", err))
+	}
 	logs := map[*locate.File]*optlog.Log{}
 	byModule := map[string][]*locate.File{}
 	for _, file := range files {
-		if file.Origin == locate.Stored && s.sampled.Compiler.Covers(file.Path) {
-			logs[file] = s.sampled.Compiler
-		} else if root := moduleRoot(file.Path); root != "" && s.sampled.Sources.Editable(file) && (file.Origin != locate.Stored || !file.EditedSince(s.recorded())) {
+		if file.Origin == locate.Stored && stored.Covers(file.Path) {
+			logs[file] = stored
+		} else if root := moduleRoot(file.Path); root != "" && s.finder.Editable(file) && (file.Origin != locate.Stored || !file.EditedSince(s.recorded())) {
 			byModule[root] = append(byModule[root], file)
 		}
 	}
@@ -52,7 +56,12 @@ func moduleRoot(file string) string {
 }
 
 func (s *Session) compile(ctx context.Context, root string, files []*locate.File) (*optlog.Log, error) {
-	tool, err := gotool.Find(ctx, root, s.sampled.BuildFlags)
+	// A run may be someone else's, and flags such as -toolexec would run their commands.
+	var flags []string
+	if run := s.sampled.First.Run; run != nil {
+		flags = slices.DeleteFunc(slices.Clone(run.Flags), func(flag string) bool { return !strings.HasPrefix(flag, "-tags=") })
+	}
+	tool, err := gotool.Find(ctx, root, flags)
 	if err != nil {
 		return nil, err
 	}
