@@ -29,7 +29,7 @@ func (r *Report) rank(sampled *recording.Sampled, matches []rewrite.Match) {
 		if !names[path.Base(f.File)] {
 			return ""
 		}
-		file := sampled.Sources.Find(f.Function, f.File)
+		file := sampled.First.Finder().Find(f.Function, f.File)
 		if file == nil {
 			return ""
 		}

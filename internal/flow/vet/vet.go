@@ -10,6 +10,7 @@ import (
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/rewrite"
+	"github.com/whet/whet/internal/store"
 )
 
 // Options says what to check.
@@ -60,8 +61,11 @@ func Rules() []Rule {
 func Run(ctx context.Context, opts Options) (*Report, error) {
 	var sampled *recording.Sampled
 	if opts.Profile != "" {
-		var err error
-		if sampled, err = recording.OpenSampled(ctx, []string{opts.Profile}, recording.Choice{}); err != nil {
+		runs, err := store.Open()
+		if err != nil {
+			return nil, err
+		}
+		if sampled, err = recording.OpenSampled(runs, []string{opts.Profile}, recording.Choice{}); err != nil {
 			return nil, err
 		}
 	}
