@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"runtime/pprof"
@@ -49,19 +50,46 @@ func Save(name string, data []byte) error {
 	return os.Rename(name+".tmp", name)
 }
 
+// A Streamer starts something that writes to w until stop returns.
+type Streamer func(w io.Writer) (stop func(), err error)
+
+// Trace is the [Streamer] of an execution trace.
+func Trace(w io.Writer) (stop func(), err error) { return trace.Stop, trace.Start(w) }
+
 // StartTrace starts an execution trace into the named file.
-func StartTrace(name string) (stop func() error, err error) {
-	f, err := os.Create(name)
+func StartTrace(name string) (stop func() error, err error) { return Stream(name, Trace) }
+
+// Stream starts a streamer into the named file, which is touched only if it
+// does start. Stopping reports any failure to write, which the runtime ignores.
+func Stream(name string, start Streamer) (stop func() error, err error) {
+	out := &fileWriter{opened: make(chan struct{})}
+	stopStream, err := start(out)
 	if err != nil {
 		return nil, err
 	}
-	if err := trace.Start(f); err != nil {
-		return nil, errors.Join(err, f.Close())
+	out.file, err = os.Create(name)
+	close(out.opened)
+	if err != nil {
+		stopStream()
+		return nil, err
 	}
 	return func() error {
-		trace.Stop()
-		return f.Close()
+		stopStream()
+		return errors.Join(out.err, out.file.Close())
 	}, nil
+}
+
+type fileWriter struct {
+	opened chan struct{}
+	file   *os.File
+	err    error // the first
+}
+
+func (w *fileWriter) Write(data []byte) (n int, err error) {
+	if <-w.opened; w.err == nil {
+		n, w.err = w.file.Write(data)
+	}
+	return n, w.err
 }
 
 // Raise ends the process with a signal for which it has no handler.
