@@ -31,7 +31,7 @@ func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
 	r.Trace, r.GC, r.Findings, r.Warnings = &d.Summary, &gc, d.Findings, append(r.Warnings, d.Warnings...)
 	r.Verdict = d.Verdict
 	r.Basis = fmt.Sprintf("From %s events; \"whet top\" shows the waits by function.", unit.Count(t.Events))
-	r.locate(locate.NewFinder(ctx, rec.Run, nil))
+	r.locate(rec.Finder())
 	return nil
 }
 
