@@ -16,7 +16,7 @@ import (
 func (p *Printer) Fix(r *fix.Report) {
 	switch {
 	case len(r.Fixes) == 0:
-		p.Printf("%s\n", p.Styled(Bold, "No rule has a rewrite for the costly lines of "+r.Target+"."))
+		p.Printf("%s\n", p.Styled(Bold, "No rule has a rewrite for the costly lines."))
 	case r.Patch == "":
 		p.Printf("%s\n", p.Styled(Bold, "Nothing was kept."))
 	default:

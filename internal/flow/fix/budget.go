@@ -25,20 +25,26 @@ func (l *lab) profileTime() time.Duration {
 // gains are settled much sooner.
 func (l *lab) trialBudget() time.Duration { return l.budget() / 50 }
 
-// finalBudget returns the longest that the whole patch is measured on one
-// workload. It is somewhat more than in a trial, since more workloads share the
-// error rate, and more again for a user's patch, which has the job to itself.
-func (l *lab) finalBudget() time.Duration {
-	each, all := l.budget()/30, l.budget()/5
+// claimBudget returns the longest that the whole patch is measured on each of n
+// workloads that it should speed up. A user's patch has the job to itself.
+func (l *lab) claimBudget(n int) time.Duration {
+	each, all := l.budget()/30, l.budget()/6
 	if l.PatchFile != "" {
 		each, all = l.budget()/15, l.budget()/2
 	}
-	return min(each, all/time.Duration(len(l.subject.workloads())))
+	return min(each, all/time.Duration(n))
 }
 
-// reserve is the time for the confirmation, the last profile and the coverage.
-func (l *lab) reserve() time.Duration {
-	const runs = 10
-	measuring := max(l.finalBudget()*time.Duration(len(l.subject.workloads())), runs*l.subject.runTime())
-	return measuring + l.profiled.took + l.budget()/15
+// guardBudget is the same for the workloads that it must merely not slow down.
+func (l *lab) guardBudget(n int) time.Duration {
+	return min(l.trialBudget(), l.budget()/10/time.Duration(n))
+}
+
+// reserve is the time for the last profile, the confirmation and the coverage.
+// The time of a trial shows what linking and testing cost on this machine.
+func (l *lab) reserve(trial time.Duration) time.Duration {
+	const runs = 12
+	n := len(l.subject.workloads())
+	measuring := max(l.claimBudget(n)*time.Duration(n), runs*l.subject.runTime())
+	return l.profiled.took + measuring + trial
 }

@@ -155,6 +155,12 @@ func (c *candidate) witnesses() []workload {
 	return all
 }
 
+// witnessed returns those of the measurements that are of c's witnesses.
+func (c *candidate) witnessed(measured []Measurement) []Measurement {
+	witnesses := c.witnesses()
+	return slices.DeleteFunc(slices.Clone(measured), func(m Measurement) bool { return !slices.Contains(witnesses, m.workload()) })
+}
+
 // independent reports whether two candidates can share a build and still be
 // judged apart, because neither runs in the other's witnesses.
 func (c *candidate) independent(other *candidate) bool {

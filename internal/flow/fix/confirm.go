@@ -37,7 +37,15 @@ func (s *search) confirm(ctx context.Context) ([]Measurement, error) {
 // confirmOnce returns the measurements if they uphold the patch. Otherwise it
 // rejects at least one of the kept candidates.
 func (s *search) confirmOnce(ctx context.Context) ([]Measurement, error) {
-	measured, err := measureAll(ctx, s.lab, s.current)
+	var expected []workload
+	for _, c := range s.kept {
+		for _, m := range c.fixes[0].Measured {
+			if judge([]Measurement{m}, s.keepAllocs).keep {
+				expected = append(expected, m.workload())
+			}
+		}
+	}
+	measured, err := measureAll(ctx, s.lab, s.current, expected)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +59,8 @@ func (s *search) confirmOnce(ctx context.Context) ([]Measurement, error) {
 			return c.reaches(m.workload()) && (m.Time.Verdict != stats.Same || s.keepAllocs && m.fewerAllocations())
 		})
 		if !v.keep || refuted {
-			c.reject("its gain did not hold up in a fresh measurement")
+			own := c.witnessed(measured)
+			c.record(verdict{reason: "a fresh measurement did not confirm its gain; " + own[0].Name + ": " + own[0].Effect}, own)
 			upheld = false
 		}
 	}
@@ -64,8 +73,8 @@ func (s *search) confirmOnce(ctx context.Context) ([]Measurement, error) {
 // measureAll compares p with the original on every workload. Among many, one
 // may look slower by chance, so a loss is measured a second time, and stands
 // unless that measurement shows less than half of it.
-func measureAll(ctx context.Context, lab laboratory, p rewrite.Patch) ([]Measurement, error) {
-	measured, err := lab.measure(ctx, rewrite.Patch{}, p, nil)
+func measureAll(ctx context.Context, lab laboratory, p rewrite.Patch, expected []workload) ([]Measurement, error) {
+	measured, err := lab.measureAfresh(ctx, p, expected)
 	if err != nil || len(measured) == 1 {
 		return measured, err
 	}

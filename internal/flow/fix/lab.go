@@ -121,14 +121,32 @@ func rejectUnbuilt(err error) error {
 }
 
 func (l *lab) measure(ctx context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error) {
-	plan := experiment.Plan{Budget: l.trialBudget(), FailFast: true}
-	if on == nil {
-		// The layouts that a winner was chosen on may have been lucky ones.
-		l.forget(len(l.versions))
-		on, plan.Budget = l.subject.workloads(), l.finalBudget()
-		// This figure is the one that people quote, so it is worth a narrow interval.
-		plan.LeastBlocks = stats.EnoughLayouts
+	return l.compare(ctx, experiment.Plan{Budget: l.trialBudget()}, base, head, on)
+}
+
+func (l *lab) measureAfresh(ctx context.Context, p rewrite.Patch, expected []workload) ([]Measurement, error) {
+	// The layouts that a winner was chosen on may have been lucky ones.
+	l.forget(len(l.versions))
+	var claimed, others []workload
+	for _, w := range l.subject.workloads() {
+		if len(expected) == 0 || slices.Contains(expected, w) {
+			claimed = append(claimed, w)
+		} else {
+			others = append(others, w)
+		}
 	}
+	// These figures are the ones that people quote, so they are worth narrow intervals.
+	plan := experiment.Plan{Budget: l.claimBudget(len(claimed)), LeastBlocks: stats.EnoughLayouts}
+	measured, err := l.compare(ctx, plan, rewrite.Patch{}, p, claimed)
+	if err != nil || len(others) == 0 {
+		return measured, err
+	}
+	more, err := l.compare(ctx, experiment.Plan{Budget: l.guardBudget(len(others))}, rewrite.Patch{}, p, others)
+	return append(measured, more...), err
+}
+
+func (l *lab) compare(ctx context.Context, plan experiment.Plan, base, head rewrite.Patch, on []workload) ([]Measurement, error) {
+	plan.FailFast = true
 	before, err := l.version(base)
 	if err != nil {
 		return nil, err

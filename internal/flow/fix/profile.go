@@ -150,7 +150,8 @@ func (l *lab) remaining(ctx context.Context, s *search, report *Report) error {
 			report.Cold++
 		}
 	}
-	findings := l.profiled.diagnosis.Findings
+	// A benchmark's own lines are not what is being made faster.
+	findings := slices.DeleteFunc(slices.Clone(l.profiled.diagnosis.Findings), func(f finding.Finding) bool { return isTest(f.File) })
 	report.Remaining = findings[:min(shown, len(findings))]
 	return nil
 }

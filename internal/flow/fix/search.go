@@ -19,10 +19,13 @@ type laboratory interface {
 	apply(ctx context.Context, p rewrite.Patch, sites []site) (rewrite.Patch, error)
 	// check sees that p builds, and behaves as the original does.
 	check(ctx context.Context, p rewrite.Patch) error
-	// measure compares two patches on some workloads; with none, on all.
+	// measure compares two patches on some workloads.
 	measure(ctx context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error)
+	// measureAfresh compares p with the original on every workload, in new builds.
+	// Most of the effort goes to those that are expected to gain.
+	measureAfresh(ctx context.Context, p rewrite.Patch, expected []workload) ([]Measurement, error)
 	// reserve estimates how long it takes to finish once the trials end.
-	reserve() time.Duration
+	reserve(trial time.Duration) time.Duration
 }
 
 // A rejection is an error that condemns a change, and lets the job go on.
@@ -53,7 +56,7 @@ type search struct {
 	fixes   []*Fix              // all that were considered
 
 	trials    int           // the first is made whatever the time
-	trialTime time.Duration // of the latest
+	trialTime time.Duration // on average
 	outOfTime bool
 }
 
@@ -151,11 +154,12 @@ func (s *search) meet(c *candidate) {
 // try judges independent candidates in one build, and keeps the winners.
 func (s *search) try(ctx context.Context, batch []*candidate) error {
 	start := time.Now()
-	if s.trials++; s.trials > 1 && start.Add(s.trialTime+s.lab.reserve()).After(s.deadline) {
+	if s.trials > 0 && start.Add(s.trialTime+s.lab.reserve(s.trialTime)).After(s.deadline) {
 		s.outOfTime = true
 		return nil
 	}
-	defer func() { s.trialTime = time.Since(start) }()
+	s.trials++
+	defer func() { s.trialTime = (s.trialTime*time.Duration(s.trials-1) + time.Since(start)) / time.Duration(s.trials) }()
 	for _, c := range batch {
 		s.progress.Note("trying %s", c)
 	}
@@ -173,7 +177,7 @@ func (s *search) try(ctx context.Context, batch []*candidate) error {
 	}
 	var winners []*candidate
 	for _, c := range batch {
-		own := slices.DeleteFunc(slices.Clone(measured), func(m Measurement) bool { return !slices.Contains(c.witnesses(), m.workload()) })
+		own := c.witnessed(measured)
 		v := judge(own, s.keepAllocs)
 		c.record(v, own)
 		s.progress.Note("  %s %s: %s", c.fixes[0].Status, c, v.reason)

@@ -79,15 +79,16 @@ func (l *fakeLab) check(_ context.Context, p rewrite.Patch) error {
 	return nil
 }
 
-func (l *fakeLab) measure(_ context.Context, base, head rewrite.Patch, on []workload) (measured []Measurement, err error) {
-	final := on == nil
-	if final {
-		for name := range strings.SplitSeq("A B C D E", " ") {
-			on = append(on, workload{name: name})
-		}
-	} else {
-		l.trials++
-	}
+func (l *fakeLab) measure(_ context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error) {
+	l.trials++
+	return l.compare(base, head, on, false), nil
+}
+
+func (l *fakeLab) measureAfresh(_ context.Context, p rewrite.Patch, _ []workload) ([]Measurement, error) {
+	return l.compare(rewrite.Patch{}, p, []workload{{name: "A"}, {name: "B"}, {name: "C"}, {name: "E"}}, true), nil
+}
+
+func (l *fakeLab) compare(base, head rewrite.Patch, on []workload, final bool) (measured []Measurement) {
 	cost := func(p rewrite.Patch, name string) (time, allocs float64) {
 		time, allocs = 1, 8
 		for _, r := range l.applied(p) {
@@ -112,10 +113,10 @@ func (l *fakeLab) measure(_ context.Context, base, head rewrite.Patch, on []work
 			Allocations: &Allocations{allocsBefore, allocsAfter, stats.Exact(allocsBefore, allocsAfter, stats.LowerIsBetter)},
 		})
 	}
-	return measured, nil
+	return measured
 }
 
-func (*fakeLab) reserve() time.Duration { return 0 }
+func (*fakeLab) reserve(time.Duration) time.Duration { return 0 }
 
 func TestSearch(t *testing.T) {
 	type by = map[string]float64
@@ -177,7 +178,7 @@ func TestSearch(t *testing.T) {
 		},
 		"luck is not confirmed": {
 			rewrites: []plantedRewrite{with(winner("lucky", "A", 0.1), func(r *plantedRewrite) { r.lucky = true }), winner("right", "B", 0.3)},
-			want:     map[string]string{"lucky": "did not hold up", "right": "kept"},
+			want:     map[string]string{"lucky": "did not confirm", "right": "kept"},
 			trials:   1,
 		},
 		"fewer allocations are not enough": {rewrites: allocsOnly, want: map[string]string{"lean": "--keep-allocs"}, trials: 1},

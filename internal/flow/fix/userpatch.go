@@ -44,7 +44,7 @@ func (l *lab) judgePatch(ctx context.Context, p rewrite.Patch, report *Report) e
 	} else if err != nil {
 		return err
 	}
-	if report.Confirmed, err = measureAll(ctx, l, measurable); err != nil {
+	if report.Confirmed, err = measureAll(ctx, l, measurable, nil); err != nil {
 		return err
 	}
 	f.record(judge(report.Confirmed, l.KeepAllocs), report.Confirmed)
