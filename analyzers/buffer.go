@@ -41,7 +41,7 @@ func newBufferRule(name, doc string, dir stream.Direction, rewrite func(*bufferi
 				b.classify(use, program.NewTrace(dir, open.Call))
 			}
 			t := b.trace
-			if t.Small && t.Repeated && !t.Failed && t.Effect&stream.Inspects == 0 && !t.UsedAfterClose(open.Var) && b.movesOnceSettled() {
+			if t.Small && t.Repeated && !t.Failed && !t.UsedAfterClose(open.Var) && b.movesOnceSettled() {
 				rewrite(b)
 			}
 		}
@@ -75,7 +75,10 @@ func (b *buffering) movesOnceSettled() bool {
 }
 
 // closable reports whether the file's stand-in needs a Close method.
-func (b *buffering) closable() bool { return b.trace.Effect&stream.Closes != 0 }
+func (b *buffering) closable() bool { return b.trace.Effect&(stream.Closes|stream.Inspects) != 0 }
+
+// inspected reports whether it needs Name and Stat methods too.
+func (b *buffering) inspected() bool { return b.trace.Effect&stream.Inspects != 0 }
 
 // declare gives the stand-in a name before the first statement that moves data,
 // and makes the moving uses refer to it. A standard stream stays unbuffered.
@@ -97,9 +100,33 @@ func (b *buffering) declare(names []string, comment, value string) string {
 	return name
 }
 
+const (
+	inputFileSource = `// An $name is the part of os.File that reading needs.
+type $name interface {
+	${io.ReadCloser}
+	Name() string
+	Stat() (${os.FileInfo}, error)
+}`
+	outputFileSource = `// An $name is the part of os.File that writing needs.
+type $name interface {
+	${io.WriteCloser}
+	Name() string
+}`
+)
+
 // interfaceAt spells the interface that the stand-in is known by.
 func (b *buffering) interfaceAt(pos token.Pos) string {
 	names := map[stream.Direction][2]string{stream.Reading: {"Reader", "ReadCloser"}, stream.Writing: {"Writer", "WriteCloser"}}[b.dir]
+	if b.inspected() {
+		name, source := "inputFile", inputFileSource
+		if b.dir == stream.Writing {
+			name, source = "outputFile", outputFileSource
+		}
+		if b.File(pos) != b.File(b.open.Call.Node().Pos()) && !b.Portable(b.open.Var, pos) || b.editor.Lookup(pos, name) != b.Types.Scope().Lookup(name) {
+			b.fix.Abandon()
+		}
+		return b.fix.Helper(b.moved[0], name, source)
+	}
 	if b.closable() {
 		return b.fix.Import(pos, "io", names[1])
 	}

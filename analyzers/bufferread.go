@@ -19,8 +19,8 @@ all that happens to it, callees included, is sequential reading and Close:
 
 	n := count(f)    =>    n := count(bufio.NewReader(f))
 
-A buffer reads ahead, so the rule declines a file that is positioned with Seek,
-that goes to a type assertion, another goroutine or unknown code, or that others
+A buffer reads ahead, so the rule declines a file that is moved by Seek once
+reading has begun, that goes to a type assertion, another goroutine or unknown code, or that others
 share, as they do standard input.`, stream.Reading, bufferRead)
 }
 
@@ -47,11 +47,23 @@ func $name(f *${os.File}) ${io.Reader} {
 }`
 )
 
+// bufferedInputSource serves helpers that also ask for the file's name or status.
+const bufferedInputSource = `// A $name is a file that is read through a buffer.
+type $name struct {
+	%s
+	buffer ${io.Reader}
+}
+
+func (f $name) Read(p []byte) (int, error) { return f.buffer.Read(p) }`
+
 func bufferRead(b *buffering) {
-	if len(b.unknown) > 0 {
-		return
-	}
 	file, first := b.open.Var.Name(), b.moved[0]
+	// Whatever else is done with the file must be over before the buffer is made.
+	for _, use := range b.unknown {
+		if !b.trace.Prepares(b.open, use, index.Child(b.open.Block, first)) {
+			return
+		}
+	}
 	b.fix = b.editor.Fix("Read %s through a bufio.Reader", file)
 	b.retype()
 
@@ -65,6 +77,8 @@ func bufferRead(b *buffering) {
 		value = b.fix.Helper(first, "newFullReader", fmt.Sprintf(fullReaderConstructor, reader)) + "(" + file + ")"
 	}
 	switch {
+	case b.inspected():
+		value = fmt.Sprintf("%s{%s, %s}", b.fix.Helper(first, "bufferedInput", fmt.Sprintf(bufferedInputSource, b.interfaceAt(pos))), file, value)
 	case b.closable():
 		plain = false
 		value = fmt.Sprintf("struct {\n%s\n%s\n}{%s, %s}", b.fix.Import(pos, "io", "Reader"), b.fix.Import(pos, "io", "Closer"), value, file)

@@ -41,6 +41,8 @@ type $name struct {
 	file *${os.File}
 }
 
+func (f $name) Name() string { return f.file.Name() }
+
 func (f $name) Close() error {
 	err := f.Flush()
 	if closeErr := f.file.Close(); err == nil {

@@ -84,6 +84,21 @@ func (p *pass) errorSource(check errorCheck) inspector.Cursor {
 	return inspector.Cursor{}
 }
 
+// checks reports whether stmt assigns the error that check looks at.
+func (p *pass) checks(check errorCheck, stmt inspector.Cursor) bool {
+	err := p.Var(check.operand.Node())
+	return err != nil && (p.ChangedIn(err, stmt.Node().Pos(), stmt.Node().End()) || check.source.Valid() && stmt.Contains(check.source))
+}
+
+// checksMove reports whether check looks at the error of code that writes the file.
+func (w *window) checksMove(check errorCheck) bool {
+	if check.source.Valid() {
+		return w.trace.MovesIn(check.source)
+	}
+	before, ok := check.stmt.PrevSibling()
+	return ok && w.trace.MovesIn(before) && w.checks(check, before)
+}
+
 // failing reports whether stmt is on a path that reports a failure already.
 func (w *window) failing(stmt inspector.Cursor) bool {
 	last, _ := stmt.Parent().LastChild()
@@ -111,7 +126,7 @@ func (w *window) failing(stmt inspector.Cursor) bool {
 		passesOn = isError(w.Info.TypeOf(result))
 	}
 	check, ok := w.errorCheck(stmt.Parent().Parent())
-	return ok && stmt.Parent().ParentEdgeKind() == edge.IfStmt_Body && (passesOn || check.source.Valid() && w.trace.MovesIn(check.source))
+	return ok && stmt.Parent().ParentEdgeKind() == edge.IfStmt_Body && (passesOn || w.checksMove(check))
 }
 
 // leave plans a return of the owner.
@@ -169,9 +184,9 @@ func (w *window) checkedFlush(stmt inspector.Cursor, pos token.Pos) string {
 	var writes, opens []errorCheck
 	for c := range w.Root.Preorder((*ast.IfStmt)(nil), (*ast.ExprStmt)(nil)) {
 		switch check, ok := w.errorCheck(c); {
-		case !ok || !check.source.Valid():
-		case w.contains(c) && w.trace.MovesIn(check.source):
+		case ok && w.contains(c) && w.checksMove(check):
 			writes = slices.Insert(writes, 0, check) // the last is the nearest in meaning
+		case !ok || !check.source.Valid():
 		case w.trace.MovesIn(check.source) && w.Leaves(index.Body(c)), slices.Contains(w.trace.Transfers, check.source):
 			writes = append(writes, check)
 		case check.source == w.open.Call || slices.Contains(w.trace.Owners, check.source):

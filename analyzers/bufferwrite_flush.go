@@ -40,7 +40,7 @@ func (b *buffering) newWindow(block, from inspector.Cursor) *window {
 	}
 	// Keep a call and the check of its error together.
 	if last+1 < len(list) {
-		if check, ok := w.errorCheck(list[last+1]); ok && check.source.Valid() && list[last].Contains(check.source) {
+		if check, ok := w.errorCheck(list[last+1]); ok && b.checks(check, list[last]) {
 			last++
 		}
 	}
@@ -226,11 +226,10 @@ func (w *window) isWrite(c inspector.Cursor) bool {
 		return false
 	}
 	switch w.Callee(c.Node()) {
-	case "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln", "io.WriteString":
+	case "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln", "io.WriteString", "(io.Writer).Write", "(*os.File).Write", "(*os.File).WriteString":
 		return true
 	}
-	sel, ok := c.Node().(*ast.CallExpr).Fun.(*ast.SelectorExpr)
-	return ok && strings.HasPrefix(sel.Sel.Name, "Write") && w.Info.Selections[sel] != nil && w.trace.MovesIn(c.Child(sel))
+	return false
 }
 
 // cold reports whether stmt is on a path that gives up, where a flush costs nothing.

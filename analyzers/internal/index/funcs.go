@@ -3,6 +3,7 @@ package index
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -61,33 +62,62 @@ func (p *Package) Callees(call inspector.Cursor) []inspector.Cursor {
 }
 
 // Targets returns every function that the expression at fun may stand for, if
-// all are in this package. It sees through variables, parameters and fields.
+// all are in this package. It sees through variables, parameters, fields and
+// tables of functions.
 func (p *Package) Targets(fun ast.Expr) ([]inspector.Cursor, bool) { return p.targets(fun, 0) }
 
 func (p *Package) targets(fun ast.Expr, depth int) (targets []inspector.Cursor, all bool) {
-	const maxHops = 3
 	if literal, ok := ast.Unparen(fun).(*ast.FuncLit); ok {
 		c, ok := p.Root.FindByPos(literal.Pos(), literal.End())
 		return []inspector.Cursor{c}, ok && c.Node() == literal
 	}
+	if entry, ok := ast.Unparen(fun).(*ast.IndexExpr); ok && p.Var(entry.X) != nil {
+		return p.targetsOf(p.entries(p.Var(entry.X)), depth)
+	}
 	switch callee := typeutil.Callee(p.Info, &ast.CallExpr{Fun: fun}).(type) {
 	case *types.Func:
 		source, ok := p.Source(callee, fun)
-		return []inspector.Cursor{source}, ok && callee.Signature().Recv() == nil
+		return []inspector.Cursor{source}, ok
 	case *types.Var:
-		values, all := p.Stores(callee)
-		if !all || depth == maxHops {
-			return nil, false
-		}
-		for _, value := range values {
-			more, ok := p.targets(value, depth+1)
-			if !ok {
-				return nil, false
-			}
-			targets = append(targets, more...)
+		if values, all := p.Stores(callee); all {
+			return p.targetsOf(values, depth)
 		}
 	}
+	return nil, false
+}
+
+func (p *Package) targetsOf(values []ast.Expr, depth int) (targets []inspector.Cursor, all bool) {
+	const maxHops = 4
+	if depth == maxHops {
+		return nil, false
+	}
+	for _, value := range values {
+		more, ok := p.targets(value, depth+1)
+		if !ok {
+			return nil, false
+		}
+		targets = append(targets, more...)
+	}
 	return targets, len(targets) > 0
+}
+
+// entries returns the elements of a map or slice that is given one literal and is only indexed.
+func (p *Package) entries(table *types.Var) (values []ast.Expr) {
+	stores, all := p.Stores(table)
+	if !all || len(stores) != 1 || slices.ContainsFunc(p.Uses(table), func(use inspector.Cursor) bool {
+		return use.ParentEdgeKind() != edge.IndexExpr_X || p.Access(use.Parent()) != Read
+	}) {
+		return nil
+	}
+	if literal, ok := stores[0].(*ast.CompositeLit); ok {
+		for _, elt := range literal.Elts {
+			if entry, ok := elt.(*ast.KeyValueExpr); ok {
+				elt = entry.Value
+			}
+			values = append(values, elt)
+		}
+	}
+	return values
 }
 
 // Callers returns the calls of the function declaration or literal at fn. The
@@ -143,6 +173,11 @@ func (p *Package) Methods(name string) []inspector.Cursor {
 // if the argument is packed into a variadic slice.
 func (p *Package) Param(fn, arg inspector.Cursor) *types.Var {
 	sig, i := p.Signature(fn), arg.ParentEdgeIndex()
+	if called, ok := p.TypeOf(arg.Parent().ChildAt(edge.CallExpr_Fun, -1)).Underlying().(*types.Signature); ok && called.Params().Len() > sig.Params().Len() {
+		if i--; i < 0 {
+			return sig.Recv() // of a method expression
+		}
+	}
 	if sig.Variadic() && i >= sig.Params().Len()-1 && !arg.Parent().Node().(*ast.CallExpr).Ellipsis.IsValid() {
 		return nil
 	}

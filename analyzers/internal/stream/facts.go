@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/whet/whet/analyzers/internal/index"
 )
@@ -72,9 +73,32 @@ func (p *Program) describe(fn inspector.Cursor) summary {
 			continue
 		}
 		t := p.NewTrace(dir, def)
-		if effect := t.variable(params.At(i), &Value{}); !t.Failed && effect == Moves && len(t.Owners) == 0 {
+		t.exporting = true
+		if t.variable(params.At(i), &Value{}); !t.Failed && t.Effect == Moves && len(t.Owners) == 0 {
 			s.Params[param{i, dir}] = t.Traits
 		}
 	}
 	return s
+}
+
+// export follows the struct that a constructor returns into all that another
+// package can do with it, which is to call its methods.
+func (t *Trace) export(constructor inspector.Cursor, r result) Effect {
+	typ := t.Signature(constructor).Results().At(0).Type()
+	if r.index > 0 || r.value.field == nil || r.value.field.Exported() || types.IsInterface(typ) {
+		return t.fail()
+	}
+	t.Kept = true
+	for _, selection := range typeutil.IntuitiveMethodSet(typ, nil) {
+		if selection.Obj().Exported() && len(selection.Index()) == 1 {
+			method, ok := t.Source(selection.Obj().(*types.Func), constructor.Node())
+			if !ok {
+				return t.fail()
+			}
+			if recv := t.Signature(method).Recv(); recv.Name() != "" {
+				t.variable(recv, r.value)
+			}
+		}
+	}
+	return Moves
 }

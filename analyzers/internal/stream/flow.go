@@ -25,6 +25,8 @@ func (t *Trace) flow(c inspector.Cursor, value *Value) Effect {
 	}
 	if value.isFile() {
 		t.fit(t.TypeOf(c))
+	} else if value.foreign != nil && types.IsInterface(t.TypeOf(c)) {
+		return t.fail()
 	}
 	parent := c.Parent()
 	switch c.ParentEdgeKind() {
@@ -241,6 +243,9 @@ func Deferred(c inspector.Cursor) bool {
 func (t *Trace) selector(c inspector.Cursor, value *Value) Effect {
 	sel := t.Info.Selections[c.Node().(*ast.SelectorExpr)]
 	if sel.Kind() == types.FieldVal {
+		if value.foreign != nil {
+			return 0 // the file is in an unexported field
+		}
 		if value.field == nil {
 			return t.fail()
 		}
@@ -255,11 +260,8 @@ func (t *Trace) selector(c inspector.Cursor, value *Value) Effect {
 	if value.isFile() {
 		return t.method(c.Parent(), sel.Obj().Name())
 	}
-	if value.encoder {
-		if sel.Obj().Name() != "Encode" {
-			return 0 // a setting
-		}
-		return t.transfer(c.Parent(), Traits{Small: true})
+	if value.foreign != nil {
+		return t.transfer(c.Parent(), *value.foreign)
 	}
 	return t.holderMethod(c.Parent(), value, sel.Obj().Name())
 }
@@ -344,7 +346,13 @@ func (t *Trace) returned(fn inspector.Cursor, r result) Effect {
 		return Moves
 	}
 	t.returns[fn] = append(t.returns[fn], r)
+	if t.exporting && fn == index.Func(t.origin) {
+		return t.export(fn, r)
+	}
 	calls := t.Entered[fn]
+	if t.exporting && len(calls) == 0 {
+		return t.fail()
+	}
 	if fn == index.Func(t.origin) || len(calls) == 0 {
 		var all bool
 		if calls, all = t.Callers(fn); !all {

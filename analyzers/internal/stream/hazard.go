@@ -86,17 +86,17 @@ func (p *Program) funcHazard(c inspector.Cursor, seen map[inspector.Cursor]bool)
 	if _, literal := fun.(*ast.FuncLit); literal {
 		return 0 // judged where it stands
 	}
+	if targets, ok := p.Targets(fun); ok {
+		var all Hazard
+		for _, fn := range targets {
+			all |= p.hazards(fn, seen)
+		}
+		return all
+	}
 	switch callee := typeutil.Callee(p.Info, &ast.CallExpr{Fun: fun}).(type) {
 	case *types.Builtin:
 		return map[string]Hazard{"panic": Panics, "close": Observes}[callee.Name()]
 	case *types.Var:
-		if targets, ok := p.Targets(fun); ok {
-			var all Hazard
-			for _, fn := range targets {
-				all |= p.hazards(fn, seen)
-			}
-			return all
-		}
 		// A parameter is judged at the call that passed it, if that was on the way here.
 		if def, ok := p.Def(callee); ok && callee.Kind() == types.ParamVar && p.Fixed(callee) {
 			for code := range seen {
@@ -106,12 +106,12 @@ func (p *Program) funcHazard(c inspector.Cursor, seen map[inspector.Cursor]bool)
 			}
 		}
 	case *types.Func:
-		return p.declaredHazard(callee, fun, seen)
+		return p.declaredHazard(callee, seen)
 	}
 	return Observes
 }
 
-func (p *Program) declaredHazard(fn *types.Func, at ast.Node, seen map[inspector.Cursor]bool) Hazard {
+func (p *Program) declaredHazard(fn *types.Func, seen map[inspector.Cursor]bool) Hazard {
 	if recv := fn.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
 		// Other packages' versions of the everyday methods are taken to be quiet.
 		everyday := strings.Fields("Read ReadByte ReadRune Write WriteString WriteByte Close Error String Mode Size")
@@ -123,9 +123,6 @@ func (p *Program) declaredHazard(fn *types.Func, at ast.Node, seen map[inspector
 			all |= p.hazards(method, seen)
 		}
 		return all
-	}
-	if source, ok := p.Source(fn, at); ok {
-		return p.hazards(source, seen)
 	}
 	if p.imported[fn.Origin()].Quiet {
 		return 0

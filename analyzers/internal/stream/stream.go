@@ -40,6 +40,7 @@ type Traits struct {
 	Small    bool    // some transfer may be small
 	Repeated bool    // some transfer may happen many times
 	Checked  bool    // the error of some transfer is looked at
+	Kept     bool    // the function returns an object whose methods do the transfers
 	Scanned  bool    // fmt scans it, and so behaves differently if it can unread a rune
 	Raw      []int64 // the sizes of plain Read calls, which may come up short; 0 if unknown
 	Whole    []int64 // the sizes of reads that go on until they are satisfied
@@ -74,7 +75,7 @@ type Value struct {
 	inner   *Value
 	holder  types.Type       // for a struct: its type
 	closure inspector.Cursor // for a function literal that captures the file
-	encoder bool             // for a standard encoder that writes the file
+	foreign *Traits          // for an object of another package: what its methods do
 }
 
 // Path returns the selectors that lead from v to the file, such as ".out.w".
@@ -97,7 +98,7 @@ func (v *Value) depth() int {
 }
 
 func (v *Value) equal(w *Value) bool {
-	return v.field == w.field && v.closure == w.closure && v.encoder == w.encoder && (v.inner == nil || v.inner.equal(w.inner))
+	return v.field == w.field && v.closure == w.closure && (v.foreign == nil) == (w.foreign == nil) && (v.inner == nil || v.inner.equal(w.inner))
 }
 
 // A Carrier is a variable that holds the file, directly or not.
@@ -121,10 +122,11 @@ type Trace struct {
 	Owners       []inspector.Cursor                      // calls that return the file from the function that opens it
 
 	*Program
-	dir     Direction
-	origin  inspector.Cursor // where the file enters its first function
-	returns map[inspector.Cursor][]result
-	fields  map[*types.Var]bool
+	dir       Direction
+	exporting bool             // the trace is of a parameter, for other packages
+	origin    inspector.Cursor // where the file enters its first function
+	returns   map[inspector.Cursor][]result
+	fields    map[*types.Var]bool
 }
 
 // A result is a value that a function returns.

@@ -62,9 +62,6 @@ func (t *Trace) errorKept(call inspector.Cursor) bool {
 // foreign follows value into a function of another package.
 func (t *Trace) foreign(arg inspector.Cursor, value *Value) Effect {
 	call := arg.Parent()
-	if t.Callee(call.Node()) == "encoding/json.NewEncoder" && t.dir == Writing && value.isFile() {
-		return t.flow(call, &Value{encoder: true})
-	}
 	traits, ok := t.standard(arg)
 	if !ok {
 		if fn := typeutil.StaticCallee(t.Info, call.Node().(*ast.CallExpr)); fn != nil && t.Callee(call.Node()) != "" {
@@ -73,6 +70,11 @@ func (t *Trace) foreign(arg inspector.Cursor, value *Value) Effect {
 	}
 	switch {
 	case !ok:
+		return t.fail()
+	case traits.Kept && value.isFile():
+		t.received(call, result{0, &Value{foreign: &traits}})
+		return Moves
+	case traits.Kept:
 		return t.fail()
 	case value.isFile():
 		return t.transfer(call, traits)
@@ -92,8 +94,7 @@ func (t *Trace) foreign(arg inspector.Cursor, value *Value) Effect {
 }
 
 // standard describes what a function of the standard library does with the
-// argument at arg. It lists those that are done with it when they return, and
-// that do not buffer it themselves.
+// argument at arg. It lists only those that do not buffer it themselves.
 func (t *Trace) standard(arg inspector.Cursor) (Traits, bool) {
 	call := arg.Parent().Node().(*ast.CallExpr)
 	name, first := t.Callee(call), arg.ParentEdgeIndex() == 0
@@ -101,6 +102,8 @@ func (t *Trace) standard(arg inspector.Cursor) (Traits, bool) {
 		switch name {
 		case "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln", "io.WriteString", "encoding/binary.Write", "io.CopyN":
 			return Traits{Small: true}, first
+		case "encoding/json.NewEncoder":
+			return Traits{Small: true, Kept: true}, true
 		case "io.Copy":
 			return Traits{}, first
 		}
