@@ -75,6 +75,10 @@ func (a *app) rootCommand() *cobra.Command {
 		a.runCommand(),
 		a.reportCommand(),
 		a.tuneCommand(),
+		a.benchCommand(),
+		a.statCommand(),
+		a.timeCommand(),
+		a.doctorCommand(),
 		a.runsCommand(),
 	)
 	return root

@@ -187,5 +187,10 @@ func (s *benchmarkSubject) describe(r *Result) {
 	if procs := cmp.Or(s.procs, s.Procs); procs > 1 {
 		r.Name = fmt.Sprintf("%s-%d", s.Name, procs)
 	}
+	for side, p := range s.paces {
+		if time := r.Sample(Time, s.Sides[side].Label); time != nil {
+			time.Iterations = r.Rounds * p.turns * p.n
+		}
+	}
 	r.Warnings = append(r.Warnings, s.faults(r.Name)...)
 }

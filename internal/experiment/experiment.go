@@ -30,7 +30,8 @@ type Plan struct {
 	// Rounds, if set, replaces the budget and early stopping by this many
 	// blocks of one round each.
 	Rounds int
-	// LeastBlocks holds off early stopping until there are this many blocks.
+	// LeastBlocks holds off early stopping until there are this many blocks,
+	// for which it may take up to twice the budget.
 	LeastBlocks int
 	// Rule judges the trials. A zero Alpha or Margin takes the default, and a
 	// zero Family is the number of comparisons. Layouts is set for each trial.
@@ -96,7 +97,7 @@ func run(ctx context.Context, plan Plan, trials []*trial) ([]*Result, error) {
 		err = link(ctx, open, block)
 		for _, t := range open {
 			if err == nil {
-				plan.Progress(clock.status(t.Name))
+				plan.Progress(clock.status("measuring " + t.Name))
 				err = t.measureBlock(ctx, block)
 			}
 		}

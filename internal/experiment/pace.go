@@ -36,7 +36,10 @@ const (
 	probeTime     = 16 * time.Millisecond
 	maxIterations = 1_000_000_000 // as in the testing package
 
+	// A reading spans many collections, or at least a few where they are rare.
 	collectionsPerReading = 8
+	fewestCollections     = 3
+	longReading           = 32 * time.Millisecond
 )
 
 // calibrate runs a benchmark at rising iteration counts to learn its costs.
@@ -162,7 +165,7 @@ func (p *pace) collection() (period, length time.Duration) {
 		leastHeadroom = 4 << 20
 		leastLength   = 300 * time.Microsecond
 		scanPerByte   = time.Nanosecond
-		leastShare    = 0.01
+		leastShare    = 0.02
 	)
 	perOp := marginal(p.long.Allocated, p.single.Allocated, p.long.N)
 	between := max(p.long.Headroom, leastHeadroom) / perOp * p.perOp
@@ -203,7 +206,7 @@ func (p *pace) choose(fresh bool) {
 	// Iterations can cost far more than their timed part.
 	wallPerOp := float64(p.long.Wall-p.single.Wall) / float64(p.long.N)
 	p.n = int(min(math.Ceil(float64(turn)/max(p.perOp, wallPerOp/8)), maxIterations))
-	if reading := min(collectionsPerReading*period, longestTurn); !fresh {
+	if reading := min(collectionsPerReading*period, max(fewestCollections*period, longReading), longestTurn); !fresh {
 		p.turns = max(1, int(math.Round(float64(reading)/max(float64(turn), p.perOp))))
 	}
 }

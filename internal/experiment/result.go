@@ -62,9 +62,10 @@ type Metric struct {
 type Sample struct {
 	Label string
 	stats.Summary
-	Values []float64     // one for each block, in order
-	Peak   float64       // the largest single reading
-	Change *stats.Change // from the base; nil if not compared
+	Values     []float64     // one for each block, in order
+	Iterations int           // of a benchmark, over all blocks
+	Peak       float64       // the largest single reading
+	Change     *stats.Change // from the base; nil if not compared
 }
 
 // MarshalJSON writes unbounded intervals as null, and leaves out the raw figures.

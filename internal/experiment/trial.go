@@ -188,12 +188,11 @@ func (t *trial) canFinish() bool {
 		return true
 	case t.plan.Rounds > 0 || t.blocks < stats.MinBlocks:
 		return false
-	case t.spent >= t.plan.Budget || t.starting >= max(2*t.plan.Budget, 2*time.Second):
+	case t.spent >= t.plan.Budget && t.blocks >= t.plan.LeastBlocks, t.spent >= 2*t.plan.Budget, t.starting >= max(2*t.plan.Budget, 2*time.Second):
 		return true
 	case len(sides) == 1 || sides[0] != 0:
-		// With nothing to compare, only a side that was meant to be alone
-		// has a use for its whole budget.
-		return len(t.labels) > 1 && t.blocks >= stats.EnoughLayouts
+		// Among comparisons, a side on its own is only there to be listed.
+		return t.Rule.Family > 0 && t.blocks >= stats.EnoughLayouts
 	case t.blocks < t.plan.LeastBlocks:
 		return false
 	}

@@ -2,7 +2,10 @@ package proc
 
 import (
 	"encoding/binary"
+	"fmt"
+	"os"
 	"runtime"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -51,4 +54,14 @@ func countChildren(kind uint32, events map[string]uint64) (stop func() map[strin
 		}
 		return counts
 	}
+}
+
+// PeakMemoryFloor returns the least peak memory that a child can be seen to
+// have. Until it calls exec it shares whet's memory, and Linux counts that.
+func PeakMemoryFloor() int64 {
+	status, _ := os.ReadFile("/proc/self/status") // without it there is no known floor
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int64
+	_, _ = fmt.Sscan(peak, &kib)
+	return kib << 10
 }

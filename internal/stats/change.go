@@ -8,6 +8,7 @@ import (
 // A Verdict is what a comparison shows.
 type Verdict string
 
+// The verdicts.
 const (
 	Better       Verdict = "better"
 	Worse        Verdict = "worse"
@@ -18,6 +19,7 @@ const (
 // A Direction says which way a quantity improves.
 type Direction int
 
+// The directions.
 const (
 	LowerIsBetter Direction = iota
 	HigherIsBetter
@@ -29,6 +31,7 @@ const (
 type Change struct {
 	Percent, Low, High float64
 	Verdict            Verdict
+	P                  float64 // of an unpaired test; 0 for any other
 }
 
 // Exceeds reports whether the whole interval is a regression of more than
@@ -66,7 +69,8 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		Low     *float64 `json:"low"`
 		High    *float64 `json:"high"`
 		Verdict Verdict  `json:"verdict"`
-	}{Finite(c.Percent), Finite(c.Low), Finite(c.High), c.Verdict})
+		P       float64  `json:"p,omitempty"`
+	}{Finite(c.Percent), Finite(c.Low), Finite(c.High), c.Verdict, c.P})
 }
 
 // Finite returns nil in place of a number that JSON cannot hold.

@@ -10,13 +10,13 @@ import (
 // in the median and the p-value of the Mann-Whitney test are benchstat's, and
 // so is the decision that there is a difference. The interval holds the shifts
 // that the same test would not reject at alpha.
-func Unpaired(base, head []float64, alpha, margin float64, d Direction) (c Change, p float64) {
+func Unpaired(base, head []float64, alpha, margin float64, d Direction) Change {
 	a, b := newSample(base), newSample(head)
-	p = benchmath.AssumeNothing.Compare(a, b).P
+	p := benchmath.AssumeNothing.Compare(a, b).P
 	base, head = a.Values, b.Values // sorted
 
 	level := middle(base)
-	c = Change{Percent: percentOf(middle(head)-level, level), Low: math.Inf(-1), High: math.Inf(1)}
+	c := Change{P: p, Percent: percentOf(middle(head)-level, level), Low: math.Inf(-1), High: math.Inf(1)}
 	k, pairs := rankCritical(alpha, len(base), len(head)), len(base)*len(head)
 	switch {
 	case min(len(base), len(head)) > 1 && constant(base) && constant(head) && (k > 0 || c.Percent == 0):
@@ -40,7 +40,7 @@ func Unpaired(base, head []float64, alpha, margin float64, d Direction) (c Chang
 	default:
 		c.Verdict = Inconclusive
 	}
-	return c, p
+	return c
 }
 
 // nthDifference returns the nth smallest, from 1, of all head[j]-base[i] for

@@ -1,0 +1,5 @@
+//go:build !fast
+
+package fib
+
+func fib(n int) int { return Slow(n) }

@@ -1,0 +1,167 @@
+package compare
+
+import (
+	"bytes"
+	"context"
+	"debug/buildinfo"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/store"
+)
+
+// A base is the older side of a comparison.
+type base interface {
+	fmt.Stringer
+	// tests returns its own build of a package's tests, or nil if it has none.
+	tests(context.Context, *gotool.Package) (*benchmark.Build, error)
+	// withNewTests returns a build of its code with as much of the working
+	// tree's tests as compiles, or nil.
+	withNewTests(context.Context, *gotool.Package) *benchmark.Build
+}
+
+// findBase takes --base as a file, else as a saved name, else as a revision.
+func (r *benchRun) findBase(ctx context.Context, packages []*gotool.Package) (base, error) {
+	info, err := os.Stat(r.Base)
+	isFile := err == nil && !info.IsDir()
+	if isFile {
+		if built, err := buildinfo.ReadFile(r.Base); err == nil {
+			return r.binaryBase(built, packages)
+		}
+	}
+	// Hexadecimal digits could start both a run's id and a commit's.
+	if run, err := r.Store.Find(r.Base, hasBuilds); err == nil && hasBuilds(run) && (run.Name == r.Base || run.ID == r.Base || info != nil) {
+		return r.savedBase(run)
+	}
+	revision, err := r.Tool.Revision(ctx, r.Base)
+	switch {
+	case err != nil && isFile:
+		return nil, fmt.Errorf("%s is not a test binary; make one with \"go test -c\", or compare saved output with \"whet stat\"", r.Base)
+	case err != nil:
+		return nil, fmt.Errorf("--base %s is not a test binary or a build kept with --save, and %w", r.Base, err)
+	}
+	b := &revisionBase{name: r.Base, Revision: revision, tool: r.Tool.WithOverlay(revision.Overlay), scratch: r.scratch}
+	if len(revision.Testdata) > 0 {
+		b.exported, err = revision.Export(ctx, r.scratch)
+	}
+	return b, err
+}
+
+// testsWithBenchmarks returns a build of pkg's tests, or nil if their text has
+// no benchmark, which spares most of the compiling in a large module.
+func testsWithBenchmarks(tool gotool.Tool, pkg *gotool.Package, scratch string) *benchmark.Build {
+	if !slices.ContainsFunc(pkg.TestFiles(), func(name string) bool {
+		text, err := tool.Overlay.ReadFile(name)
+		return err != nil || bytes.Contains(text, []byte("Benchmark"))
+	}) {
+		return nil
+	}
+	return benchmark.Tests(tool, pkg, scratch)
+}
+
+type revisionBase struct {
+	*gotool.Revision
+	name     string
+	tool     gotool.Tool
+	scratch  string
+	exported func(dir string) string // set if any testdata differs
+}
+
+func (b *revisionBase) String() string {
+	const short = 12
+	if strings.HasPrefix(b.Commit, b.name) {
+		return b.Commit[:short]
+	}
+	return fmt.Sprintf("%s (%s)", b.name, b.Commit[:short])
+}
+
+func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
+	old, err := b.tool.List(ctx, pkg.ImportPath)
+	if err != nil {
+		if b.lacks(pkg) {
+			return nil, context.Cause(ctx)
+		}
+		return nil, fmt.Errorf("at the base, %w", err)
+	}
+	build := testsWithBenchmarks(b.tool, old[0], b.scratch)
+	// Old tests read their own testdata, where that has changed.
+	if build != nil && slices.ContainsFunc(b.Testdata, func(name string) bool { return strings.HasPrefix(name, pkg.Dir+string(filepath.Separator)) }) {
+		build.Dir = b.exported(pkg.Dir)
+	}
+	return build, nil
+}
+
+// lacks reports whether all of a package's files are newer than the revision.
+func (b *revisionBase) lacks(pkg *gotool.Package) bool {
+	return !slices.ContainsFunc(slices.Concat(pkg.Files(), pkg.TestFiles()), func(name string) bool {
+		old, differs := b.Overlay[name]
+		return !differs || old != nil
+	})
+}
+
+func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *benchmark.Build {
+	if b.lacks(pkg) {
+		return nil
+	}
+	tool := b.tool.WithOverlay(nil)
+	for name := range tool.Overlay {
+		if filepath.Dir(name) == pkg.Dir && strings.HasSuffix(name, "_test.go") {
+			delete(tool.Overlay, name)
+		}
+	}
+	return benchmark.TestsThatCompile(ctx, tool, pkg, b.scratch)
+}
+
+// A builtBase is a base whose test binaries exist already.
+type builtBase struct {
+	name    string
+	layouts map[string][]string // by import path
+}
+
+func (b *builtBase) String() string { return b.name }
+
+func (b *builtBase) tests(_ context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
+	if layouts := b.layouts[pkg.ImportPath]; len(layouts) > 0 {
+		return benchmark.Prebuilt(pkg.Dir, layouts...), nil
+	}
+	return nil, nil
+}
+
+func (*builtBase) withNewTests(context.Context, *gotool.Package) *benchmark.Build { return nil }
+
+func (r *benchRun) binaryBase(built *buildinfo.BuildInfo, packages []*gotool.Package) (base, error) {
+	importPath, isTest := strings.CutSuffix(built.Path, ".test")
+	switch {
+	case built.Path != "" && !isTest:
+		return nil, fmt.Errorf("%s is a program, not a test binary; make one with \"go test -c\", or compare programs with \"whet time\"", r.Base)
+	case len(packages) == 1: // perhaps a fork or a copy, under another path
+		importPath = packages[0].ImportPath
+	case !slices.ContainsFunc(packages, func(p *gotool.Package) bool { return p.ImportPath == importPath }):
+		return nil, fmt.Errorf("a test binary holds one package; name the one that %s is to be compared with", r.Base)
+	}
+	path, err := filepath.Abs(r.Base)
+	r.early.warn("one-layout", "%s has one code layout and runs in a new process for each sample, so intervals are wide. "+
+		"A git revision, or a build kept with --save, can show smaller changes.", r.Base)
+	return &builtBase{name: r.Base, layouts: map[string][]string{importPath: {path}}}, err
+}
+
+func (r *benchRun) savedBase(run *store.Run) (base, error) {
+	b := &builtBase{name: fmt.Sprintf("%s (saved %s)", r.Base, run.Created.Local().Format("2006-01-02 15:04"))}
+	if err := run.ReadJSON(buildsFile, &b.layouts); err != nil {
+		return nil, err
+	}
+	for _, layouts := range b.layouts {
+		for i, name := range layouts {
+			if !filepath.IsLocal(name) || !run.Has(name) {
+				return nil, fmt.Errorf("the saved run %s has lost %s; save it again", r.Base, name)
+			}
+			layouts[i] = run.Path(name)
+		}
+	}
+	return b, nil
+}

@@ -1,0 +1,214 @@
+package benchlog
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchunit"
+)
+
+// A parser is the state that the streams of one file share.
+type parser struct {
+	log      *Log
+	err      error
+	line     int
+	streams  []*stream
+	byConfig map[string]map[string]*Series
+	row      row // reused for each line
+}
+
+// A stream is the output of one go test.
+type stream struct {
+	*parser
+	config  Config
+	series  map[string]*Series // by name, under config; nil after config changes
+	partial []byte             // of a line that is split over events
+
+	// go test prints a name, runs the benchmark, and then prints its numbers.
+	// If the benchmark prints too, the name waits here for them.
+	waiting     string
+	waitingLine Line
+}
+
+const namePrefix = "Benchmark"
+
+// write takes text that need not end at the end of a line.
+func (s *stream) write(text string) {
+	for piece := range strings.Lines(text) {
+		if s.partial = append(s.partial, piece...); strings.HasSuffix(piece, "\n") {
+			s.read(bytes.TrimRight(s.partial, "\r\n"))
+			s.partial = s.partial[:0]
+		}
+	}
+}
+
+func (s *stream) finish() {
+	s.read(s.partial)
+	s.stopWaiting()
+}
+
+func (s *stream) read(line []byte) {
+	switch {
+	case bytes.HasPrefix(line, []byte(namePrefix)):
+		s.readNamed(line)
+	case s.waiting != "" && s.row.parseEnd(line):
+		s.add([]byte(s.waiting))
+		s.waiting = ""
+	case s.readEnding(line):
+	case bytes.HasPrefix(line, []byte("Unit ")):
+		s.readUnit(strings.Fields(string(line))[1:])
+	case bytes.Contains(line, []byte(" ns/op")):
+		s.readStray(line)
+	default:
+		s.readSetting(line)
+	}
+}
+
+func (s *stream) readNamed(line []byte) {
+	name, rest := nextField(line)
+	first, _ := utf8.DecodeRune(name[len(namePrefix):])
+	switch {
+	case len(rest) == 0: // go test -v announces each benchmark
+	case s.row.parse(rest):
+		s.stopWaiting()
+		s.add(name)
+	case unicode.IsLower(first): // prose, such as "Benchmarking the parser"
+	case s.row.parseEnd(rest):
+		s.stopWaiting()
+		s.add(name)
+	default:
+		s.stopWaiting()
+		s.waiting, s.waitingLine = string(name), s.here(line)
+		s.readEnding(bytes.TrimSpace(rest))
+	}
+}
+
+// readStray takes a row that does not start its line. One that is indented, or
+// follows output with no newline, is a result. Any other may be a quotation.
+func (s *stream) readStray(line []byte) {
+	before, after, found := bytes.Cut(line, []byte(namePrefix))
+	lead := bytes.TrimSpace(before)
+	if bytes.HasPrefix(lead, []byte("#")) || bytes.HasPrefix(lead, []byte("//")) {
+		return
+	}
+	name, rest := nextField(line[len(before):])
+	if glued := len(lead) == len(before); found && len(after) > 0 && (glued || len(lead) == 0) && s.row.parse(rest) {
+		s.add(name)
+	} else if !s.readSetting(line) {
+		s.skip(s.here(line))
+	}
+}
+
+// readEnding reports whether a line shows that a benchmark or a run has ended.
+func (s *stream) readEnding(line []byte) bool {
+	starts := func(prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
+	failed := starts("panic: ") || starts("fatal error: ") || starts("signal: ") || starts("--- FAIL") || starts("FAIL\t")
+	if failed && s.log.Failed == nil {
+		here := s.here(line)
+		s.log.Failed = &here
+	}
+	if failed || starts("--- SKIP") {
+		s.waiting = ""
+	}
+	return failed
+}
+
+func (s *stream) stopWaiting() {
+	if s.waiting != "" {
+		s.skip(s.waitingLine)
+		s.waiting = ""
+	}
+}
+
+func (p *parser) here(line []byte) Line {
+	const shown = 100
+	return Line{p.line, strings.ToValidUTF8(string(line[:min(len(line), shown)]), "")}
+}
+
+func (p *parser) skip(line Line) {
+	const listed = 3
+	if p.log.Skipped++; len(p.log.Unread) < listed {
+		p.log.Unread = append(p.log.Unread, line)
+	}
+}
+
+// readSetting takes a "key: value" line, where the key starts in lower case
+// and has no space or capital.
+func (s *stream) readSetting(line []byte) bool {
+	name, rest, found := bytes.Cut(line, []byte(":"))
+	first, _ := utf8.DecodeRune(name)
+	if !found || !unicode.IsLower(first) || len(rest) > 0 && !isBlank(rest[0]) ||
+		bytes.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsUpper(r) }) {
+		return false
+	}
+	key, value := string(name), string(bytes.TrimSpace(rest))
+	switch {
+	case key == "goos" || key == "pkg":
+		s.stopWaiting()
+	case s.waiting != "", key == "go" && strings.HasPrefix(value, "downloading "), key == "testing":
+		return true // the benchmark or the go command is talking
+	}
+	if s.config.Get(key) == value {
+		return true
+	}
+	s.config, s.series = slices.Clone(s.config), nil
+	switch i := slices.IndexFunc(s.config, func(old Setting) bool { return old.Key == key }); {
+	case value == "":
+		s.config = slices.Delete(s.config, i, i+1)
+	case i >= 0:
+		s.config[i].Value = value
+	case len(s.config) == maxKeys:
+		s.err = fmt.Errorf("line %d: there are over %d different \"key: value\" lines; keep only the benchmark's own output", s.line, maxKeys)
+	default:
+		s.config = append(s.config, Setting{key, value})
+	}
+	return true
+}
+
+// readUnit takes metadata, as in "Unit B/s better=higher".
+func (s *stream) readUnit(fields []string) {
+	for i := 1; i < len(fields); i++ {
+		if key, value, ok := strings.Cut(fields[i], "="); ok {
+			_, tidy := benchunit.Tidy(1, fields[0])
+			id := benchfmt.UnitMetadataKey{Unit: tidy, Key: key}
+			s.log.Units[id] = &benchfmt.UnitMetadata{UnitMetadataKey: id, OrigUnit: fields[0], Value: value}
+		}
+	}
+}
+
+// add records the row that was just parsed.
+func (s *stream) add(name []byte) {
+	if s.series == nil {
+		id := fmt.Sprintf("%q", s.config)
+		if s.byConfig[id] == nil {
+			s.byConfig[id] = map[string]*Series{}
+		}
+		s.series = s.byConfig[id]
+	}
+	series := s.series[string(name)]
+	if series == nil {
+		series = &Series{Config: s.config, Name: string(name)}
+		s.series[series.Name], s.log.Series = series, append(s.log.Series, series)
+	}
+	for _, v := range s.row {
+		if math.IsNaN(v.value) || math.IsInf(v.value, 0) {
+			s.skip(s.here(fmt.Appendf(nil, "%s: %v %s", name, v.value, v.unit)))
+			continue
+		}
+		i := slices.IndexFunc(series.Metrics, func(m Metric) bool { return m.Unit == string(v.unit) })
+		if i < 0 {
+			if i = len(series.Metrics); i == maxUnits {
+				s.err = fmt.Errorf("line %d: %s has over %d units", s.line, name, maxUnits)
+				return
+			}
+			series.Metrics = append(series.Metrics, Metric{Unit: string(v.unit)})
+		}
+		series.Metrics[i].Values = append(series.Metrics[i].Values, v.value)
+	}
+}
