@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/collect/program"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/read/timers"
@@ -93,7 +93,9 @@ func (r *recorder) testJobs(ctx context.Context, j job) ([]job, error) {
 		return []job{j}, nil
 	}
 	r.Progress.Step("finding the benchmarks of %s, which runs each once", j.pkg.ImportPath)
-	names, err := r.findBenchmarks(ctx, binary)
+	listing, err := benchmark.List(ctx, binary, r.Target.Bench, benchLimit, r.testArgs()...)
+	// One that is too slow to finish can still be profiled.
+	names := slices.Concat(listing.Names, listing.Hung)
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
@@ -113,35 +115,6 @@ func (r *recorder) testJobs(ctx context.Context, j job) ([]job, error) {
 		jobs = append(jobs, j)
 	}
 	return jobs, nil
-}
-
-// findBenchmarks keeps a benchmark that fails, so that its own run shows why.
-// One that crashes the binary hides those after it, so then each top-level
-// benchmark is searched by itself.
-func (r *recorder) findBenchmarks(ctx context.Context, binary gotool.TestBinary) ([]string, error) {
-	search := func(pattern string) ([]string, error) {
-		ctx, cancel := context.WithTimeout(ctx, 10*benchLimit)
-		defer cancel()
-		return binary.Benchmarks(ctx, pattern, r.testArgs()...)
-	}
-	names, err := search(r.Target.Bench)
-	if err == nil || ctx.Err() != nil {
-		return names, err
-	}
-	if len(names) == 0 {
-		return nil, fmt.Errorf("the tests in %s fail before any benchmark starts: %w", binary.Dir, err)
-	}
-	for _, elements := range gotool.SplitPattern(r.Target.Bench) {
-		tops, _ := binary.Names(ctx, cmp.Or(elements[0], "."))
-		for _, top := range tops {
-			seen := func(name string) bool { return name == top || strings.HasPrefix(name, top+"/") }
-			if strings.HasPrefix(top, "Benchmark") && !slices.ContainsFunc(names, seen) {
-				more, _ := search(path.Join(gotool.ExactPattern(top), strings.Join(elements[1:], "/")))
-				names = append(names, more...)
-			}
-		}
-	}
-	return names, context.Cause(ctx)
 }
 
 // finishTestJobs does what needs all the jobs: the title, each benchmark's share

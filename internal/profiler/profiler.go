@@ -161,6 +161,9 @@ func (r *recorder) announce(j job, n, jobs int, p pass, manyPasses bool) {
 func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, main bool, got profileSet) (program.Outcome, error) {
 	r.parts++
 	p.plan.Dir = filepath.Join(r.work, "part"+strconv.Itoa(r.parts))
+	// A checkpoint would show in a trace, and in a benchmark's own figures. But
+	// by the end there are few goroutines left to profile.
+	p.plan.Checkpoints = !p.plan.Trace && j.benchmark == "" || slices.Contains(p.keeps, execution.Goroutine)
 	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
 	outcome, err := j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
 	if err != nil {
@@ -182,7 +185,7 @@ func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 	exit, report := process.Exit, process.Runtime
 	if failed := exit.Status != 0 && !(process.Stopped && exit.Signal != 0); failed {
 		r.summary.Status = cmp.Or(r.summary.Status, exit.Status)
-		r.warn("target-failed", "%s ended with %v.%s", j.label, exit, r.ownProfilerHint(j))
+		r.warn("target-failed", "%s ended with %v.%s", j.label, exit, r.ownProfilerHint(j, exit))
 	}
 	how := "a panic outside the main goroutine, a fatal error or a kill gives no warning"
 	if report.Limited {
@@ -192,8 +195,10 @@ func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 	case report.Complete:
 	case p.plan.Trace:
 		r.warn("cut-short", "%s ended before the trace was closed (%s), so about its last second is missing.", j.label, how)
+	case report.Elapsed == 0 && exit.Status == 0 && !report.Limited:
+		r.warn("cut-short", "Nothing of %s was recorded for %s: it exited while packages were initialising, replaced itself, or could not write to %s.", j.label, p.purpose, filepath.Dir(r.work))
 	case report.Elapsed == 0:
-		r.warn("cut-short", "%s ended before the first checkpoint, or the disk is full, so nothing was recorded for %s (%s).", j.label, p.purpose, how)
+		r.warn("cut-short", "Nothing of %s was recorded for %s (%s).", j.label, p.purpose, how)
 	default:
 		r.warn("cut-short", "The profiles of %s cover the first %v of %v (%s).", j.label,
 			report.Elapsed.Round(10*time.Millisecond), exit.Wall.Round(10*time.Millisecond), how)
@@ -203,10 +208,11 @@ func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 	}
 }
 
-// ownProfilerHint explains a failure that whet itself may have caused.
-func (r *recorder) ownProfilerHint(j job) string {
+// ownProfilerHint explains a failure that whet itself may have caused. A
+// program starts its own profile first thing, so that failure comes at once.
+func (r *recorder) ownProfilerHint(j job, exit proc.Exit) string {
 	for _, file := range j.pkg.Files() {
-		if strings.Contains(string(r.sources[file]), "pprof.StartCPUProfile(") {
+		if exit.CPU() < 100*time.Millisecond && strings.Contains(string(r.sources[file]), "pprof.StartCPUProfile(") {
 			return " If it called pprof.StartCPUProfile, that failed because whet is using the profiler; run it without its own profiling."
 		}
 	}

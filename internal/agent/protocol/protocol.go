@@ -21,6 +21,9 @@ type Plan struct {
 	Heap  bool // allocs.pprof at the end, and heap.pprof when the live heap was largest
 	Trace bool // with CPU samples in it, and the leak profile if the runtime has one
 
+	// Checkpoints saves the profiles from time to time, as well as at the end.
+	Checkpoints bool
+
 	// Profiles names further runtime/pprof profiles, each written to NAME.pprof.
 	Profiles []string
 }

@@ -74,7 +74,8 @@ func begin() *session {
 	signals.Watch(s.signalled, capture.Raise)
 	if s.Trace {
 		s.stopTrace, _ = capture.StartTrace(filepath.Join(s.Dir, protocol.TraceFile))
-	} else { // a trace is written as it goes, and would show the checkpoints
+	}
+	if s.Checkpoints {
 		time.AfterFunc(firstCheckpoint, s.tick)
 	}
 	return s

@@ -26,7 +26,11 @@ func (b *Build) List(ctx context.Context, pattern string, timeout time.Duration,
 	if err != nil {
 		return Listing{}, err
 	}
-	binary := gotool.TestBinary{Path: path, Dir: b.Dir}
+	return List(ctx, gotool.TestBinary{Path: path, Dir: b.Dir}, pattern, timeout, args...)
+}
+
+// List is [Build.List] for a binary that is already linked.
+func List(ctx context.Context, binary gotool.TestBinary, pattern string, timeout time.Duration, args ...string) (Listing, error) {
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, &Hang{timeout})
 	defer cancel()
 	functions, err := binary.Names(limited, "^Benchmark")

@@ -2,7 +2,10 @@ package cost
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
@@ -23,12 +26,15 @@ func (c *cause) lead() *account { return c.accounts[0] }
 // costs of healthy code, and the luck of a few samples, stay below them.
 const (
 	leastShare          = 0.03
+	leastComputeShare   = 0.05
 	leastBenchmarkShare = 0.15 // of any one benchmark
 	leastForeignShare   = 0.10
 	leastSamples        = 4
 
-	// A call is given a kind of work that takes this much of its time.
+	// A call is given a kind of work that takes this much of its time, or the
+	// larger share if the caller has no particular remedy.
 	dominantShare = 0.25
+	libraryShare  = 0.5
 
 	// Allocations that cost no measurable time are reported if they are most
 	// of many, since they come next once the present bottleneck is gone.
@@ -61,9 +67,16 @@ func (d *diagnoser) causes() []*cause {
 	}
 	for _, a := range d.ledger.accounts {
 		id := identity{kind: d.kindOf(a), function: a.function}
+		if call := d.boxedFor(a); call != "" {
+			id.kind = call
+		}
 		switch id.kind {
+		case finding.ChannelWait: // both ends, if one function starts both
+			id.function, _, _ = strings.Cut(a.function, ".func")
 		case finding.HeapEscape, finding.Allocation, finding.SliceGrowth, finding.MapGrowth, finding.Conversion, finding.Sorting:
 			id.line = a.line // each has its own remedy
+		case finding.MapAccess:
+			id.detail = d.mapName(a.place)
 		case finding.SmallIO:
 			id.detail = a.transfers.top()
 		case finding.Compute, finding.Syscall:
@@ -84,10 +97,37 @@ func (d *diagnoser) causes() []*cause {
 			return cmp.Or(cmp.Compare(b.blocked, a.blocked), cmp.Compare(b.time(), a.time()),
 				cmp.Compare(b.bytes+b.delayed+b.goroutines, a.bytes+a.delayed+a.goroutines))
 		})
+		if i := slices.IndexFunc(c.accounts, func(a *account) bool { return d.boxedFor(a) == "" }); i > 0 {
+			c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
+		}
 		c.share = d.share(c)
 	}
 	return slices.DeleteFunc(causes, func(c *cause) bool { return !d.matters(c) })
 }
+
+// boxedFor returns the kind of the call on the same line for whose sake an
+// account puts values in interfaces, or "". Replacing the call mends both.
+func (d *diagnoser) boxedFor(a *account) finding.Kind {
+	if a.operation == finding.HeapEscape {
+		for _, call := range d.ledger.byLine[a.place] {
+			if kind := d.kindOf(call); kind == finding.Formatting || kind == finding.Reflection {
+				return kind
+			}
+		}
+	}
+	return ""
+}
+
+// mapName returns the first thing that a line indexes or ranges over, which
+// tells one map from another.
+func (d *diagnoser) mapName(p place) string {
+	if m := mapOperand().FindStringSubmatch(d.text(p)); m != nil {
+		return m[1] + m[2]
+	}
+	return ""
+}
+
+var mapOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:range |delete\()([\w.]+)|([\w.]+)\[`) })
 
 // kindOf names the work that an account mostly does.
 func (d *diagnoser) kindOf(a *account) finding.Kind {
@@ -110,6 +150,8 @@ func (d *diagnoser) kindOf(a *account) finding.Kind {
 	case a.time() == 0 && a.bytes > 0:
 		return a.allocKind.top()
 	case kind == "" || kinds[kind] < dominantShare*a.time():
+		return finding.Compute
+	case kinds[kind] < libraryShare*a.time() && (beyondReach(a, kind) || kind == finding.Allocation && allocationAdvice(a) == ""):
 		return finding.Compute
 	}
 	if kind == finding.SmallIO && d.transfersAreLarge(a.transfers.top()) {
@@ -193,6 +235,9 @@ func (d *diagnoser) matters(c *cause) bool {
 		return c.share >= leastShare
 	case samples < leastSamples:
 		return c.kind == finding.Compute && c.share >= 0.5
+	}
+	if c.kind == finding.Compute && c.share < leastComputeShare && inBenchmark < leastBenchmarkShare {
+		return false
 	}
 	return c.share >= leastShare || inBenchmark >= leastBenchmarkShare
 }

@@ -63,10 +63,11 @@ func Diagnose(rec Recording) (Diagnosis, error) {
 	d.ledger = d.tally()
 
 	var result Diagnosis
-	for _, c := range d.causes() {
+	causes := d.causes()
+	for _, c := range causes {
 		result.Findings = append(result.Findings, d.explain(c))
 	}
-	result.Findings = append(result.Findings, d.gcPressure(result.Findings)...)
+	result.Findings = append(result.Findings, d.gcPressure(causes)...)
 	finding.Rank(result.Findings)
 	result.Basis, result.Warnings = d.basis(), d.doubts()
 	result.Verdict = d.verdict(result.Findings)

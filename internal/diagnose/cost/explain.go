@@ -134,8 +134,8 @@ func (d *diagnoser) allocationNote(c *cause) string {
 	if gc := ratio(c.gc, total.cpu); gc >= 0.01 && c.kind != finding.GCPressure {
 		note += fmt.Sprintf("; collecting them takes %s of CPU, which is counted here", unit.Percent(gc))
 	}
-	if c.kind != finding.RetainedMemory && c.rawBytes >= 4*leastRetained && max(c.liveAtEnd, c.liveAtPeak) < c.rawBytes/10 {
-		note += fmt.Sprintf(". Nearly all is garbage: at most %s was seen in use", unit.Bytes(max(c.liveAtEnd, c.liveAtPeak, 1<<20)))
+	if c.kind == finding.Allocation && c.rawBytes >= 4*leastRetained && max(c.liveAtEnd, c.liveAtPeak) < c.rawBytes/10 {
+		note += fmt.Sprintf(". Nearly all is garbage: about %s is in use at a time", unit.Bytes(max(c.liveAtEnd, c.liveAtPeak, c.rawBytes/c.rawObjects)))
 	}
 	return note + "."
 }

@@ -199,6 +199,9 @@ func (l *ledger) postCPU(ch charge, value func(string) float64, benchmark string
 	if ch.kind == finding.Compute && !ch.called && !isLock(ch.callee) {
 		ch.callee = "" // math.Abs, once inlined, is the line's own arithmetic
 	}
+	if ch.kind == finding.Compute && ch.callee == "" && ch.service == collecting {
+		ch.place = place{} // a write barrier, which runs only because others allocate
+	}
 	cpu := value("") * l.weight(benchmark)
 	f := figures{samples: cmp.Or(value("samples"), 1), cpu: cpu, byBenchmark: tally[string]{benchmark: cpu}}
 	if ch.malloc {

@@ -13,30 +13,30 @@ import (
 )
 
 const (
-	heavyCollection = 0.15 // of CPU
+	heavyCollection = 0.25 // of CPU
 	enoughSamples   = 100  // for a share to be right within ten points
 )
 
 // gcPressure reports a busy collector, at the line that allocates most. Its
-// time is already in the findings on allocation, so where one line is the cause
-// this symptom ranks just behind it.
-func (d *diagnoser) gcPressure(others []finding.Finding) []finding.Finding {
+// time is already in the findings on allocation, so this symptom ranks just
+// behind that line's, unless more of it comes from lines too small to report.
+func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	l := d.ledger
 	share := ratio(l.collection, l.total.cpu)
 	var allocators tally[*account]
 	for _, a := range l.accounts {
 		allocators.add(a, a.bytes+a.malloc)
 	}
-	forced := slices.ContainsFunc(others, func(f finding.Finding) bool { return f.Kind == finding.GCPressure })
+	forced := slices.ContainsFunc(causes, func(c *cause) bool { return c.kind == finding.GCPressure })
 	if share < heavyCollection || share*l.total.samples < 2*leastSamples || allocators.sum() == 0 || forced {
 		return nil
 	}
 	top := slices.MaxFunc(l.accounts, func(a, b *account) int { return cmp.Compare(allocators[a], allocators[b]) })
 	part := allocators[top] / allocators.sum()
 	f := d.locate(top.place, top.foreign)
-	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU"
+	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU in GC"
 	f.Summary = "Garbage collection: " + f.Cost
-	f.Reason = "The garbage collector takes this much in all"
+	f.Reason = "This is all the garbage collector's work, which the other findings share out"
 	if d.summary != nil {
 		t := d.summary.Totals()
 		f.Reason += fmt.Sprintf(": it ran %d times, for %s allocated", t.GCCycles, unit.Bytes(t.Allocated))
@@ -46,9 +46,14 @@ func (d *diagnoser) gcPressure(others []finding.Finding) []finding.Finding {
 	if l.total.liveAtPeak >= 4*leastRetained {
 		f.Advice += fmt.Sprintf(" Each cycle follows every pointer in a live heap of up to %s, so data with fewer pointers helps too.", unit.Bytes(l.total.liveAtPeak))
 	}
-	if i := slices.IndexFunc(others, func(o finding.Finding) bool { return o.File == f.File && o.Line == f.Line }); i >= 0 && part >= 0.5 {
-		f.Share = min(f.Share, others[i].Share)
+	var charged, leading float64
+	for _, c := range causes {
+		charged += ratio(c.gc, l.total.cpu)
+		if slices.Contains(c.accounts, top) {
+			leading = max(leading, c.share)
+		}
 	}
+	f.Share = min(share, max(leading, ratio(l.collector.sum(), l.total.cpu)-charged))
 	return []finding.Finding{f}
 }
 
@@ -118,7 +123,7 @@ func (d *diagnoser) doubts() []finding.Warning {
 	wall, cpu := d.busyTime()
 	if d.mostlyWaited() {
 		warnings = append(warnings, finding.Warningf("mostly-waiting",
-			"The program mostly waited: it used %s of CPU in %s, so these findings explain little of its time. \"whet run --trace\" shows what it waited for.",
+			"The program mostly waited: it used %s of CPU in %s, so its CPU profile explains little of its time. \"whet run --trace\" shows what it waited for.",
 			unit.Duration(cpu), unit.Duration(wall)))
 	}
 	if d.profiles[execution.CPU] == nil {
@@ -131,7 +136,7 @@ func (d *diagnoser) doubts() []finding.Warning {
 	complete := d.summary != nil && !slices.ContainsFunc(d.summary.Processes, func(p execution.Process) bool {
 		return !p.Runtime.Complete || p.Runtime.CPUTaken
 	})
-	if sampled := time.Duration(d.ledger.total.cpu) + d.untimed(); complete && cpu > 500*time.Millisecond && sampled < cpu*2/3 {
+	if sampled := time.Duration(d.ledger.total.cpu) + d.untimed(); complete && cpu > 500*time.Millisecond && sampled < cpu/2 {
 		warnings = append(warnings, finding.Warningf("unsampled-cpu",
 			"The samples account for %s of %s of CPU. The rest was used by child processes, or the system samples more slowly than it was asked to.",
 			unit.Duration(sampled), unit.Duration(cpu)))

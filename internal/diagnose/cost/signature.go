@@ -37,7 +37,7 @@ const (
 func signatureOf(function string) signature {
 	symbol := source.Symbol(function)
 	pkg, name := symbol.Package(), symbol.Name()
-	if symbol.Runtime() || pkg == "" || strings.HasPrefix(function, "type:") {
+	if symbol.Runtime() || pkg == "" || pkg == "internal/bytealg" || strings.HasPrefix(function, "type:") {
 		return runtimeSignature(pkg, name)
 	}
 	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), transfer: transferOf(pkg, name)}
@@ -61,7 +61,7 @@ func runtimeSignature(pkg, name string) signature {
 		s.kind = finding.MapAccess
 	case hasPrefix(name, "growslice"):
 		s.kind = finding.SliceGrowth
-	case hasPrefix(name, "makeslice", "makemap", "makechan", "newarray", "moveSlice"):
+	case hasPrefix(name, "makeslice", "makemap", "makechan", "newarray", "moveSlice", "MakeNoZero"):
 		s.kind = finding.Allocation
 	case hasPrefix(name, "newobject", "convT", "mallocgc"):
 		s.kind = finding.HeapEscape

@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -28,9 +29,18 @@ func (d *diagnoser) escapeWords(a *account) words {
 	if !ok {
 		return w
 	}
-	w.reason = escape.Detail + "."
+	w.reason = sentence(escape)
 	w.advice = escapeAdvice(escape, strings.HasPrefix(a.deciders.top(), "runtime.convT"))
 	return w
+}
+
+// sentence returns the compiler's decision as a sentence. Most start with a
+// piece of the user's code, whose case must stay.
+func sentence(e optlog.Decision) string {
+	if rest, ok := strings.CutPrefix(e.Detail, "in the inlined"); ok {
+		return "In the inlined" + rest + "."
+	}
+	return e.Detail + "."
 }
 
 func escapeAdvice(e optlog.Decision, boxed bool) string {
@@ -67,34 +77,46 @@ func (d *diagnoser) allocationWords(a *account) words {
 		w.advice = "Keep one map and clear it between uses, or make it only when it is first needed. A set of a few items is cheaper as a slice."
 	}
 	if escape, ok := d.escape(a.place, a.hosts.top()); ok {
-		w.reason += " " + escape.Detail + "."
+		w.reason += " " + sentence(escape)
 	}
 	return w
 }
 
 func libraryAllocationWords(a *account) words {
 	name := calleeName(a)
-	w := words{"Allocation", fmt.Sprintf("%s allocates on every call, and the collector must later free it.%s", name, inside(a)),
-		"Call it less often, keep its result, or use a form that writes into memory that you reuse."}
-	pkg, function, _ := strings.Cut(name, ".")
-	switch text := pkg == "strings" || pkg == "bytes"; {
-	case text && hasPrefix(function, "Fields", "Split"):
-		w.reason = name + " allocates a slice of all the pieces on every call."
-		w.advice = fmt.Sprintf("Range over %s.%sSeq, which allocates nothing, or use %[1]s.Cut for the first piece.", pkg, strings.TrimSuffix(function, "N"))
-	case text && oneOf(function, "ToLower", "ToUpper"):
-		w.advice = "Convert each string once and keep it. For a comparison, EqualFold allocates nothing, though it differs on a few Unicode letters."
-	case pkg == "strconv" && hasPrefix(function, "Itoa", "Format", "Quote"):
-		w.advice = "Use strconv's Append functions on a buffer that you keep."
-	case oneOf(name, "io.ReadAll", "os.ReadFile", "ioutil.ReadAll", "ioutil.ReadFile"):
-		w.advice = "Process the data as it is read, or read into a bytes.Buffer that you keep and Reset."
-	case oneOf(name, "bufio.Scanner.Text", "bufio.Reader.ReadString", "bufio.Reader.ReadBytes"):
-		w.advice = "Scanner.Bytes and Reader.ReadSlice return the line without copying it; copy only what you keep."
-	case hasPrefix(function, "NewReader", "NewWriter"):
-		w.advice = "Keep one and call its Reset method for each stream."
-	case name == "strings.NewReplacer", strings.HasPrefix(name, "strings.Replacer."), pkg == "regexp":
-		w.advice = libraryAdvice(a)
+	reason := fmt.Sprintf("%s allocates on every call, and the collector must later free it.%s", name, inside(a))
+	if splits(name) {
+		reason = name + " allocates a slice of all the pieces on every call."
 	}
-	return w
+	return words{"Allocation", reason,
+		cmp.Or(allocationAdvice(a), "Call it less often, keep its result, or use a form that writes into memory that you reuse.")}
+}
+
+func splits(name string) bool {
+	return hasPrefix(name, "strings.Fields", "strings.Split", "bytes.Fields", "bytes.Split") && !strings.Contains(name, "Seq")
+}
+
+// allocationAdvice returns the remedy for a library call that allocates, or "".
+func allocationAdvice(a *account) string {
+	name := calleeName(a)
+	pkg, function, _ := strings.Cut(name, ".")
+	switch {
+	case splits(name):
+		return fmt.Sprintf("Range over %s.%sSeq, which allocates nothing, or use %[1]s.Cut for the first piece.", pkg, strings.TrimSuffix(function, "N"))
+	case oneOf(pkg, "strings", "bytes") && oneOf(function, "ToLower", "ToUpper"):
+		return "Convert each string once and keep it. For a comparison, EqualFold allocates nothing, though it differs on a few Unicode letters."
+	case pkg == "strconv" && hasPrefix(function, "Itoa", "Format", "Quote"):
+		return "Use strconv's Append functions on a buffer that you keep."
+	case oneOf(name, "io.ReadAll", "os.ReadFile", "ioutil.ReadAll", "ioutil.ReadFile"):
+		return "Process the data as it is read, or read into a bytes.Buffer that you keep and Reset."
+	case oneOf(name, "bufio.Scanner.Text", "bufio.Reader.ReadString", "bufio.Reader.ReadBytes"):
+		return "Scanner.Bytes and Reader.ReadSlice return the line without copying it; copy only what you keep."
+	case hasPrefix(function, "NewReader", "NewWriter"):
+		return "Keep one and call its Reset method for each stream."
+	case hasPrefix(name, "strings.NewReplacer", "strings.Replacer.", "regexp."):
+		return libraryAdvice(a)
+	}
+	return ""
 }
 
 func retainedWords(c *cause) words {
