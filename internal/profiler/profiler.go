@@ -165,6 +165,11 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	// by the end there are few goroutines left to profile.
 	p.plan.Checkpoints = !p.plan.Trace && j.benchmark == "" || slices.Contains(p.keeps, execution.Goroutine)
 	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
+	if j.benchmark != "" && r.Stdout != nil {
+		output := &benchmarkOutput{w: r.Stdout}
+		defer output.flush()
+		cmd.Stdout = output
+	}
 	outcome, err := j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
 	if err != nil {
 		return outcome, err

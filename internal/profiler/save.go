@@ -116,7 +116,7 @@ func (r *recorder) saveCompilerLog(ctx context.Context, profiles map[string]*sta
 		r.warn("no-compiler-log", "Escapes are not explained, because the compiler's decisions could not be read: %v.", err)
 		return nil
 	}
-	return r.draft.WriteFile(execution.CompilerFile, log)
+	return r.draft.WriteFile(execution.CompilerFile, r.build.Layout.WithOrigins(log))
 }
 
 // costlyPackages returns the few packages of the user's that hold the most CPU

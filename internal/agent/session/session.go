@@ -159,8 +159,9 @@ func (s *session) saveHeap(final bool) {
 		}
 		runtime.GC()
 	}
-	if live := liveHeap(); live >= s.peakHeap {
-		s.peakHeap = live
+	// A profile lags the live figure, so of two near sizes the later is the fuller.
+	if live := liveHeap(); live >= 0.8*s.peakHeap {
+		s.peakHeap = max(s.peakHeap, live)
 		s.saveProfile("heap", "allocs", "heap")
 	} else {
 		s.saveProfile("heap", "allocs")

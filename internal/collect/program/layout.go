@@ -1,6 +1,7 @@
 package program
 
 import (
+	"bytes"
 	"path"
 	"path/filepath"
 	"slices"
@@ -67,6 +68,14 @@ func (l Layout) Package(file string) *gotool.Package { return l.packages[path.Di
 
 // Origin returns a file that the build reads by the name that the user knows.
 func (l Layout) Origin(file string) string { return l.links.origin(file) }
+
+// WithOrigins returns text with each file name as [Layout.Origin] gives it.
+func (l Layout) WithOrigins(text []byte) []byte {
+	for link, target := range l.links.targets {
+		text = bytes.ReplaceAll(text, []byte(link), []byte(target))
+	}
+	return text
+}
 
 // Recorded returns the name that a recording gives one of the build's files.
 func (l Layout) Recorded(file string, trimpath bool) string {

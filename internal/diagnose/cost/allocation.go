@@ -40,10 +40,10 @@ func (d *diagnoser) allocationKind(l *ledger, ch charge) finding.Kind {
 			seen.add(a.operation, a.malloc)
 		}
 	}
-	if kind := seen.top(); kind == finding.MapAccess {
-		return finding.MapGrowth
-	} else if kind != "" {
-		return kind
+	// A map grows now and then, while a value made for it is made every time.
+	growsMap := seen[finding.MapAccess] > 0
+	if delete(seen, finding.MapAccess); len(seen) > 0 {
+		return seen.top()
 	}
 	escape, escapes := d.escape(ch.place, ch.host)
 	if escapes && escape.Variable {
@@ -54,8 +54,11 @@ func (d *diagnoser) allocationKind(l *ledger, ch charge) finding.Kind {
 			return form.kind
 		}
 	}
-	if escapes {
+	switch {
+	case escapes:
 		return finding.HeapEscape
+	case growsMap, mapAssignment().MatchString(d.text(ch.place)):
+		return finding.MapGrowth
 	}
 	return finding.Allocation
 }
@@ -72,24 +75,31 @@ var allocatingForms = sync.OnceValue(func() []form {
 		{regexp.MustCompile(`\bappend\(`), finding.SliceGrowth},
 		{regexp.MustCompile(`^[\w.]+ \+= |" \+ | \+ "`), finding.StringConcat},
 		{regexp.MustCompile(`(\bstring|\[\]byte|\[\]rune)\(`), finding.Conversion},
-		{regexp.MustCompile(`^[\w.]+\[.+\](\+\+| [-+|]?= )`), finding.MapGrowth},
 	}
 })
 
-// escape returns the compiler's account of an allocation. Inlined code is
-// logged at the line that it was inlined into, and that is the truth for that call.
+var mapAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.]+\[.+\](\+\+| [-+|]?= )`) })
+
+// escape returns the compiler's account of an allocation. Inlined code is logged
+// at the line that it was inlined into, and that is the truth for that call; but
+// where the function's own account agrees, it names the lines.
 func (d *diagnoser) escape(at, host place) (optlog.Decision, bool) {
-	for _, p := range []place{host, at} {
-		escapes := slices.DeleteFunc(d.decisions(p, optlog.Escape), func(e optlog.Decision) bool {
-			return e.Free || strings.HasPrefix(e.Subject, "append") || (e.Within != "") != (p != at)
-		})
-		if i := slices.IndexFunc(escapes, func(e optlog.Decision) bool { return e.Variable }); i >= 0 {
-			return escapes[i], true
-		} else if len(escapes) > 0 {
-			return escapes[0], true
-		}
+	own, ok := d.escapeOn(at, false)
+	if inlined, found := d.escapeOn(host, true); found && host != at && (!ok || inlined.Route != own.Route) {
+		return inlined, true
 	}
-	return optlog.Decision{}, false
+	return own, ok
+}
+
+// escapeOn prefers a variable, which is the likelier surprise.
+func (d *diagnoser) escapeOn(p place, inlined bool) (optlog.Decision, bool) {
+	escapes := slices.DeleteFunc(d.decisions(p, optlog.Escape), func(e optlog.Decision) bool {
+		return e.Free || strings.HasPrefix(e.Subject, "append") || (e.Within != "") != inlined
+	})
+	if len(escapes) == 0 {
+		return optlog.Decision{}, false
+	}
+	return escapes[max(slices.IndexFunc(escapes, func(e optlog.Decision) bool { return e.Variable }), 0)], true
 }
 
 // decisions returns a new slice of the compiler's decisions of one kind on a line.

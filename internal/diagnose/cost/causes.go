@@ -131,13 +131,7 @@ var mapOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // kindOf names the work that an account mostly does.
 func (d *diagnoser) kindOf(a *account) finding.Kind {
-	kinds := tally[finding.Kind]{}
-	for kind, cpu := range a.byKind {
-		if kind != finding.Compute {
-			kinds[kind] = cpu
-		}
-	}
-	kind := kinds.top()
+	kinds, kind := a.byKind, a.mainWork()
 	switch {
 	case a.blocked+a.delayed+a.goroutines > 0 && a.callee != "" && (isLock(a.callee) || a.blocked+a.delayed > a.cpu):
 		return finding.LockContention
@@ -236,10 +230,11 @@ func (d *diagnoser) matters(c *cause) bool {
 	case samples < leastSamples:
 		return c.kind == finding.Compute && c.share >= 0.5
 	}
-	if c.kind == finding.Compute && c.share < leastComputeShare && inBenchmark < leastBenchmarkShare {
-		return false
+	least := leastShare
+	if c.kind == finding.Compute {
+		least = leastComputeShare
 	}
-	return c.share >= leastShare || inBenchmark >= leastBenchmarkShare
+	return c.share >= least || inBenchmark >= leastBenchmarkShare
 }
 
 func (d *diagnoser) dominatesAllocations(c *cause) bool {

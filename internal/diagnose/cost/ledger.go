@@ -27,6 +27,13 @@ type account struct {
 	network   float64
 }
 
+// mainWork returns the costliest kind other than plain computation, or "".
+func (a *account) mainWork() finding.Kind {
+	kinds := maps.Clone(a.byKind)
+	delete(kinds, finding.Compute)
+	return kinds.top()
+}
+
 type key struct {
 	place
 	callee    string       // a library function, or else
@@ -270,7 +277,7 @@ func (l *ledger) chargeCollector(allocated map[string]tally[*account], forcedSha
 			pay(a, finding.GCPressure, part)
 		}
 		for a, part := range payers.split(cpu * (1 - forcedShare)) {
-			pay(a, cmp.Or(a.allocKind.top(), a.byKind.top()), part)
+			pay(a, cmp.Or(a.allocKind.top(), a.mainWork()), part)
 		}
 	}
 }

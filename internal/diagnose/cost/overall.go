@@ -43,6 +43,9 @@ func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	}
 	f.Reason += fmt.Sprintf(". This line allocates the most, %s.", unit.Percent(part))
 	f.Advice = "Allocate less, starting here. If there is memory to spare, a higher GOGC makes collections rarer; \"whet tune\" finds the setting."
+	if d.forcedShare() >= 0.5 && d.summary.Processes[0].Benchmark == "" {
+		f.Advice = "Most of these collections were forced by runtime.GC or debug.FreeOSMemory: remove those calls first. " + f.Advice
+	}
 	if l.total.liveAtPeak >= 4*leastRetained {
 		f.Advice += fmt.Sprintf(" Each cycle follows every pointer in a live heap of up to %s, so data with fewer pointers helps too.", unit.Bytes(l.total.liveAtPeak))
 	}

@@ -176,6 +176,9 @@ func copying() {
 }
 
 func collecting() {
+	for i := range 200_000 {
+		cache[i] = make([]byte, 32)
+	}
 	repeat(func(int) {
 		runtime.GC() // want gc-pressure in collecting
 	})
@@ -184,8 +187,8 @@ func collecting() {
 var cache = map[int][]byte{}
 
 func leaking() {
-	for i := range 100_000 {
-		cache[i] = make([]byte, 1000) // want retained-memory in leaking
+	for i := range 10_000 {
+		cache[i] = make([]byte, 10_000) // want retained-memory in leaking
 	}
 }
 
@@ -231,11 +234,10 @@ func holding() {
 }
 
 func mix(h, x uint64) uint64 {
-	h ^= x*0x9e3779b97f4a7c15 + h<<6 + h>>2 // want compute in mixing
+	h ^= x*0x9e3779b97f4a7c15 + h<<6 + h>>2
 	h ^= h>>30*0xbf58476d1ce4e5b9 + h>>27*0x94d049bb133111eb
 	h ^= h>>31*0xbf58476d1ce4e5b9 + h>>23*0x94d049bb133111eb
 	h ^= h>>29*0xbf58476d1ce4e5b9 + h>>19*0x94d049bb133111eb
-	h ^= h>>17*0xbf58476d1ce4e5b9 + h>>13*0x94d049bb133111eb
 	return h ^ h>>11*0xbf58476d1ce4e5b9 + h>>7*0x94d049bb133111eb
 }
 

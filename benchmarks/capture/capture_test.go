@@ -1,0 +1,89 @@
+// Package capture measures what whet run costs, beside the program alone.
+package capture
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+const module = "github.com/whet/whet/"
+
+func build(b *testing.B, pkg string) string {
+	binary := filepath.Join(b.TempDir(), "program.exe")
+	timed(b, "go", "build", "-o", binary, module+pkg)
+	return binary
+}
+
+func timed(b *testing.B, name string, args ...string) (seconds float64, stdout []byte) {
+	start := time.Now()
+	stdout, err := exec.Command(name, args...).Output()
+	if err != nil {
+		b.Fatal(name, args, err)
+	}
+	return time.Since(start).Seconds(), stdout
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}
+
+// BenchmarkRun reports the program's wall time under the agent, final flush
+// included, as a ratio to its time alone; and what the whole command adds.
+func BenchmarkRun(b *testing.B) {
+	b.Setenv("WHET_HOME", b.TempDir())
+	whet := build(b, "cmd/whet")
+	for _, command := range []string{"words -size 6000000", "havlak -rounds 8", "retained -count 1500000", "havlak -fast -rounds 300"} {
+		b.Run(command, func(b *testing.B) {
+			words := strings.Fields(command)
+			pkg, args := "examples/"+words[0], words[1:]
+			alone := build(b, pkg)
+			recorded := func() (program, whole float64) {
+				whole, out := timed(b, whet, slices.Concat([]string{"run", "--json", module + pkg, "--"}, args)...)
+				var report struct {
+					Totals struct {
+						Wall time.Duration `json:"wall_ns"`
+					}
+				}
+				if err := json.Unmarshal(out, &report); err != nil {
+					b.Fatal(err)
+				}
+				return report.Totals.Wall.Seconds(), whole
+			}
+			var ratios, added []float64
+			for b.Loop() {
+				var plain, program, whole float64
+				if len(ratios)%2 == 0 {
+					plain, _ = timed(b, alone, args...)
+					program, whole = recorded()
+				} else {
+					program, whole = recorded()
+					plain, _ = timed(b, alone, args...)
+				}
+				ratios, added = append(ratios, program/plain), append(added, whole-plain)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(ratios), "x-alone")
+			b.ReportMetric(median(added), "s-added")
+		})
+	}
+}
+
+// BenchmarkHelp reports whet's start-up beside that of the go command.
+func BenchmarkHelp(b *testing.B) {
+	whet := build(b, "cmd/whet")
+	var ours, theirs []float64
+	for b.Loop() {
+		help, _ := timed(b, whet, "--help")
+		peer, _ := timed(b, "go", "help")
+		ours, theirs = append(ours, help), append(theirs, peer)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(ours)*1000, "ms")
+	b.ReportMetric(median(ours)/median(theirs), "x-go-help")
+}
