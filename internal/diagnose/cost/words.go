@@ -36,7 +36,7 @@ func (d *diagnoser) words(c *cause) words {
 	case finding.Allocation:
 		w = d.allocationWords(a)
 	case finding.RetainedMemory:
-		w = retainedWords(c)
+		w = d.retainedWords(c)
 	case finding.StringConcat:
 		w = d.concatWords(a)
 	case finding.Conversion:

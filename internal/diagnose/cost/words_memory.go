@@ -119,17 +119,17 @@ func allocationAdvice(a *account) string {
 	return ""
 }
 
-func retainedWords(c *cause) words {
+func (d *diagnoser) retainedWords(c *cause) words {
 	w := words{title: "Retained memory",
-		reason: fmt.Sprintf("Memory allocated here stays reachable: %s was in use when the heap was largest", unit.Bytes(c.liveAtPeak)),
+		reason: fmt.Sprintf("Memory allocated here stays reachable: %s was in use", unit.Bytes(c.liveAtPeak)),
 		advice: "Find what holds it. Bound or expire a cache, drop references when done, and copy a small part out of a large slice or string instead of keeping the whole."}
 	switch {
-	case c.liveAtEnd == c.liveAtPeak && c.cpu == 0 && c.rawBytes == c.allocatedByPeak:
-		w.reason += "."
+	case d.summary == nil:
+		w.reason += " when the profile was taken."
 	case c.liveAtEnd >= c.liveAtPeak/2:
-		w.reason += fmt.Sprintf(", and %s at the end.", unit.Bytes(c.liveAtEnd))
+		w.reason += fmt.Sprintf(" when the heap was largest, and %s at the end.", unit.Bytes(c.liveAtEnd))
 	default:
-		w.reason += fmt.Sprintf(", though only %s at the end.", unit.Bytes(c.liveAtEnd))
+		w.reason += fmt.Sprintf(" when the heap was largest, though only %s at the end.", unit.Bytes(c.liveAtEnd))
 		w.advice = "If it is not all needed at once, process it as it is made and keep only the result. Otherwise make each item smaller."
 	}
 	return w

@@ -238,6 +238,8 @@ func mix(h, x uint64) uint64 {
 	h ^= h>>30*0xbf58476d1ce4e5b9 + h>>27*0x94d049bb133111eb
 	h ^= h>>31*0xbf58476d1ce4e5b9 + h>>23*0x94d049bb133111eb
 	h ^= h>>29*0xbf58476d1ce4e5b9 + h>>19*0x94d049bb133111eb
+	h ^= h>>17*0xbf58476d1ce4e5b9 + h>>13*0x94d049bb133111eb
+	h ^= h>>15*0xbf58476d1ce4e5b9 + h>>12*0x94d049bb133111eb
 	return h ^ h>>11*0xbf58476d1ce4e5b9 + h>>7*0x94d049bb133111eb
 }
 
