@@ -51,6 +51,8 @@ func rewriteRules() []*analysis.Analyzer {
 		sliceInsertRule(),
 		sliceSortRule(),
 		rangeCopyRule(),
+		guessCapRule(),
+		fmtErrorRule(),
 	}
 }
 

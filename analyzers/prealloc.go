@@ -19,7 +19,7 @@ import (
 )
 
 func preallocRule() *analysis.Analyzer {
-	rule := newRule("prealloc", `size a slice or a map for the loop that fills it
+	return newFillingRule("prealloc", `size a slice or a map for the loop that fills it
 
 	out := []T{}                   out := make([]T, 0, len(in))
 	for _, x := range in {    =>   for _, x := range in {
@@ -29,6 +29,11 @@ beforehand. A slice that was nil for an empty input stays nil. The rule declines
 if the capacity can be seen, through cap or through appends that may share an
 array, and if the count is a number, perhaps from unchecked input, that the
 loop may stop short of.`, prealloc)
+}
+
+// newFillingRule makes a rule that can ask whether a loop's callees may exit.
+func newFillingRule(name, doc string, run func(*pass)) *analysis.Analyzer {
+	rule := newRule(name, doc, run)
 	rule.Requires = append(rule.Requires, stream.Analyzer)
 	return rule
 }

@@ -21,8 +21,8 @@ func splitCutRule() *analysis.Analyzer {
 	host := strings.Split(s, ":")[0]    =>    host, _, _ := strings.Cut(s, ":")
 	len(strings.Split(s, ","))          =>    strings.Count(s, ",") + 1
 
-A SplitN into two parts becomes a Cut if the second is used only after a test
-of the length. The separator must be a constant that is not empty, since an
+The second part may be used too, but only after a test of the length.
+The separator must be a constant that is not empty, since an
 empty one splits a string into runes.`, splitCut)
 }
 
@@ -143,7 +143,7 @@ func (s cutting) variable(d index.Declaration) {
 	}
 	for _, use := range s.Uses(d.Var) {
 		switch found, tested := s.lengthTest(use.Parent().Parent(), d); {
-		case s.part(use) == 0, s.part(use) == 1 && s.limit == 2 && s.known(use, d):
+		case s.part(use) == 0, s.part(use) == 1 && s.known(use, d):
 			s.fix.Replace(use.Parent().Node(), name(s.part(use)))
 		case tested && found:
 			s.fix.Replace(use.Parent().Parent().Node(), name(2))
@@ -153,7 +153,11 @@ func (s cutting) variable(d index.Declaration) {
 			s.fix.Abandon()
 		}
 	}
-	s.fix.Replace(d.Stmt.Node(), fmt.Sprintf("%s, %s, %s := %s", results[0], results[1], results[2], s.calling("Cut")))
+	text := fmt.Sprintf("%s, %s, %s := %s", results[0], results[1], results[2], s.calling("Cut"))
+	if results[1] != "_" && s.limit != 2 { // the second part ends at the next separator
+		text += fmt.Sprintf("\n%s, _, _ = %s(%[1]s, %[3]s)", results[1], s.fix.Import(s.call.Pos(), "strings", "Cut"), s.fix.Text(s.call.Args[1]))
+	}
+	s.fix.Replace(d.Stmt.Node(), text)
 }
 
 // lengthTest recognises a comparison of len(parts) that is true exactly when

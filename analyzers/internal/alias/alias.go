@@ -34,6 +34,12 @@ func Of(p *index.Package, v *types.Var) Usage {
 	return w.variable(v)
 }
 
+// OfUse returns what one use of a local variable does with its value.
+func OfUse(p *index.Package, use inspector.Cursor) Usage {
+	v := p.Var(use.Node())
+	return walker{p, v, map[*types.Var]bool{v: true}}.value(use)
+}
+
 // OfValue returns what is done with the value at c.
 func OfValue(p *index.Package, c inspector.Cursor) Usage {
 	w := walker{p, nil, map[*types.Var]bool{}}

@@ -61,7 +61,7 @@ func (s capacitySearch) copies(use inspector.Cursor) bool {
 	if use.ParentEdgeKind() == edge.ReturnStmt_Results || use.ParentEdgeKind() == edge.BinaryExpr_X {
 		return false
 	}
-	return walker{s.Package, s.root, map[*types.Var]bool{s.root: true}}.value(use)&(Escapes|Shared) != 0
+	return OfUse(s.Package, use)&(Escapes|Shared) != 0
 }
 
 // mayPrecede reports whether a can run before b in one life of the variable declared at def.
@@ -178,7 +178,7 @@ func Sole(p *index.Package, v *types.Var, stmt inspector.Cursor) bool {
 		if stmt.Contains(use) || use.ParentEdgeKind() == edge.ReturnStmt_Results || !mayPrecede(use, stmt, d.Stmt) {
 			continue
 		}
-		if (walker{p, v, map[*types.Var]bool{v: true}}).value(use)&(Escapes|Shared|Replaced) != 0 {
+		if OfUse(p, use)&(Escapes|Shared|Replaced) != 0 {
 			return false
 		}
 	}

@@ -1,0 +1,140 @@
+package analyzers
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/alias"
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+func guessCapRule() *analysis.Analyzer {
+	return newFillingRule("guesscap", `give a growing slice some room to start with
+
+	var out []T    =>    out := make([]T, 0, 8)
+
+Where a loop appends an unknown number of elements, the first few appends each
+allocate. The capacity is the most that a filter can keep, or else a guess, so
+only a measurement can tell whether it helps. The slice is clipped where it
+leaves the function, and stays nil if nothing is appended and that can be seen.`, guessCap)
+}
+
+func guessCap(p *pass) {
+	for _, d := range p.Declarations() {
+		slice, ok := d.Var.Type().Underlying().(*types.Slice)
+		f := &filling{pass: p, v: d.Var, decl: d, fix: p.editor.Fix("Give %s an initial capacity", d.Var.Name())}
+		if !ok || !f.startsEmpty() || p.Captured(d.Var) || !p.Private(d.Var) {
+			continue
+		}
+		appends, exits, ok := f.growth()
+		if !ok || alias.CapacityShows(p.Package, d.Var) {
+			continue
+		}
+		if _, known := f.size(f.loop); known && f.loop.Contains(p.Uses(d.Var)[0]) {
+			continue // prealloc does better
+		}
+		f.reserve(f.guess(slice.Elem(), appends), appends, len(exits) > 0)
+		var cost []ast.Node
+		for _, stmt := range appends {
+			cost = append(cost, stmt.Node())
+		}
+		for _, use := range exits {
+			f.clip(use)
+		}
+		p.suggest(d.Stmt.Node(), kindSliceGrowth, d.Var.Name()+" starts empty, and is regrown and copied several times while it is small", f.fix, cost...)
+	}
+}
+
+// growth finds the statements that append to the slice, the loop around the
+// first that repeats, and the uses that could tell nil from empty.
+func (f *filling) growth() (appends, exits []inspector.Cursor, ok bool) {
+	for _, use := range f.Uses(f.v) {
+		switch usage := alias.OfUse(f.Package, use); {
+		case use.ParentEdgeKind() == edge.AssignStmt_Lhs:
+			if _, call := use.Parent().Node().(*ast.AssignStmt).Rhs[0].(*ast.CallExpr); usage != 0 || !call || !index.Listed(use.Parent()) {
+				return nil, nil, false
+			}
+			appends = append(appends, use.Parent())
+			for loop := index.Loop(use); loop.Valid() && !loop.Contains(f.decl.Stmt) && (!f.loop.Valid() || loop.Contains(f.loop)); loop = index.Loop(loop) {
+				f.loop = loop
+			}
+		case usage&alias.Escapes == 0:
+		case slices.Contains([]edge.Kind{edge.ReturnStmt_Results, edge.AssignStmt_Rhs, edge.KeyValueExpr_Value, edge.CompositeLit_Elts, edge.BinaryExpr_X}, use.ParentEdgeKind()):
+			exits = append(exits, use)
+		default:
+			return nil, nil, false
+		}
+	}
+	return appends, exits, f.loop.Valid()
+}
+
+func (f *filling) guess(elem types.Type, appends []inspector.Cursor) string {
+	const elements, minBytes, maxBytes = 8, 32, 4096
+	size := f.Sizeof(elem)
+	if trips, ok := f.trips(f.loop); ok && trips.length && trips.natural && len(appends) == 1 && index.Loop(appends[0]) == f.loop && f.added(appends[0]) == 1 &&
+		f.Stable(trips.of) && f.sameAt(trips.of, f.decl.Stmt.Node().Pos(), f.loop.Node().End()) && f.editor.Movable(trips.of, appends[0].Node().Pos()) {
+		return trips.spell(f.fix, appends[0].Node().Pos())
+	}
+	if size*elements > maxBytes {
+		f.fix.Abandon()
+	}
+	if size > 0 && size*elements < minBytes {
+		return fmt.Sprint(minBytes / size)
+	}
+	return fmt.Sprint(elements)
+}
+
+// reserve allocates at the declaration, or, to keep an empty result nil, just before each append.
+func (f *filling) reserve(capacity string, appends []inspector.Cursor, nilShows bool) {
+	allocate := func(at inspector.Cursor) string {
+		pos := at.Node().Pos()
+		return fmt.Sprintf("%s(%s, 0, %s)", f.fix.Builtin(pos, "make"), f.fix.Type(pos, f.v.Type()), capacity)
+	}
+	switch {
+	case f.decl.Value.Valid():
+		f.fix.Replace(f.decl.Value.Node(), allocate(f.decl.Stmt))
+	case !nilShows:
+		f.fix.Replace(f.decl.Stmt.Node(), f.v.Name()+" := "+allocate(f.decl.Stmt))
+	default:
+		// One test will do: the first that is sure to add an element, in the loop.
+		i := slices.IndexFunc(appends, func(stmt inspector.Cursor) bool { return f.loop.Contains(stmt) && f.addsSome(stmt) })
+		if i < 0 {
+			f.fix.Abandon()
+			return
+		}
+		// Prefer one that every iteration reaches.
+		if j := slices.IndexFunc(appends, func(stmt inspector.Cursor) bool { return stmt.Parent() == index.Body(f.loop) && f.addsSome(stmt) }); j >= 0 {
+			i = j
+		}
+		f.fix.InsertBefore(appends[i], fmt.Sprintf("if %s == %s {\n%[1]s = %[3]s\n}", f.v.Name(), f.fix.Builtin(appends[i].Node().Pos(), "nil"), allocate(appends[i])))
+	}
+}
+
+// addsSome reports whether stmt appends at least one element, without looking at the slice.
+func (f *filling) addsSome(stmt inspector.Cursor) bool {
+	call := stmt.Node().(*ast.AssignStmt).Rhs[0].(*ast.CallExpr)
+	if f.Var(call.Args[0]) != f.v || slices.ContainsFunc(call.Args[1:], func(arg ast.Expr) bool { return f.Mentions(stmt.Child(call).Child(arg), f.v) }) {
+		return false
+	}
+	name := f.Callee(call)
+	return name == "append" && len(call.Args) > 1 && !call.Ellipsis.IsValid() || name == "strconv.AppendInt" || name == "strconv.AppendUint" || name == "unicode/utf8.AppendRune"
+}
+
+// clip hides the spare capacity, which two appends to the result would both write into.
+func (f *filling) clip(use inspector.Cursor) {
+	if use.ParentEdgeKind() == edge.BinaryExpr_X {
+		return
+	}
+	pos, name := use.Node().Pos(), f.v.Name()
+	if f.Allows(pos, "go1.21") {
+		f.fix.Replace(use.Node(), f.fix.Import(pos, "slices", "Clip")+"("+name+")")
+	} else {
+		f.fix.Replace(use.Node(), fmt.Sprintf("%s[:%s(%[1]s):%[2]s(%[1]s)]", name, f.fix.Builtin(pos, "len")))
+	}
+}
