@@ -41,6 +41,7 @@ func exportFormats(q *queryFlags, edgeFraction *float64) []exportFormat {
 		{"pprof", []string{"*.pprof", "*.prof", "*.pb.gz", "*.pgo"}, func(w io.Writer, s *dig.Session) error {
 			return s.Profile().Write(w)
 		}},
+		{chromeFormat, []string{"*.json"}, nil},
 	}
 }
 
@@ -73,7 +74,8 @@ func (a *app) exportCommand() *cobra.Command {
   folded     one line for each stack, for speedscope or flamegraph.pl
   dot        a call graph, for Graphviz
   callgrind  for KCachegrind
-  pprof      for go tool pprof, or as default.pgo for the compiler`,
+  pprof      for go tool pprof, or as default.pgo for the compiler
+  chrome     a whole execution trace, as JSON for Perfetto`,
 		Example:           "  whet export -o flame.svg\n  whet export --format dot cpu.pprof | dot -Tpng -o calls.png\n  whet export -o default.pgo monday.pprof tuesday.pprof",
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, sources []string) error {
@@ -84,6 +86,10 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			case toStdout && (a.json || format.name == "pprof" && a.out.Terminal()):
 				return errors.New("name a file to write, with -o")
+			case format.name == chromeFormat && toStdout:
+				return a.exportTrace(cmd.Context(), sources, "")
+			case format.name == chromeFormat:
+				return a.exportTrace(cmd.Context(), sources, output)
 			}
 			session, err := q.open(cmd, a, sources)
 			if err != nil {
@@ -106,7 +112,7 @@ func (a *app) exportCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&output, "out", "o", "", "write to this `file` instead of standard output")
-	flags.StringVar(&formatName, "format", "", "svg, folded, dot, callgrind or pprof; by default, as the file's `name` implies")
+	flags.StringVar(&formatName, "format", "", "svg, folded, dot, callgrind, pprof or chrome; by default, as the file's `name` implies")
 	// These are pprof's spellings.
 	flags.StringVar(&output, "output", "", "")
 	flags.Lookup("output").Hidden = true

@@ -50,7 +50,7 @@ func (q *queryFlags) register(cmd *cobra.Command, defaultCount int, counted stri
 	flags.SortFlags = false
 	flags.IntVarP(&q.trim.Count, "nodecount", "n", defaultCount, "show at most `N` "+counted+"; 0 for all")
 	flags.BoolVar(&r.OwnCode, "own", false, "charge the cost of the runtime and libraries to your lines that call them")
-	flags.StringVar(&r.Kind, "profile", "", "which `kind` of profile to take from a run or a trace, such as cpu, heap, block or mutex")
+	flags.StringVar(&r.Kind, "profile", "", "which `kind` of profile to take from a run (cpu, heap, block, mutex...) or a trace (wall, sched, sync, net, syscall)")
 	registerSampleIndex(flags, &r.SampleIndex)
 	flags.StringVar(&r.Unit, "unit", "", "show figures in full in this `unit`, such as ms or bytes")
 	flags.StringVar(&r.Focus, "focus", "", "keep only the samples with a frame that matches this `regexp`")

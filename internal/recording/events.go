@@ -8,10 +8,12 @@ import (
 	"io"
 	"os"
 
+	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/gclog"
 	"github.com/whet/whet/internal/read/stacks"
 	"github.com/whet/whet/internal/read/timeline"
+	"github.com/whet/whet/internal/recording/derive"
 	"github.com/whet/whet/internal/unit"
 )
 
@@ -98,12 +100,38 @@ func (r *Recording) Timeline(ctx context.Context) (*timeline.Timeline, error) {
 }
 
 // Walk reads the trace again, and calls visit for each of its spans.
-func (r *Recording) Walk(ctx context.Context, visit func(timeline.Span)) (t *timeline.Timeline, err error) {
+func (r *Recording) Walk(ctx context.Context, visit func(timeline.Span)) (*timeline.Timeline, error) {
 	if !r.HasTrace() {
-		return nil, fmt.Errorf("%s holds no execution trace; record one with \"whet run --trace\"", r.Title)
+		return nil, fmt.Errorf("%s holds no execution trace; record one with \"whet run --trace\"", r.Name())
 	}
-	r.timeline, err = readInput(r.traceInput(), func(in io.Reader) (*timeline.Timeline, error) { return timeline.Walk(ctx, in, visit) })
-	return r.timeline, err
+	t, err := readInput(r.traceInput(), func(in io.Reader) (*timeline.Timeline, error) { return timeline.Walk(ctx, in, visit) })
+	if err == nil && r.timeline == nil {
+		if r.timeline = t; t.Damage != "" {
+			r.Warnings = append(r.Warnings, finding.Warningf("truncated",
+				"The trace is truncated or damaged (%s). Only its first %s, which are whole, were read.", t.Damage, unit.Duration(t.Duration)))
+		}
+	}
+	return t, err
+}
+
+func (r *Recording) derivedKinds() []string {
+	if !r.HasTrace() {
+		return nil
+	}
+	return derive.Kinds()
+}
+
+func (r *Recording) derived(kind string) (*stacks.Profile, error) {
+	if r.profiles[kind] == nil {
+		t, err := r.Timeline(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		if r.profiles[kind], err = derive.Profile(t, kind); err != nil {
+			return nil, err
+		}
+	}
+	return r.profiles[kind], nil
 }
 
 // GCLog returns the gctrace log that the recording is, or nil.

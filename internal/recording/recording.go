@@ -28,8 +28,8 @@ type Recording struct {
 	summary  *execution.Summary
 	profiles map[string]*stacks.Profile
 	events
-	finder   *locate.Finder
-	sources  map[string]*locate.File
+	finder  *locate.Finder
+	sources map[string]*locate.File
 }
 
 // Open opens a file, or else the stored run that ref names. An empty ref means
@@ -123,9 +123,12 @@ func (r *Recording) Scope() source.Scope {
 	return r.summary.Scope
 }
 
-// Profile returns the profile of one of [execution.ProfileKinds], or nil if the
-// recording has none.
+// Profile returns the profile of one of [execution.ProfileKinds] or, from a
+// trace, [derive.Kinds]. It returns nil if the recording has none.
 func (r *Recording) Profile(kind string) (*stacks.Profile, error) {
+	if slices.Contains(r.derivedKinds(), kind) {
+		return r.derived(kind)
+	}
 	if file := execution.ProfileFile(kind); r.profiles[kind] == nil && r.Run != nil && r.Run.Has(file) {
 		p, err := stacks.ReadFile(r.Run.Path(file))
 		if err != nil {

@@ -75,9 +75,9 @@ func (r *Recording) Name() string {
 
 // Kinds returns the kinds of profile that the recording has, the most telling first.
 func (r *Recording) Kinds() []string {
-	return slices.DeleteFunc(execution.ProfileKinds(), func(kind string) bool {
+	return append(r.derivedKinds(), slices.DeleteFunc(execution.ProfileKinds(), func(kind string) bool {
 		return r.profiles[kind] == nil && (r.Run == nil || !r.Run.Has(execution.ProfileFile(kind)))
-	})
+	})...)
 }
 
 func (r *Recording) choose(choice Choice) (string, *stacks.Profile, error) {
@@ -87,6 +87,8 @@ func (r *Recording) choose(choice Choice) (string, *stacks.Profile, error) {
 		return "", nil, fmt.Errorf("%s holds no profile; \"whet report\" shows what it does hold", r.Name())
 	case slices.Contains(kinds, choice.Kind):
 		kinds = []string{choice.Kind}
+	case choice.Kind != "" && r.HasTrace():
+		return "", nil, fmt.Errorf("%s has no %s profile, only %s", r.Name(), choice.Kind, strings.Join(kinds, ", "))
 	case choice.Kind != "":
 		return "", nil, fmt.Errorf("%s has no %s profile, only %s; \"whet run --profile\" records more", r.Name(), choice.Kind, strings.Join(kinds, ", "))
 	case strings.HasPrefix(choice.SampleType, "inuse_") && slices.Contains(kinds, execution.Heap):

@@ -154,9 +154,6 @@ func (d *diagnosis) warnings() []finding.Warning {
 	warn := func(kind, format string, args ...any) {
 		warnings = append(warnings, finding.Warningf(kind, format, args...))
 	}
-	if d.t.Damage != "" {
-		warn("truncated", "The trace is truncated or damaged (%s). Only its first %s, which are whole, were read.", d.t.Damage, unit.Duration(d.t.Duration))
-	}
 	if d.t.Duration < leastSerial && len(d.findings) == 0 {
 		warn("short-trace", "The trace covers only %s, which is too little to show most problems.", unit.Duration(d.t.Duration))
 	}

@@ -52,9 +52,9 @@ func (d *diagnosis) channelHandoff() {
 	to := receivers[from].heaviest()
 	d.addCause(finding.Finding{
 		Kind: finding.ChannelHandoff, Share: share,
-		Cost:    "about " + unit.Percent(share) + " of time",
+		Cost:    "up to " + unit.Percent(share) + " of time",
 		Summary: fmt.Sprintf("%s hands values to %s one at a time", from, to),
-		Reason: fmt.Sprintf("Goroutines blocked on channels %s times, once for every %s of running, most often between the sender %s and the receiver %s. Parking and waking one costs about %s.",
+		Reason: fmt.Sprintf("Goroutines blocked on channels %s times, once for every %s of running, most often between the sender %s and the receiver %s. Parking and waking one costs up to %s.",
 			unit.Count(count), unit.Duration(mean(timeline.Tally{Count: count, Time: d.busy})), from, to, unit.Duration(handoffCost)),
 		Advice: "Send batches, such as slices or ranges, in place of single values. A large buffer also helps, and stages that do little are best merged into one goroutine.",
 		Sites:  append([]finding.Site{to.as("received at")}, senders.others("also sent at", from)...),

@@ -30,7 +30,7 @@ func (d *diagnosis) ioBound() {
 	for _, g := range d.program {
 		for _, s := range g.Sites {
 			// A site that hardly leaves the cores idle would only add to the count of rounds.
-			if d.awaitsIO(s) && s.Quiet > d.t.Duration/100 {
+			if d.awaitsIO(s) && s.Quiet > d.t.Duration/40 {
 				lines[d.place(s.Stack)] += float64(min(s.Quiet, s.Time))
 				stacks[d.place(s.Stack)] = s.Stack
 				waits = timeline.Tally{Count: waits.Count + s.Count, Time: waits.Time + s.Time}

@@ -1,6 +1,7 @@
 package concurrency
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 // Without the runtime's word for it, a leak needs numbers.
 const (
 	leastAbandoned   = 10
+	leastIdle        = 20 // started together, they may be waiting for work or for shutdown
 	leastAccumulated = 50
 )
 
@@ -60,15 +62,16 @@ func (d *diagnosis) leaks() {
 
 // leakEvidence returns how many of a group have leaked, and how that is known.
 func (d *diagnosis) leakEvidence(g *timeline.Group, r remains) (int, string) {
-	steady := d.startedSteadily(r.goroutines)
-	pool := r.receiving && !steady && d.worked(g, r)
+	worked := d.worked(g, r)
+	steady := d.startedSteadily(r.goroutines) || worked && replaced(r.goroutines)
 	switch {
-	case pool:
+	case r.receiving && worked && !steady && g.Ended == 0:
+		// A pool.
 	case r.proven > 0:
 		return r.proven, fmt.Sprintf("%d can never run again: the runtime found that nothing else can reach what they wait for.", r.proven)
 	case len(g.Created.Frames) == 0:
 		// Older than the trace, so there is no telling how they came about.
-	case r.abandoned >= leastAbandoned && (steady || !r.receiving || d.Leaks == nil && r.abandoned >= leastAccumulated) && d.mayLeak(g, r):
+	case r.abandoned >= leastAbandoned && (steady || !r.receiving || d.Leaks == nil && r.abandoned >= leastIdle) && d.mayLeak(g, r):
 		return r.abandoned, fmt.Sprintf("%d were still blocked at the end, long after anything last woke one.", r.abandoned)
 	case len(r.goroutines) >= leastAccumulated && steady && g.Ended*10 <= g.Count && !g.Serving && d.own(g.Created) >= 0:
 		return len(r.goroutines), fmt.Sprintf("%d were still there at the end, and their number grew throughout.", len(r.goroutines))
@@ -166,6 +169,19 @@ func (d *diagnosis) startedSteadily(goroutines []timeline.Stranded) bool {
 	return n >= 8 && spread-widest >= d.t.Duration/8
 }
 
+// replaced reports whether most of the goroutines had already stopped for good
+// when the last was started. A pool is complete before it does its work.
+func replaced(goroutines []timeline.Stranded) bool {
+	last := slices.MaxFunc(goroutines, func(a, b timeline.Stranded) int { return cmp.Compare(a.Born, b.Born) })
+	stopped := 0
+	for _, g := range goroutines {
+		if g.Since < last.Born {
+			stopped++
+		}
+	}
+	return len(goroutines) >= 8 && stopped*4 >= len(goroutines)*3
+}
+
 // worked reports whether a group's goroutines did more than start and block.
 func (d *diagnosis) worked(g *timeline.Group, r remains) bool {
 	var woken int64
@@ -180,7 +196,7 @@ func (d *diagnosis) worked(g *timeline.Group, r remains) bool {
 	}
 	slices.Sort(ran)
 	outside := g.Time[timeline.Network] + g.Time[timeline.Sleep]
-	return g.Ended == 0 && (woken*2 >= int64(len(ran)) || ran[len(ran)/2] >= time.Millisecond || outside > 0)
+	return woken*2 >= int64(len(ran)) || woken > 0 && len(ran) < leastAccumulated || ran[len(ran)/2] >= time.Millisecond || outside > 0
 }
 
 func leakAdvice(g *timeline.Group, r remains) string {

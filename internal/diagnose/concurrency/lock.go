@@ -80,7 +80,7 @@ func (d *diagnosis) hotShare(c *contention, stalled float64) float64 {
 	// Samples measure the cost, so with them the lock need only be shown to be shared.
 	if d.t.Samples >= enoughSamples && c.Count >= manyOperations/10 && interval <= d.stretched(3*hotInterval) {
 		parking, _ := d.overhead(c.Count, handoffCost)
-		return stalled + parking + ratio(samples, d.t.Samples)*ratio(d.busy, max(d.busy, d.t.Duration))
+		return min(stalled+max(parking, ratio(samples, d.t.Samples)*ratio(d.busy, max(d.busy, d.t.Duration))), mostOverhead)
 	}
 	// Without them, the goroutines must queue for it, or block very often indeed.
 	if c.Count < manyOperations/4 || interval > d.stretched(hotInterval) || c.Time < running/2 && interval > d.stretched(hotInterval/10) {

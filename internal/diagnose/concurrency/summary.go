@@ -15,7 +15,7 @@ type Summary struct {
 	Events   int64         `json:"events"`
 	Procs    int           `json:"gomaxprocs"`
 
-	Parallelism float64 `json:"parallelism"`  // the mean number of goroutines computing
+	Parallelism float64 `json:"parallelism"`  // the mean number of cores in use
 	SerialShare float64 `json:"serial_share"` // of Duration, with only one that could
 	IdleShare   float64 `json:"idle_share"`   // with none
 	Course      []Step  `json:"course"`
@@ -39,7 +39,7 @@ type Step struct {
 	Running     float64       `json:"running"` // mean numbers of goroutines
 	Runnable    float64       `json:"runnable"`
 	Collecting  float64       `json:"collecting"`
-	Utilisation float64       `json:"utilisation"` // Running as a share of GOMAXPROCS
+	Utilisation float64       `json:"utilisation"` // Running and Collecting, as a share of GOMAXPROCS
 	Goroutines  int           `json:"goroutines"`  // at most
 	InSyscall   int           `json:"in_syscall"`
 	Heap        uint64        `json:"heap_bytes"`
@@ -81,7 +81,7 @@ func (d *diagnosis) summary() Summary {
 	t := d.t
 	s := Summary{
 		Duration: t.Duration, Events: t.Events, Procs: t.Procs,
-		Parallelism: ratio(d.busy, t.Duration), IdleShare: ratio(d.idle, t.Duration), Course: d.course(),
+		Parallelism: ratio(d.busy+t.GC.Background, t.Duration), IdleShare: ratio(d.idle, t.Duration), Course: d.course(),
 		Threads: t.Threads,
 		Tasks:   activities(t.Tasks), Regions: activities(t.Regions), Pauses: pauses(t.Pauses),
 	}
@@ -124,7 +124,7 @@ func (d *diagnosis) course() []Step {
 		running, runnable, collecting := p.Means()
 		steps = append(steps, Step{
 			Start: p.Start, Running: running, Runnable: runnable, Collecting: collecting,
-			Utilisation: min(running/float64(max(d.t.Procs, 1)), 1),
+			Utilisation: min((running+collecting)/float64(max(d.t.Procs, 1)), 1),
 			Goroutines:  p.Goroutines, InSyscall: p.InSyscall, Heap: p.Heap,
 		})
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 // The scheduler's work falls between a trace's events, so it is estimated from
-// counts. These are round figures for a traced program on a server of today.
+// counts. These are round figures for goroutines that move between cores; those
+// that stay on one cost about half as much.
 const (
 	goroutineCost = 1500 * time.Nanosecond // to start, schedule and end one
 	handoffCost   = 1000 * time.Nanosecond // to park one and wake it
@@ -21,6 +22,7 @@ const (
 const (
 	manyOperations = 1000
 	leastOverhead  = 0.05
+	mostOverhead   = 0.9 // an estimate must leave room for the work
 )
 
 // tinyWork is the running time under which a goroutine hardly repays its cost.
@@ -28,7 +30,7 @@ const tinyWork = 20 * time.Microsecond
 
 // overhead returns the share of the program's effort that n operations cost.
 func (d *diagnosis) overhead(n int64, each time.Duration) (share float64, matters bool) {
-	share = min(ratio(time.Duration(n)*each, d.effort()), 0.95)
+	share = min(ratio(time.Duration(n)*each, d.effort()), mostOverhead)
 	return share, n >= manyOperations && share >= leastOverhead
 }
 
@@ -81,9 +83,9 @@ func (d *diagnosis) tinyGoroutines() {
 	// The crowd slows everything: it fills the run queues and feeds the collector.
 	d.addCause(finding.Finding{
 		Kind: finding.TinyGoroutines, Share: share,
-		Cost:    "about " + unit.Percent(share) + " of time",
+		Cost:    "up to " + unit.Percent(share) + " of time",
 		Summary: fmt.Sprintf("%s starts %s goroutines that are too small to repay their cost", at.name(), unit.Count(started)),
-		Reason: fmt.Sprintf("%s goroutines started here, and the typical one ran for %s. Starting, scheduling and ending one costs about %s.",
+		Reason: fmt.Sprintf("%s goroutines started here, and the typical one ran for %s. Starting, scheduling and ending one costs up to %s.",
 			unit.Count(started), unit.Duration(work.Quantile(0.5)), unit.Duration(goroutineCost)),
 		Advice: "Give each goroutine 100 µs of work or more: a range of items rather than one, or in a recursion, a size below which it calls itself directly.",
 		Sites:  starts.others("also started at", at),

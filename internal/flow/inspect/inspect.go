@@ -3,6 +3,7 @@ package inspect
 
 import (
 	"context"
+	"slices"
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/cost"
@@ -59,7 +60,7 @@ func Source(ctx context.Context, s store.Store, ref string, limit int) (Report, 
 }
 
 func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
-	report := Report{Title: rec.Title, Warnings: rec.Warnings}
+	report := Report{Title: rec.Title}
 	if rec.GCLog() != nil {
 		report.addGCLog(rec)
 	} else if err := report.addFindings(ctx, rec); err != nil {
@@ -70,6 +71,7 @@ func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report,
 		totals := rec.Summary().Totals()
 		report.Run, report.RunID, report.Status, report.Totals = rec.Run.Dir, rec.Run.ID, rec.Summary().Status, &totals
 	}
+	report.Warnings = slices.Concat(rec.Warnings, report.Warnings) // reading adds to them
 	if limit > 0 && len(report.Findings) > limit {
 		report.Findings, report.Omitted = report.Findings[:limit], len(report.Findings)-limit
 	}

@@ -26,7 +26,7 @@ const DefaultBudget = time.Minute
 type Request struct {
 	Target    gotool.Target
 	Tool      gotool.Tool
-	Store     store.Store // for scratch space
+	Store     store.Store // for the result, and for scratch space
 	Input     string      // a file for standard input, or ""
 	MaxMemory int64       // 0 for no cap
 	Budget    time.Duration
@@ -42,6 +42,7 @@ type Progress interface {
 // A Result is what was tried, and what came of it.
 type Result struct {
 	Target      string            `json:"target"`
+	Run         string            `json:"run,omitempty"` // the stored run's directory
 	MaxMemory   int64             `json:"max_memory_bytes,omitempty"`
 	Trials      []*Trial          `json:"trials"` // the defaults first
 	Recommended Recommendation    `json:"recommended"`
@@ -140,5 +141,26 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 			return nil, fmt.Errorf("trying profile-guided optimisation: %w", err)
 		}
 	}
-	return s.Result, nil
+	return s.Result, save(ctx, req, s.Result)
+}
+
+// ResultFile is the file of a stored run that holds a [Result].
+const ResultFile = "tune.json"
+
+func save(ctx context.Context, req Request, r *Result) error {
+	draft, err := req.Store.Begin(ctx, store.Manifest{
+		Command: "tune", Target: r.Target, Dir: req.Tool.Dir, Toolchain: req.Tool.Env.GOVERSION, Flags: req.Tool.Flags,
+	})
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err := draft.WriteJSON(ResultFile, r); err != nil {
+		return err
+	}
+	run, err := draft.Commit()
+	if err == nil {
+		r.Run = run.Dir
+	}
+	return err
 }

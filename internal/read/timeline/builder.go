@@ -56,7 +56,8 @@ func newBuilder(version int, visit func(Span)) *builder {
 }
 
 func (b *builder) event(ev *trace.Event) {
-	if b.Events++; b.Events == 1 {
+	// The first event only marks the first generation, sometimes well before it has any.
+	if b.Events++; b.Events <= 2 {
 		b.origin = ev.Time()
 	}
 	b.advance(ev.Time().Sub(b.origin))

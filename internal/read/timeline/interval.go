@@ -109,6 +109,9 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 	computing := g.state == Running || g.inC || g.state == Syscall && d < SlowCall
 	if computing {
 		g.ran += d
+		if g.state == Syscall && !g.inC {
+			b.Series.last().Running += d
+		}
 	} else if g.state == Syscall || g.state == Network || g.state == Sleep {
 		g.waitedOut = true
 	}

@@ -135,7 +135,7 @@ func TestSpansSitesAndSeriesAgreeWithTheTotals(t *testing.T) {
 	for _, p := range tl.Series.Points {
 		running += p.Running
 	}
-	if want := tl.Time(Running); len(tl.Series.Points) > maxPoints || (running-want).Abs() > want/50 {
+	if want := tl.Time(Running); len(tl.Series.Points) > maxPoints || running < want || running > want+tl.Time(Syscall) {
 		t.Errorf("%d points hold %v of running time, want %v", len(tl.Series.Points), running, want)
 	}
 }

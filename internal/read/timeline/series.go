@@ -20,7 +20,7 @@ type Series struct {
 type Point struct {
 	Start, Length time.Duration
 
-	// Summed over goroutines.
+	// Summed over goroutines. Running takes in calls to C and quick system calls.
 	Running, Runnable, Collecting time.Duration
 
 	// The largest in the step, so that nothing brief is lost.

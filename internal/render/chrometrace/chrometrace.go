@@ -60,19 +60,22 @@ type writer struct {
 	goroutineTracks int
 }
 
-// Write converts the trace that r holds, as it reads it, and returns its summary.
-func Write(ctx context.Context, out io.Writer, r io.Reader) (*timeline.Timeline, error) {
+// A Walk reads a trace, as [timeline.Walk] does.
+type Walk func(ctx context.Context, visit func(timeline.Span)) (*timeline.Timeline, error)
+
+// Write converts a trace as it is read.
+func Write(ctx context.Context, out io.Writer, walk Walk) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	w := &writer{out: bufio.NewWriterSize(out, 256<<10), stop: stop, named: map[track]bool{}}
 	w.json = json.NewEncoder(w.out)
 	w.separator = `{"displayTimeUnit":"ns","traceEvents":[` + "\n"
 
-	t, err := timeline.Walk(ctx, r, w.span)
+	t, err := walk(ctx, w.span)
 	if w.err != nil {
-		return nil, w.err
+		return w.err
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	for section, name := range []string{"", "Counters", "Garbage collector", "Processors", "Goroutines", "Regions and assists", "Tasks"} {
 		if name != "" {
@@ -82,7 +85,7 @@ func Write(ctx context.Context, out io.Writer, r io.Reader) (*timeline.Timeline,
 	}
 	w.counters(t)
 	w.out.WriteString("]}\n")
-	return t, w.out.Flush()
+	return w.out.Flush()
 }
 
 func (w *writer) span(s timeline.Span) {

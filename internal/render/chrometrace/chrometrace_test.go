@@ -17,7 +17,7 @@ import (
 
 const awkwardName = "say \"hi\"\n</script>"
 
-func record(t *testing.T) *bytes.Buffer {
+func record(t *testing.T) Walk {
 	var buf bytes.Buffer
 	if err := trace.Start(&buf); err != nil {
 		t.Skip(err)
@@ -27,13 +27,16 @@ func record(t *testing.T) *bytes.Buffer {
 	task.End()
 	runtime.GC()
 	trace.Stop()
-	return &buf
+	return func(ctx context.Context, visit func(timeline.Span)) (*timeline.Timeline, error) {
+		return timeline.Walk(ctx, bytes.NewReader(buf.Bytes()), visit)
+	}
 }
 
 func TestExportHoldsTheWholeTrace(t *testing.T) {
 	var out bytes.Buffer
-	tl, err := Write(t.Context(), &out, record(t))
-	if err != nil {
+	walk := record(t)
+	tl, err := walk(t.Context(), nil)
+	if err := errors.Join(err, Write(t.Context(), &out, walk)); err != nil {
 		t.Fatal(err)
 	}
 	var doc struct{ TraceEvents []event }
@@ -71,7 +74,7 @@ func TestExportHoldsTheWholeTrace(t *testing.T) {
 func TestWriteErrorIsReturned(t *testing.T) {
 	r, w := io.Pipe()
 	r.Close()
-	if _, err := Write(t.Context(), w, record(t)); !errors.Is(err, io.ErrClosedPipe) {
+	if err := Write(t.Context(), w, record(t)); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 }
