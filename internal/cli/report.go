@@ -10,6 +10,7 @@ import (
 
 func (a *app) reportCommand() *cobra.Command {
 	var limit uint
+	var base string
 	cmd := &cobra.Command{
 		Use:   "report [SOURCE]",
 		Short: "Diagnose a stored run or a recorded file",
@@ -18,6 +19,7 @@ or directory, or "last", the default) or a file, which is recognised by its cont
 a profile, an execution trace, or a log with the lines of GODEBUG=gctrace=1.`,
 		Example: `  whet report
   whet report cpu.pprof
+  whet report --base before after    which lines account for the difference?
   whet report trace.out
   whet report <(kubectl logs api)`,
 		Args:              cobra.MaximumNArgs(1),
@@ -27,6 +29,13 @@ a profile, an execution trace, or a log with the lines of GODEBUG=gctrace=1.`,
 			if err != nil {
 				return err
 			}
+			if base != "" {
+				c, err := inspect.Compare(s, base, append(args, "last")[0])
+				if err != nil {
+					return err
+				}
+				return a.show(c, c.Warnings, func(p *render.Printer) { p.Comparison(c, int(limit)) })
+			}
 			report, err := inspect.Source(cmd.Context(), s, append(args, "last")[0], int(limit))
 			if err != nil {
 				return err
@@ -35,6 +44,7 @@ a profile, an execution trace, or a log with the lines of GODEBUG=gctrace=1.`,
 		},
 	}
 	findingsFlag(cmd, &limit)
+	cmd.Flags().StringVar(&base, "base", "", "show the lines whose cost differs from that in this `source`")
 	return cmd
 }
 

@@ -170,11 +170,15 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 		defer output.flush()
 		cmd.Stdout = output
 	}
+	var result benchmarkResult
+	if j.benchmark != "" {
+		cmd.Stdout = io.MultiWriter(&result, cmp.Or(cmd.Stdout, io.Discard))
+	}
 	outcome, err := j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
 	if err != nil {
 		return outcome, err
 	}
-	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped}
+	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped, NsPerOp: result.nsPerOp()}
 	if err := r.gather(j, p, &process, got); err != nil {
 		return outcome, err
 	}

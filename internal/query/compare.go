@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/whet/whet/internal/read/stacks"
-	"github.com/whet/whet/internal/source"
 )
 
 // A Side is one of two profiles to compare.
@@ -44,14 +43,15 @@ type Change struct {
 	Delta  float64 `json:"delta"`
 	Share  float64 `json:"share"` // Delta as a fraction of the larger side's total
 
-	// Clear reports whether Delta is more than sampling alone would give.
+	// Clear reports whether Delta is more than sampling and drift would give.
 	Clear bool `json:"clear"`
 }
 
 // A LineChange is the change in the cost of one of the user's lines, which
 // includes the library and runtime code that it calls.
 type LineChange struct {
-	Place         // on the second side, unless it has no cost there
+	Place
+	InBase bool   `json:"in_base,omitempty"` // Place is the base's, since the work has gone
 	Source string `json:"source,omitempty"`
 	Callee string `json:"callee,omitempty"` // the call that accounts for most of the change
 	Change
@@ -63,31 +63,23 @@ const (
 	smallestShare  = 0.01 // of the larger total
 )
 
-// A lineID identifies a line on both sides although code was added above it.
-type lineID struct {
-	function, text string
-	offset         int // from the start of the function, where there is no text
-}
-
-type lineTally struct {
-	frame   stacks.Frame
-	values  [2]int64
-	callees map[string]*[2]int64
-}
+// usualDrift is how much a time varies between like runs on a shared machine.
+const usualDrift = 0.03
 
 type comparison struct {
-	sides     [2]Side
-	scale     [2]float64 // from a side's values to the figures of the result
-	quantum   [2]float64 // the value that one sample stands for; 0 if exact or unknown
-	largest   float64    // total
-	byText    map[string]bool
-	lines     map[lineID]*lineTally
-	functions map[string]*[2]int64
+	sides   [2]Side
+	scale   [2]float64 // from a side's values to the figures of the result
+	quantum [2]float64 // the value that one sample stands for; 0 if exact or unknown
+	drift   float64    // by what fraction like runs differ, however many samples they have
+	largest float64    // total
 }
+
+// A pair is a sum of values on each side.
+type pair [2]int64
 
 // Compare returns the lines whose cost, of the named sample type, changed.
 func Compare(base, current Side, sampleType string) (Difference, error) {
-	c := comparison{sides: [2]Side{base, current}, lines: map[lineID]*lineTally{}, functions: map[string]*[2]int64{}}
+	c := comparison{sides: [2]Side{base, current}}
 	var indexes [2]int
 	for i, side := range c.sides {
 		if indexes[i] = side.Profile.TypeIndex(sampleType); indexes[i] < 0 {
@@ -96,7 +88,10 @@ func Compare(base, current Side, sampleType string) (Difference, error) {
 	}
 	d := Difference{Type: sampleType, Unit: current.Profile.Types[indexes[1]].Unit, PerOperation: base.Operations > 0 && current.Operations > 0}
 	d.Measure = Measure{Type: d.Type, Unit: d.Unit}
-	var totals [2]int64
+	if base, _ := stacks.BaseUnit(d.Unit); base == "nanoseconds" || d.PerOperation {
+		c.drift = usualDrift
+	}
+	var totals pair
 	for i, side := range c.sides {
 		p := side.Profile
 		c.scale[i], _ = stacks.UnitRatio(p.Types[indexes[i]].Unit, d.Unit)
@@ -106,19 +101,12 @@ func Compare(base, current Side, sampleType string) (Difference, error) {
 		c.quantum[i], totals[i] = quantumOf(p, indexes[i]), p.Total(indexes[i])
 		c.largest = max(c.largest, float64(totals[i])*c.scale[i])
 	}
-	c.findTexts()
-	for i := range c.sides {
-		c.tally(i, indexes[i])
-	}
-
 	d.Change = c.change(totals)
 	d.Rest = d.Delta
-	for id, line := range c.lines {
-		// Without the text, an edit within a function looks like cost that left one
-		// line for another. That is not a change unless the function's total changed.
-		change := c.change(line.values)
-		if change.Clear && (id.text != "" || c.change(*c.functions[id.function]).Clear) {
-			d.Lines = append(d.Lines, LineChange{Lines.place(line.frame), id.text, c.mainCallee(line, change), change})
+	for _, line := range c.align(indexes) {
+		if change := c.change(line.values); change.Clear {
+			f, side := line.site.frame, line.site.side
+			d.Lines = append(d.Lines, LineChange{Lines.place(f), side == 0, c.sides[side].text(f), c.mainCallee(line, change), change})
 			d.Rest -= change.Delta
 		}
 	}
@@ -138,80 +126,13 @@ func quantumOf(p *stacks.Profile, index int) float64 {
 	return 0
 }
 
-func functionID(f stacks.Frame) string { return source.Symbol(f.Name()).Plain() }
-
-// findTexts notes the functions whose source is known wherever they appear.
-func (c *comparison) findTexts() {
-	c.byText = map[string]bool{}
-	for _, side := range c.sides {
-		for _, f := range side.Profile.Frames() {
-			known, seen := c.byText[functionID(f)]
-			if (known || !seen) && (side.Owns == nil || side.Owns(f)) {
-				c.byText[functionID(f)] = side.Text != nil && side.Text(f) != ""
-			}
-		}
-	}
-}
-
-func (c *comparison) tally(i, index int) {
-	side := c.sides[i]
-	p := side.Profile
-	own := newFrameSet(p, func(f stacks.Frame) bool { return side.Owns == nil || side.Owns(f) })
-	if !slices.Contains(own, true) { // as in a profile of the standard library
-		own = newFrameSet(p, func(stacks.Frame) bool { return true })
-	}
-	charge := chargeToOwn(p, own)
-	lines := make([]*lineTally, len(p.Frames()))
-	for s := range p.Samples() {
-		if len(s.Stack) == 0 || s.Values[index] == 0 {
-			continue
-		}
-		charged, _ := charge(s.Stack)
-		id := charged[0]
-		if lines[id] == nil {
-			lines[id] = c.line(side, p.Frame(id), own[id])
-		}
-		line, callee := lines[id], ""
-		if depth := slices.Index(s.Stack, id); depth > 0 && own[id] {
-			callee = functionID(p.Frame(s.Stack[depth-1]))
-		}
-		line.values[i] += s.Values[index]
-		entry(line.callees, callee)[i] += s.Values[index]
-		entry(c.functions, functionID(line.frame))[i] += s.Values[index]
-	}
-}
-
-func entry(sums map[string]*[2]int64, key string) *[2]int64 {
-	if sums[key] == nil {
-		sums[key] = new([2]int64)
-	}
-	return sums[key]
-}
-
-func (c *comparison) line(side Side, f stacks.Frame, own bool) *lineTally {
-	id := lineID{function: functionID(f)}
-	switch {
-	case !own: // background work, such as the collector's, counts as a whole
-		f.File, f.Line = "", 0
-	case c.byText[id.function] && side.Text != nil:
-		id.text = side.Text(f)
-	default:
-		id.offset = f.Line - f.StartLine
-	}
-	if c.lines[id] == nil {
-		c.lines[id] = &lineTally{callees: map[string]*[2]int64{}}
-	}
-	c.lines[id].frame = f
-	return c.lines[id]
-}
-
-// change treats each side's count of samples as a Poisson variable.
-func (c *comparison) change(values [2]int64) Change {
+// change treats each side's count of samples as a Poisson variable, on top of any drift.
+func (c *comparison) change(values pair) Change {
 	var cost [2]float64
 	variance := 0.0
 	for i, value := range values {
 		cost[i] = float64(value) * c.scale[i]
-		variance += math.Abs(cost[i]) * c.quantum[i] * c.scale[i]
+		variance += math.Abs(cost[i])*c.quantum[i]*c.scale[i] + math.Pow(c.drift*cost[i], 2)
 	}
 	change := Change{Before: cost[0], After: cost[1], Delta: cost[1] - cost[0]}
 	if c.largest > 0 {
@@ -221,10 +142,10 @@ func (c *comparison) change(values [2]int64) Change {
 	return change
 }
 
-func (c *comparison) mainCallee(line *lineTally, whole Change) string {
+func (c *comparison) mainCallee(line *alignedLine, whole Change) string {
 	main, most := "", 0.5
 	for callee, values := range line.callees {
-		if part := c.change(*values).Delta / whole.Delta; part > most {
+		if part := c.change(values).Delta / whole.Delta; part > most {
 			main, most = callee, part
 		}
 	}

@@ -55,6 +55,13 @@ func TestCompareFollowsMovedLines(t *testing.T) {
 	if d := mustCompare(t, base, current); len(d.Lines) != 0 {
 		t.Errorf("with no source, a new comment changed %+v", d.Lines)
 	}
+	d = mustCompare(t, base, sideOf(10, costedLine{"log(x)", "fmt.Sprint", 200}, parse, sum))
+	if len(d.Lines) != 1 || d.Lines[0].Source != "log(x)" || d.Lines[0].Delta != 2e9 {
+		t.Errorf("with no source for the base: got %+v, want only the new line", d.Lines)
+	}
+	if d = mustCompare(t, sideOf(10, parse, sum), sideOf(10, sum)); len(d.Lines) != 1 || !d.Lines[0].InBase || d.Lines[0].Source != "parse()" {
+		t.Errorf("got %+v, want only the line that went", d.Lines)
+	}
 }
 
 func TestComparePerOperation(t *testing.T) {

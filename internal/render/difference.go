@@ -4,9 +4,25 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/whet/whet/internal/flow/inspect"
 	"github.com/whet/whet/internal/query"
+	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/source"
 )
+
+// Comparison writes the differences between two recordings, with up to limit lines of each.
+func (p *Printer) Comparison(c *inspect.Comparison, limit int) {
+	p.Printf("%s\n", p.Styled(Bold, c.Base+" → "+c.Title))
+	for _, d := range c.Differences {
+		if d.Profile == execution.Block || d.Profile == execution.Mutex {
+			d.Type = d.Profile + " " + d.Type
+		}
+		d.Type = strings.TrimSpace(d.Benchmark + " " + d.Type)
+		p.Difference(d.Difference, limit)
+	}
+	p.Printf("\n")
+	p.Paragraph("", `One recording of each cannot tell slower code from a busier machine; "whet bench --base" and "whet time" can.`)
+}
 
 // Difference writes how one sample type changed between two profiles, and the
 // lines that account for it, up to limit unless that is 0.
@@ -30,7 +46,7 @@ func (p *Printer) Difference(d query.Difference, limit int) {
 	}
 	p.Printf("\n%s %s, %s\n", p.Styled(Bold, name+":"), span(d.Change), verdict)
 	if len(d.Lines) == 0 {
-		p.Printf("No line changed by more than sampling can explain.\n")
+		p.Printf("No line changed by more than chance can explain.\n")
 	}
 	for i, line := range d.Lines {
 		if i == limit && limit > 0 {
@@ -51,7 +67,7 @@ func (p *Printer) Difference(d query.Difference, limit int) {
 		if line.Callee != "" {
 			p.Printf("; most of the change is in %s", Clean(source.Symbol(line.Callee).Short()))
 		}
-		if line.After == 0 && line.File != "" {
+		if line.InBase && line.File != "" {
 			p.Printf("; the position is the base's")
 		}
 		p.Printf("\n")

@@ -66,6 +66,7 @@ func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report,
 	} else if err := report.addFindings(ctx, rec); err != nil {
 		return Report{}, err
 	}
+	report.Warnings = slices.Concat(rec.Warnings, report.Warnings) // looking for source may have added some
 	if rec.Run != nil {
 		report.addRunGC(rec.Summary())
 		totals := rec.Summary().Totals()

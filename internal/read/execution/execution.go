@@ -64,6 +64,9 @@ type Process struct {
 	Stopped   bool            `json:"stopped,omitempty"` // by whet, at a time limit
 	Runtime   protocol.Report `json:"runtime"`           // zero if the agent wrote nothing
 
+	// NsPerOp is the time that a benchmark reported, or 0.
+	NsPerOp float64 `json:"ns_per_op,omitempty"`
+
 	// Untimed is the sampled CPU time that was left out of the profile because
 	// the benchmark's timer was not running.
 	Untimed time.Duration `json:"untimed_ns,omitempty"`
