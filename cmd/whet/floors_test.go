@@ -30,15 +30,17 @@ var floors = map[string]int{
 	"internal/collect/": 3,
 	"internal/read/":    3,
 
+	"internal/latency": 2,
 	"internal/finding": 2,
 	"internal/gotool":  2,
 	"internal/store":   2,
 
-	"internal/proc":   1,
-	"internal/source": 1,
-	"internal/stats":  1,
-	"internal/unit":   1,
-	"profile":         1,
+	"internal/endpoint": 1,
+	"internal/proc":     1,
+	"internal/source":   1,
+	"internal/stats":    1,
+	"internal/unit":     1,
+	"profile":           1,
 
 	"analyzers":      0,
 	"internal/agent": 0,

@@ -79,6 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.statCommand(),
 		a.timeCommand(),
 		a.doctorCommand(),
+		a.loadCommand(),
 		a.runsCommand(),
 	)
 	return root
