@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/read/stacks"
@@ -24,7 +25,7 @@ import (
 const megabyte = 1e6
 
 func BenchmarkBesideGoToolTrace(b *testing.B) {
-	whet, file := build(b), record(b, 200*megabyte)
+	whet, file := build(b), record(b, 200*megabyte, 0)
 	var peerPath, peerProfile, ourProfile bytes.Buffer
 	run(b, &peerPath, "go", "tool", "-n", "trace")
 	for b.Loop() {
@@ -42,10 +43,11 @@ func BenchmarkBesideGoToolTrace(b *testing.B) {
 	b.ReportMetric(delay(b, &ourProfile)/delay(b, &peerProfile), "delay-ratio")
 }
 
-// Both traces span several of the tracer's one-second generations, of which
-// the decoder holds one at a time.
+// The decoder holds two of the tracer's one-second generations, so the traces
+// are of the same load, one lasting ten times as long.
 func BenchmarkMemoryOnTenTimesTheEvents(b *testing.B) {
-	whet, small, large := build(b), record(b, 40*megabyte), record(b, 400*megabyte)
+	const pace = 10 * time.Millisecond
+	whet, small, large := build(b), record(b, 20*megabyte, pace), record(b, 200*megabyte, pace)
 	for b.Loop() {
 		less, more := run(b, nil, whet, "report", small), run(b, nil, whet, "report", large)
 		b.ReportMetric(float64(less.PeakMemory)/(1<<20), "small-MiB")
@@ -77,8 +79,9 @@ func delay(b *testing.B, profile io.Reader) float64 {
 	return float64(p.Total(p.TypeIndex("delay")))
 }
 
-// record traces this process until the file has reached a size.
-func record(b *testing.B, size int64) string {
+// record traces this process until the file has reached a size. It serves a
+// batch at each tick of pace, or with 0, as fast as it can.
+func record(b *testing.B, size int64, pace time.Duration) string {
 	f, err := os.CreateTemp(b.TempDir(), "")
 	if err != nil {
 		b.Fatal(err)
@@ -88,7 +91,8 @@ func record(b *testing.B, size int64) string {
 		b.Fatal(err)
 	}
 	defer trace.Stop()
-	for {
+	for next := time.Now(); ; next = next.Add(pace) {
+		time.Sleep(time.Until(next))
 		serveBatch()
 		if info, err := f.Stat(); err != nil {
 			b.Fatal(err)

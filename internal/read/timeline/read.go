@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"golang.org/x/exp/trace"
@@ -75,6 +76,9 @@ const (
 	batches   = 4
 )
 
+// largeGeneration is a number of events that takes megabytes to hold.
+const largeGeneration = 500_000
+
 // pump passes each event to consume, and returns what stopped the decoder
 // short of the end.
 func pump(ctx context.Context, r io.Reader, consume func(*trace.Event)) (err error) {
@@ -106,6 +110,7 @@ func pump(ctx context.Context, r io.Reader, consume func(*trace.Event)) (err err
 func decode(ctx context.Context, r io.Reader, free <-chan []trace.Event, full chan<- []trace.Event) (err error) {
 	defer recoverDamage(&err)
 	events, err := trace.NewReader(r)
+	inGeneration := 0
 	for err == nil {
 		var batch []trace.Event
 		select {
@@ -117,6 +122,14 @@ func decode(ctx context.Context, r io.Reader, free <-chan []trace.Event, full ch
 			var ev trace.Event
 			if ev, err = events.ReadEvent(); err == nil {
 				batch = append(batch, ev)
+			}
+			// The decoder has just dropped the last generation, which can be most
+			// of the heap. Left to itself, the collector would let two more pile up.
+			if inGeneration++; ev.Kind() == trace.EventSync {
+				if inGeneration >= largeGeneration {
+					runtime.GC()
+				}
+				inGeneration = 0
 			}
 		}
 		full <- batch
