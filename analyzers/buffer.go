@@ -71,7 +71,7 @@ func (b *buffering) classify(use inspector.Cursor, trial *stream.Trace) {
 
 // movesOnceSettled reports whether data moves only after the last assignment to the file's variable.
 func (b *buffering) movesOnceSettled() bool {
-	return b.moved[0].Index() > b.open.Settled.Index() && !b.open.Settled.Contains(b.moved[0])
+	return index.Child(b.open.Block, b.moved[0]).Index() > b.open.Settled.Index()
 }
 
 // closable reports whether the file's stand-in needs a Close method.
@@ -88,6 +88,10 @@ func (b *buffering) declare(names []string, comment, value string) string {
 	if b.open.Standard != "" {
 		text = fmt.Sprintf("var %[1]s %[2]s = %[3]s\nif %[3]s != %[4]s { // which others may share\n%[5]s%[1]s = %[6]s\n}",
 			name, b.interfaceAt(first.Node().Pos()), b.open.Var.Name(), b.open.Standard, comment, value)
+	}
+	if loop := b.reusingLoop(); loop.Valid() {
+		b.fix.InsertBefore(loop, fmt.Sprintf("%s := %s(nil)\ndefer %[1]s.Flush() // keeps what was written before a panic", name, b.fix.Import(loop.Node().Pos(), "bufio", "NewWriter")))
+		text = name + ".Reset(" + b.open.Var.Name() + ")"
 	}
 	b.fix.InsertBefore(first, text)
 	for _, use := range b.moved {

@@ -89,7 +89,7 @@ func bufferRead(b *buffering) {
 	}
 
 	once := len(b.moved) == 1 && index.Loop(first) == index.Loop(b.open.Call) && index.Func(first) == index.Func(b.open.Call)
-	if once && plain && first.ParentEdgeKind() != edge.SelectorExpr_X {
+	if once && plain && !index.HasGoto(first) && first.ParentEdgeKind() != edge.SelectorExpr_X {
 		b.fix.Replace(first.Node(), value)
 	} else {
 		b.declare([]string{"r", "br", edit.Join(file, "reader")}, comment, value)

@@ -82,6 +82,7 @@ func bufferWrite(b *buffering) {
 // bufferInPlace handles a file whose writes all happen in the block that opens it.
 func (b *buffering) bufferInPlace(value string) {
 	w := b.newWindow(b.open.Block, b.open.Settled)
+	w.deferred = !b.reusingLoop().Valid()
 	for _, use := range slices.Concat(b.kept, b.unknown) {
 		if !w.tolerates(use) {
 			b.fix.Abandon()
@@ -92,6 +93,22 @@ func (b *buffering) bufferInPlace(value string) {
 		w.flush = b.flushHelper(w.stmts[0]) + "(" + name + ")"
 	}
 	w.plan()
+}
+
+// reusingLoop returns the outermost loop around a file that is opened for
+// writing once per iteration. One buffer then serves them all, since a deferred
+// flush for each would keep every buffer alive. The result may not be valid.
+func (b *buffering) reusingLoop() (outermost inspector.Cursor) {
+	if b.dir == stream.Reading || b.closable() || b.open.Standard != "" {
+		return outermost
+	}
+	for loop := index.Loop(b.open.Call); loop.Valid(); loop = index.Loop(loop) {
+		outermost = index.Labeled(loop)
+	}
+	if outermost.Valid() && index.Has(outermost, (*ast.DeferStmt)(nil)) {
+		return inspector.Cursor{} // a deferred Close would run before the flush
+	}
+	return outermost
 }
 
 // An heir is a variable that keeps the file beyond the block that opens it,

@@ -21,14 +21,14 @@ type window struct {
 	owner    inspector.Cursor
 	stmts    []inspector.Cursor
 	flush    string // the call, as the owner spells it
-	deferred bool   // a deferred flush covers returns and panics
+	deferred bool   // a deferred flush covers this file's returns
 	hook     string // names the package-level flush, if a callee needs one
 	walked   map[inspector.Cursor]bool
 }
 
 // newWindow spans the statements of block that write, after the one that holds from.
 func (b *buffering) newWindow(block, from inspector.Cursor) *window {
-	w := &window{buffering: b, owner: index.Func(from), walked: map[inspector.Cursor]bool{}}
+	w := &window{buffering: b, owner: index.Func(from), deferred: true, walked: map[inspector.Cursor]bool{}}
 	list := index.Statements(block)
 	first := slices.IndexFunc(list, func(stmt inspector.Cursor) bool { return stmt.Index() > from.Index() && b.trace.MovesIn(stmt) })
 	if first < 0 {
@@ -45,10 +45,6 @@ func (b *buffering) newWindow(block, from inspector.Cursor) *window {
 		}
 	}
 	w.stmts = list[first : last+1]
-	// In a loop, deferred flushes would pile up and keep their buffers alive.
-	loop := index.Loop(from)
-	w.deferred = !loop.Valid() || index.Has(loop, (*ast.DeferStmt)(nil)) ||
-		slices.ContainsFunc(w.stmts, func(stmt inspector.Cursor) bool { return b.trace.Hazards(stmt)&stream.Panics != 0 })
 	return w
 }
 

@@ -138,7 +138,7 @@ func (p *pass) switchPackage(c, whole inspector.Cursor, pkg, function string) *e
 		inner, _ := p.Conversion(arg)
 		typ := index.TypeName(types.Default(p.Info.TypeOf(arg)))
 		switch {
-		case !p.Pure(arg):
+		case !p.Pure(arg), typ != "[]byte" && !index.Is(p.Info.TypeOf(arg), types.IsConstType):
 			return nil
 		case typ != "string" && typ != "[]byte", typ == "string" && (pkg == "bytes" || strings.HasSuffix(function, "Any")):
 			args = append(args, fix.Text(arg)) // the same in both: a number, or a set of characters

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/whet/whet/analyzers/internal/alias"
@@ -69,7 +68,7 @@ func prealloc(p *pass) {
 		}
 		switch v.Type().Underlying().(type) {
 		case *types.Slice:
-			if size, ok := f.size(f.loop); ok && !alias.CapacityShows(p.Package, v) {
+			if size, ok := f.size(f.loop); ok && !f.nilShows() && !alias.CapacityShows(p.Package, v) {
 				f.presize(size, "0, ")
 				p.suggest(def.Node(), kindSliceGrowth, v.Name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
 			}
@@ -147,6 +146,9 @@ func (f *filling) innerSize(stmt, outer inspector.Cursor) (size, bool) {
 // worthwhile rejects a constant count so small that the first append covers it.
 func (s size) worthwhile() bool {
 	const few = 4
+	if slices.ContainsFunc(s.counts, func(c count) bool { return c.constant == 0 }) {
+		return false
+	}
 	return len(s.counts) > 1 || s.counts[0].constant < 0 || s.counts[0].constant*int64(s.each) > few
 }
 
@@ -181,14 +183,16 @@ func (f *filling) added(stmt inspector.Cursor) int {
 	return 0
 }
 
-// skips reports whether stmt, which runs before anything is added, may avoid
-// the addition or show that the slice is no longer nil.
+// nilShows reports whether the loop might find out, before its first append
+// ends, that the slice is no longer nil.
+func (f *filling) nilShows() bool {
+	return !f.decl.Value.Valid() && slices.ContainsFunc(f.Uses(f.v), func(use inspector.Cursor) bool {
+		return use.Node().Pos() < f.adds[len(f.adds)-1].End() && alias.OfUse(f.Package, use)&alias.Escapes != 0
+	})
+}
+
+// skips reports whether stmt, which runs before anything is added, may avoid the addition.
 func (f *filling) skips(stmt inspector.Cursor) bool {
-	for _, use := range f.Uses(f.v) {
-		if stmt.Contains(use) && use.ParentEdgeKind() != edge.IndexExpr_X && f.Callee(use.Parent().Node()) != "len" {
-			return true
-		}
-	}
 	return slices.ContainsFunc(index.Jumps(stmt), func(jump inspector.Cursor) bool {
 		ret, ok := jump.Node().(*ast.ReturnStmt)
 		return !ok || len(ret.Results) == 0 && f.v.Kind() == types.ResultVar

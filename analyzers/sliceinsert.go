@@ -90,8 +90,9 @@ func (p *pass) splice(call *ast.CallExpr, slice ast.Expr) (s splice, ok bool) {
 func isInt(t types.Type) bool { return types.Identical(types.Default(t), types.Typ[types.Int]) }
 
 func (p *pass) spliceable(c inspector.Cursor, slice ast.Expr, s splice) bool {
+	undisturbed := p.Stable(slice) && (s.from == nil || p.Stable(s.from)) && p.sole(c, slice) // by a call among the elements
 	for _, elt := range s.inserted.Elts {
-		if _, keyed := elt.(*ast.KeyValueExpr); keyed || !p.Pure(elt) && !(p.Stable(slice) && (s.from == nil || p.Stable(s.from)) && p.sole(c, slice)) {
+		if _, keyed := elt.(*ast.KeyValueExpr); keyed || !p.Pure(elt) && !undisturbed {
 			return false
 		}
 	}

@@ -77,7 +77,7 @@ func (p *pass) countFields(c inspector.Cursor) {
 func (p *pass) onlyRanged(c inspector.Cursor) (loop inspector.Cursor, lengths []ast.Node, ok bool) {
 	if d, declared := p.Declaration(p.TargetVar(c)); declared && d.Value == c && d.Type == nil {
 		uses := p.Uses(d.Var)
-		if len(uses) == 0 || index.Loop(uses[0]) != index.Loop(c) || p.Captured(d.Var) {
+		if len(uses) == 0 || index.Loop(uses[0]) != index.Loop(c) || p.Captured(d.Var) || index.HasGoto(c) {
 			return loop, nil, false
 		}
 		c = uses[0]
@@ -122,7 +122,7 @@ func (p *pass) purePredicate(fun ast.Expr) bool {
 		return !p.Pure(body) || slices.ContainsFunc(p.Objects(body), func(obj types.Object) bool {
 			v, ok := obj.(*types.Var)
 			inside := fn.Node().Pos() <= obj.Pos() && obj.Pos() < fn.Node().End()
-			return ok && !inside && !(p.Fixed(v) && index.Flat(v.Type()))
+			return ok && !inside && (!p.Fixed(v) || !index.Flat(v.Type()))
 		})
 	})
 }

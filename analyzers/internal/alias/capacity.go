@@ -71,7 +71,7 @@ func mayPrecede(a, b, def inspector.Cursor) bool {
 			return true
 		}
 	}
-	return a.Index() < b.Index()
+	return a.Index() < b.Index() || index.HasGoto(b)
 }
 
 func resultIndex(sig *types.Signature, v *types.Var) int {

@@ -236,10 +236,8 @@ func (f *Fix) Claim(block inspector.Cursor, name string) bool {
 
 // refuseGoto abandons the fix if a goto might jump over a new declaration.
 func (f *Fix) refuseGoto(scope inspector.Cursor) {
-	for c := range index.Decl(scope).Preorder((*ast.BranchStmt)(nil)) {
-		if c.Node().(*ast.BranchStmt).Tok == token.GOTO {
-			f.Abandon()
-		}
+	if index.HasGoto(scope) {
+		f.Abandon()
 	}
 }
 

@@ -195,6 +195,17 @@ func Jumps(c inspector.Cursor) []inspector.Cursor {
 	return jumps
 }
 
+// HasGoto reports whether the declaration that holds c has a goto, which can
+// make a loop, or skip a statement, where the syntax shows neither.
+func HasGoto(c inspector.Cursor) bool {
+	for branch := range Decl(c).Preorder((*ast.BranchStmt)(nil)) {
+		if branch.Node().(*ast.BranchStmt).Tok == token.GOTO {
+			return true
+		}
+	}
+	return false
+}
+
 // Labeled returns a statement with its labels.
 func Labeled(stmt inspector.Cursor) inspector.Cursor {
 	for stmt.ParentEdgeKind() == edge.LabeledStmt_Stmt {

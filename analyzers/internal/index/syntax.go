@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -71,12 +72,7 @@ func Outer(c inspector.Cursor) inspector.Cursor {
 
 // Mentions reports whether obj is used within c.
 func (p *Package) Mentions(c inspector.Cursor, obj types.Object) bool {
-	for _, use := range p.Uses(obj) {
-		if c.Contains(use) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.Uses(obj), c.Contains)
 }
 
 // String returns the value of e if it is a string constant.

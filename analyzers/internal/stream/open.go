@@ -27,17 +27,32 @@ type Open struct {
 // Opens returns the places where a file is opened for dir and put in a
 // local variable that holds nothing but such files and a standard stream.
 func (p *Program) Opens(dir Direction) []Open {
+	if p.namesDescriptor() {
+		return nil
+	}
 	var opens []Open
 	for call := range p.Root.Preorder((*ast.CallExpr)(nil)) {
 		v := p.TargetVar(call)
 		if !index.IsLocal(v) || v.Kind() != types.LocalVar || !IsFile(v.Type()) || !p.opens(call, dir, 0) {
 			continue
 		}
-		if open := (Open{Call: call, Var: v}); p.own(&open, dir) && !p.openedTwice(open, dir) {
+		if open := (Open{Call: call, Var: v}); p.own(&open, dir) && !p.openedTwice(open, dir) && !p.namePassedOn(open) {
 			opens = append(opens, open)
 		}
 	}
 	return opens
+}
+
+// namesDescriptor reports whether the package spells a name under which it might
+// open a descriptor that it shares, or makes a pipe that has a name.
+func (p *Program) namesDescriptor() bool {
+	for c := range p.Root.Preorder((*ast.BasicLit)(nil)) {
+		text, _ := p.String(c.Node().(ast.Expr))
+		if slices.ContainsFunc([]string{"/dev/std", "/dev/fd/", "/dev/tty", "/proc/self/fd/"}, func(prefix string) bool { return strings.HasPrefix(text, prefix) }) {
+			return true
+		}
+	}
+	return len(p.Calls("syscall.Mkfifo", "golang.org/x/sys/unix.Mkfifo")) > 0
 }
 
 // opens reports whether call returns a file that it has opened for dir.

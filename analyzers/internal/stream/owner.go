@@ -112,6 +112,21 @@ func (p *Program) openedTwice(open Open, dir Direction) bool {
 	})
 }
 
+// namePassedOn reports whether, while the file is in use, its name goes to a
+// function of the package that touches files.
+func (p *Program) namePassedOn(open Open) bool {
+	args := open.Call.Node().(*ast.CallExpr).Args
+	if len(args) == 0 || p.Var(args[0]) == nil {
+		return false
+	}
+	end := p.lastUse(open.Call, 0)
+	return slices.ContainsFunc(p.Uses(p.Var(args[0])), func(use inspector.Cursor) bool {
+		call := use.Parent()
+		return use.Node().Pos() > open.Call.Node().End() && use.Node().Pos() < end && use.ParentEdgeKind() == edge.CallExpr_Args &&
+			p.Callees(call) != nil && p.Hazard(call)&Observes != 0
+	})
+}
+
 // lastUse returns the position of the last use of what the statement around c
 // assigns, or of anything that is made from that in turn.
 func (p *Program) lastUse(c inspector.Cursor, depth int) token.Pos {
