@@ -153,5 +153,13 @@ func (l *lab) remaining(ctx context.Context, s *search, report *Report) error {
 	// A benchmark's own lines are not what is being made faster.
 	findings := slices.DeleteFunc(slices.Clone(l.profiled.diagnosis.Findings), func(f finding.Finding) bool { return isTest(f.File) })
 	report.Remaining = findings[:min(shown, len(findings))]
-	return nil
+	matches, err := l.find(ctx, s.current)
+	for i, f := range report.Remaining {
+		for _, m := range matches {
+			if !m.Fixable() && m.Kind == f.Kind && m.Costs(f.File, f.Line) {
+				report.Remaining[i].Notes = append(slices.Clip(f.Notes), fmt.Sprintf("The rule %s adds that %s. %s", m.Rule, m.Reason, m.Advice))
+			}
+		}
+	}
+	return err
 }
