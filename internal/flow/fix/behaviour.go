@@ -31,19 +31,25 @@ type behaviour struct {
 	parts map[string]*digest
 }
 
-// A digest stands for a stream of any length. Its start is kept for messages.
+// A digest stands for a stream of any length. Its start is kept, to compare by line.
 type digest struct {
 	hash hash.Hash
 	head []byte
 }
 
+const digestHead = 4 << 20
+
 func newDigest() *digest { return &digest{hash: sha256.New()} }
 
 func (d *digest) Write(data []byte) (int, error) {
-	const kept = 1 << 20
-	d.head = append(d.head, data[:min(len(data), kept-len(d.head))]...)
+	d.head = append(d.head, data[:min(len(data), digestHead-len(d.head))]...)
 	return d.hash.Write(data)
 }
+
+// whole reports whether the stream was written, and all of it kept.
+func (d *digest) whole() bool { return d != nil && len(d.head) < digestHead }
+
+func (d *digest) lines() [][]byte { return slices.Collect(bytes.Lines(d.head)) }
 
 func (d *digest) equal(other *digest) bool {
 	return d != nil && other != nil && bytes.Equal(d.hash.Sum(nil), other.hash.Sum(nil))
@@ -104,27 +110,32 @@ func digestFile(name string) (*digest, error) {
 	return d, errors.Join(err, f.Close())
 }
 
-// differences returns the parts in which two runs differ, sorted.
-func (b *behaviour) differences(other *behaviour) []string {
+// partsWith returns the parts that either of two runs has, sorted.
+func (b *behaviour) partsWith(other *behaviour) []string {
 	all := maps.Clone(b.parts)
 	maps.Copy(all, other.parts)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(part string) bool { return b.parts[part].equal(other.parts[part]) })
+	return slices.Sorted(maps.Keys(all))
 }
 
-// explain says how a part of changed differs from that of b.
-func (b *behaviour) explain(part string, changed *behaviour) string {
-	was, now := b.parts[part], changed.parts[part]
-	switch {
-	case part == partStatus:
-		return fmt.Sprintf("the program's exit status changes from %d to %d", b.exit.Status, changed.exit.Status)
-	case was == nil || now == nil:
-		return fmt.Sprintf("the program writes %s in only one of its forms", part)
-	}
-	wasLines, nowLines := bytes.SplitAfter(was.head, []byte("\n")), bytes.SplitAfter(now.head, []byte("\n"))
-	for i := range min(len(wasLines), len(nowLines)) {
-		if !bytes.Equal(wasLines[i], nowLines[i]) {
-			return fmt.Sprintf("the program's %s changes: line %d was %q, and is %q", part, i+1, abridge(string(wasLines[i])), abridge(string(nowLines[i])))
+// difference says how changed differs from b by more than the leeways allow. It
+// returns "" if it does not.
+func (b *behaviour) difference(changed *behaviour, leeways map[string]leeway) string {
+	for _, part := range b.partsWith(changed) {
+		was, now, l := b.parts[part], changed.parts[part], leeways[part]
+		switch {
+		case l.allows(was, now):
+			continue
+		case part == partStatus:
+			return fmt.Sprintf("the program's exit status changes from %d to %d", b.exit.Status, changed.exit.Status)
+		case was == nil || now == nil:
+			return fmt.Sprintf("the program writes %s in only one of its forms", part)
 		}
+		reason := fmt.Sprintf("the program's %s changes", part)
+		if lines := l.differing(was, now); len(lines) > 0 && !l.order {
+			i := lines[0]
+			reason += fmt.Sprintf(": line %d was %q, and is %q", i+1, abridge(string(was.lines()[i])), abridge(string(now.lines()[i])))
+		}
+		return reason
 	}
-	return fmt.Sprintf("the program's %s changes", part)
+	return ""
 }

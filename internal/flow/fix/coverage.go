@@ -101,7 +101,7 @@ func (l *lab) describeChecks(ctx context.Context, p rewrite.Patch) ([]string, co
 			check = strings.Replace(check, " are ", " is ", 1)
 		}
 		// Running a line checks nothing if the results are not compared.
-		if covered.exercised(changed) != "all" && !slices.Contains(prog.unsteady, partStdout) && l.coverProgram(ctx, prog, p, covered) == nil && covered.exercised(changed) != "unknown" {
+		if covered.exercised(changed) != "all" && !prog.leeways[partStdout].any && l.coverProgram(ctx, prog, p, covered) == nil && covered.exercised(changed) != "unknown" {
 			check += fmt.Sprintf("; with its run, the checks reach %s", lines(covered))
 		}
 		checks = append(checks, check+".")

@@ -29,7 +29,7 @@ type program struct {
 	input    string // a copy of standard input; empty if there is none
 	binary   string // of the original
 	original *behaviour
-	unsteady []string // the parts of its behaviour that vary by themselves
+	leeways  map[string]leeway // by part of its behaviour
 }
 
 func (p *program) build(tool gotool.Tool, scratch string) builds {
@@ -46,7 +46,7 @@ func (p *program) prepare(ctx context.Context, original builds) error {
 	if err != nil {
 		return err
 	}
-	p.binary = path
+	p.binary, p.leeways = path, make(map[string]leeway)
 	if err := p.firstRun(ctx); err != nil {
 		return err
 	}
@@ -96,19 +96,19 @@ func (p *program) run(ctx context.Context, cmd proc.Command) (*behaviour, error)
 	return observe(ctx, cmd, p.scratch)
 }
 
-// repeat runs the original again, and stops comparing whatever differs.
+// repeat runs the original again, and allows for whatever differs.
 func (p *program) repeat(ctx context.Context) error {
 	again, err := p.run(ctx, proc.Command{Path: p.binary})
 	if err != nil {
 		return err
 	}
-	for _, part := range p.original.differences(again) {
-		if part == partStatus {
-			return fmt.Errorf("%s does not repeat itself: one run ended with %v and another with %v, so runs cannot be compared", p.pkg.ProgramName(), p.original.exit, again.exit)
-		}
-		if !slices.Contains(p.unsteady, part) {
-			p.unsteady = append(p.unsteady, part)
-			p.warnings.add("not-repeatable", "The program does not repeat itself: its %s differs between runs of the original, so it is not compared. Leave out times and fix random seeds to have it checked.", part)
+	if again.exit.Status != p.original.exit.Status {
+		return fmt.Errorf("%s does not repeat itself: one run ended with %v and another with %v, so runs cannot be compared", p.pkg.ProgramName(), p.original.exit, again.exit)
+	}
+	for _, part := range p.original.partsWith(again) {
+		if l, was, now := p.leeways[part], p.original.parts[part], again.parts[part]; !l.allows(was, now) {
+			p.leeways[part] = l.widen(was, now)
+			p.warnings.add("not-repeatable", "The program does not repeat itself: its %s differs between runs of the original, so %s.", part, p.leeways[part].describe())
 		}
 	}
 	return nil
@@ -116,7 +116,7 @@ func (p *program) repeat(ctx context.Context) error {
 
 // compared returns the parts of the behaviour that verify holds a change to.
 func (p *program) compared() []string {
-	return slices.DeleteFunc(p.original.differences(&behaviour{}), func(part string) bool { return slices.Contains(p.unsteady, part) })
+	return slices.DeleteFunc(p.original.partsWith(p.original), func(part string) bool { return p.leeways[part].any })
 }
 
 func (p *program) verify(ctx context.Context, changed builds) error {
@@ -131,18 +131,15 @@ func (p *program) verify(ctx context.Context, changed builds) error {
 	if err != nil {
 		return err
 	}
-	differences := func() []string {
-		return slices.DeleteFunc(p.original.differences(got), func(part string) bool { return slices.Contains(p.unsteady, part) })
-	}
-	if len(differences()) == 0 {
+	if p.original.difference(got, p.leeways) == "" {
 		return nil
 	}
 	// Two runs can agree by chance, as log lines do within one second.
 	if err := p.repeat(ctx); err != nil {
 		return err
 	}
-	if parts := differences(); len(parts) > 0 {
-		return rejection(p.original.explain(parts[0], got))
+	if reason := p.original.difference(got, p.leeways); reason != "" {
+		return rejection(reason)
 	}
 	return nil
 }

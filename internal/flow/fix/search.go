@@ -159,7 +159,9 @@ func (s *search) try(ctx context.Context, batch []*candidate) error {
 		return nil
 	}
 	s.trials++
-	defer func() { s.trialTime = (s.trialTime*time.Duration(s.trials-1) + time.Since(start)) / time.Duration(s.trials) }()
+	defer func() {
+		s.trialTime = (s.trialTime*time.Duration(s.trials-1) + time.Since(start)) / time.Duration(s.trials)
+	}()
 	for _, c := range batch {
 		s.progress.Note("trying %s", c)
 	}
