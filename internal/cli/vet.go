@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
-	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/flow/vet"
 	"github.com/whet/whet/internal/render"
@@ -96,6 +95,6 @@ func serveGoVet(args []string) {
 	first, last := args[0], args[len(args)-1]
 	query := len(args) == 1 && (first == "-V=full" || first == "-flags")
 	if query || strings.HasSuffix(last, "vet.cfg") && (len(args) == 1 || strings.HasPrefix(first, "-")) {
-		unitchecker.Main(analyzers.All()...)
+		unitchecker.Main(vet.Analyzers()...)
 	}
 }

@@ -3,7 +3,10 @@ package vet
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/analysis"
 
 	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/finding"
@@ -57,6 +60,15 @@ func Rules() []Rule {
 	return rules
 }
 
+// speculative names the rules that match much ordinary code, and are worth a
+// reader's attention only where a profile shows the cost.
+func speculative() []string { return []string{"guesscap", "fmterror"} }
+
+// Analyzers returns the rules that apply when there is no profile.
+func Analyzers() []*analysis.Analyzer {
+	return slices.DeleteFunc(analyzers.All(), func(a *analysis.Analyzer) bool { return slices.Contains(speculative(), a.Name) })
+}
+
 // Run checks the packages.
 func Run(ctx context.Context, opts Options) (*Report, error) {
 	var sampled *recording.Sampled
@@ -71,6 +83,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	report := &Report{Root: rewrite.WorkTree(opts.Tool.Dir)}
 	scope := rewrite.Scope{Tool: opts.Tool, Patterns: opts.Patterns, Benchmarks: true, Disable: opts.Disable}
+	if sampled == nil {
+		scope.Disable = slices.Concat(scope.Disable, speculative())
+	}
 	matches, err := rewrite.Find(ctx, scope, rewrite.Patch{})
 	if err != nil && len(matches) == 0 {
 		return nil, err
