@@ -23,9 +23,10 @@ import (
 // loadOptions are the flags of whet load.
 type loadOptions struct {
 	loadFlags
-	req    stress.Request
-	output string
-	cpus   uint
+	req     stress.Request
+	profile profileFlags
+	output  string
+	cpus    uint
 }
 
 func (a *app) loadCommand() *cobra.Command {
@@ -61,6 +62,8 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 	limitFlags(flags, &o.req.Limits)
 	flags.BoolVar(&o.req.Ramp, "ramp", false, "find the highest rate that keeps the limits, from --rate (default 100) in steps of -z (default 3s)")
 	flags.Float64Var(&o.req.MaxRate, "max-rate", 1e6, "end the ramp at `N` requests a second")
+	o.profile.register(flags)
+	findingsFlag(cmd, &o.profile.findings)
 	flags.StringVarP(&o.output, "output", "o", "", "write `csv`, a row for each response, in place of the summary")
 	flags.UintVar(&o.cpus, "cpus", 0, "use at most `N` cores (default all)")
 	flags.StringVar(&o.req.Name, "save", "", "keep the run under this `name`, so that it is never pruned")
@@ -90,7 +93,11 @@ func (o *loadOptions) complete(target string) (err error) {
 	switch {
 	case o.output != "" && o.output != "csv":
 		return fmt.Errorf("-o takes csv, not %q; --json writes JSON", o.output)
+	case o.profile.trace && len(o.profile.urls) == 0:
+		return errors.New("--trace needs --profile DEBUG_URL")
 	case !o.req.Ramp:
+	case len(o.profile.urls) > 0:
+		return errors.New("find the rate with --ramp first, and then give it as --rate with --profile")
 	case limits.P50 == 0 && limits.P90 == 0 && limits.P99 == 0:
 		return errors.New("--ramp needs a limit on latency, such as --max-p99 50ms")
 	case o.output != "" || limits.MinRate > 0 || o.plan.WorkerRate > 0 || o.flags.Changed("number"):
@@ -118,17 +125,18 @@ func (a *app) load(ctx context.Context, o *loadOptions) error {
 		}
 		o.req.Plan.Each = render.NewPrinter(rows).LoadCSV(o.req.Plan.Rate > 0)
 	}
+	if len(o.profile.urls) > 0 {
+		result, report, err := a.loadAndProfile(ctx, s, o)
+		if err = errors.Join(err, rows.Flush()); err != nil {
+			return err
+		}
+		return cmp.Or(a.showLoad(o, result, report.Warnings, func(p *render.Printer) { p.Report(report) }), loadStatus(report.Load))
+	}
 	report, err := stress.Run(ctx, s, o.req)
 	if err = errors.Join(err, rows.Flush()); err != nil {
 		return err
 	}
-	err = a.show(report, report.Warnings, func(p *render.Printer) {
-		if o.output == "csv" {
-			p = a.log
-		}
-		p.Load(report.Result)
-	})
-	return cmp.Or(err, loadStatus(report.Result))
+	return cmp.Or(a.showLoad(o, report, report.Warnings, func(p *render.Printer) { p.Load(report.Result) }), loadStatus(report.Result))
 }
 
 // loadStatus does not let half a test pass its limits.

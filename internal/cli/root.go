@@ -82,6 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.loadCommand(),
 		a.runsCommand(),
 	)
+	a.acceptURLs(root)
 	return root
 }
 

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/whet/whet/internal/endpoint"
 	"github.com/whet/whet/internal/flow/inspect"
 	"github.com/whet/whet/internal/profiler"
 	"github.com/whet/whet/internal/store"
@@ -14,24 +18,33 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var (
 		target targetFlags
+		server serverFlags
 		req    profiler.Request
 		limit  uint
 	)
 	cmd := &cobra.Command{
-		Use:   "run {PKG | --bench REGEX PKG... | --test REGEX PKG...} [-- ARGS]",
+		Use:   "run {PKG | --bench REGEX PKG... | --test REGEX PKG... | URL...} [-- ARGS]",
 		Short: "Run a program, benchmarks or tests, and say which lines cost and why",
 		Long: `Run builds the target with a profiling agent, without touching its source, runs
 it once, stores what was recorded, and diagnoses it. The program keeps its
 input, output and exit status. Stop a server with Ctrl-C or --duration.`,
 		Example: `  whet run ./cmd/app -- input.txt
   whet run --duration 30s --profile mutex,block ./cmd/server
+  whet run ./cmd/server --load http://localhost:8080/ -- -addr :8080
+  whet run http://localhost:6060    a running server, through net/http/pprof
   whet run --bench Parse ./...`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.ArgsLenAtDash() < 0 && slices.ContainsFunc(args, endpoint.IsURL) {
+				return a.runRemote(cmd, args, &server, req, int(limit))
+			}
 			if req.Target, req.Tool, err = target.target(cmd, args); err != nil {
 				return err
 			}
 			if req.Duration < 0 {
 				return errors.New("--duration cannot be negative")
+			}
+			if req.Load, err = server.planOf(req.Target, cmp.Or(req.Duration, 5*time.Second)); err != nil {
+				return err
 			}
 			s, err := store.Open()
 			if err != nil {
@@ -53,11 +66,12 @@ input, output and exit status. Stop a server with Ctrl-C or --duration.`,
 		},
 	}
 	target.register(cmd)
+	server.register(cmd)
 	findingsFlag(cmd, &limit)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&req.Profiles, "profile", nil, "further profiles: "+strings.Join(profiler.Kinds()[2:], ", ")+" (allocs records every allocation)")
 	flags.BoolVar(&req.Trace, "trace", false, "record an execution trace in place of the CPU and memory profiles")
-	flags.DurationVar(&req.Duration, "duration", 0, "stop the program after this long, as Ctrl-C would")
+	flags.DurationVar(&req.Duration, "duration", 0, "stop the program after this long, as Ctrl-C would; or record a URL for this long (default 10s)")
 	flags.StringVar(&req.BenchTime, "benchtime", "", "run each benchmark for this `time`, or Nx iterations (default: a share of 20s)")
 	flags.StringVar(&req.Name, "save", "", "keep the run under this `name`, so that it is never pruned")
 	_ = cmd.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(profiler.Kinds(), cobra.ShellCompDirectiveNoFileComp))

@@ -7,12 +7,6 @@ import (
 	"time"
 )
 
-// Files of a stored run.
-const (
-	File        = "load.json"         // a [Result]
-	MomentsFile = "load-moments.json" // its Moments
-)
-
 // A Result is what one load test measured.
 type Result struct {
 	Target      string        `json:"target"` // method and URL, without credentials

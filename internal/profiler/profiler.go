@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/whet/whet/internal/collect/load"
 	"github.com/whet/whet/internal/collect/program"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
@@ -31,6 +32,10 @@ type Request struct {
 
 	// Duration stops a program, or each test binary, after this long.
 	Duration time.Duration
+
+	// Load, if set, is sent to the program, which is then stopped. It takes the
+	// place of Duration.
+	Load *load.Plan
 
 	// BenchTime is each benchmark's -benchtime. By default the benchmarks share
 	// a fixed budget.
@@ -174,7 +179,13 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	if j.benchmark != "" {
 		cmd.Stdout = io.MultiWriter(&result, cmp.Or(cmd.Stdout, io.Discard))
 	}
-	outcome, err := j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
+	var outcome program.Outcome
+	var err error
+	if r.Load != nil {
+		outcome, err = r.runLoaded(ctx, j, p, cmd, main)
+	} else {
+		outcome, err = j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
+	}
 	if err != nil {
 		return outcome, err
 	}

@@ -9,8 +9,16 @@ import (
 
 // Report writes a diagnosis: the totals, the findings, and how sure they are.
 func (p *Printer) Report(r inspect.Report) {
+	if r.Load != nil {
+		p.Load(r.Load)
+		p.Printf("\n")
+	}
+	if r.Tail != nil {
+		p.Paragraph("", r.Tail.Verdict)
+		p.Printf("\n")
+	}
 	p.Printf("%s", p.Styled(Bold, r.Title))
-	if t := r.Totals; t != nil {
+	if t := r.Totals; t != nil && t.Wall > 0 {
 		p.Printf(": %s wall, %s CPU", unit.Duration(t.Wall), unit.Duration(t.CPU))
 		if t.Allocations > 0 {
 			p.Printf(", %s allocations", unit.Count(t.Allocations))

@@ -109,3 +109,11 @@ func (p Plan) needsNetHTTP() bool {
 	return p.HTTP2 || p.PlainHTTP2 || p.Proxy != nil || p.Each != nil ||
 		slices.ContainsFunc(p.Requests, func(r Request) bool { return len(r.Body) > largeBody })
 }
+
+// Length returns how long the plan sends for, or 0 if that is up to the server.
+func (p Plan) Length() time.Duration {
+	if p.Duration == 0 && p.Rate > 0 {
+		return interval(p.Count, p.Rate)
+	}
+	return p.Duration
+}

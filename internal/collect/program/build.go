@@ -59,6 +59,9 @@ func Prepare(ctx context.Context, tool gotool.Tool, target gotool.Target, work, 
 
 // A Binary is an executable with the agent in it.
 type Binary struct {
+	// Stop, once closed, ends a run as its time limit would.
+	Stop <-chan struct{}
+
 	Path string
 	Dir  string // where a test binary runs; empty for a program
 }

@@ -58,7 +58,7 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 	if err != nil {
 		return Outcome{}, err
 	}
-	s := supervisor{process: process, log: filepath.Join(plan.Dir, protocol.SignalsFile), done: make(chan struct{})}
+	s := supervisor{process: process, log: filepath.Join(plan.Dir, protocol.SignalsFile), done: make(chan struct{}), stop: b.Stop}
 	supervised := make(chan Outcome)
 	go func() { supervised <- s.watch(signals, limit) }()
 	exit, err := process.Wait()
@@ -72,6 +72,7 @@ type supervisor struct {
 	process *proc.Process
 	log     string // of the signals that the program received
 	done    chan struct{}
+	stop    <-chan struct{}
 }
 
 func (s supervisor) watch(signals <-chan os.Signal, limit time.Duration) (outcome Outcome) {
@@ -96,6 +97,8 @@ func (s supervisor) watch(signals <-chan os.Signal, limit time.Duration) (outcom
 			if due[sig]++; !s.arrives(sig, due[sig]) {
 				_ = s.process.Signal(sig)
 			}
+		case <-s.stop:
+			s.stop, deadline = nil, time.After(0)
 		case <-deadline:
 			outcome.Stopped, deadline = true, nil
 			due[requests[0]]++

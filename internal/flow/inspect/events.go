@@ -23,7 +23,7 @@ func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
 	if in.Leaks, err = rec.Profile(execution.Leak); err != nil {
 		return err
 	}
-	if s := rec.Summary(); s != nil && t.Damage == "" {
+	if s := rec.Summary(); s != nil && !s.Remote && t.Damage == "" {
 		in.CPU = s.Totals().CPU
 	}
 	d := concurrency.Diagnose(in)

@@ -8,7 +8,9 @@ import (
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/cost"
 	"github.com/whet/whet/internal/diagnose/heap"
+	"github.com/whet/whet/internal/diagnose/tail"
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/latency"
 	"github.com/whet/whet/internal/profiler"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/recording"
@@ -25,6 +27,9 @@ type Report struct {
 
 	Trace *concurrency.Summary `json:"trace,omitempty"`
 	GC    *heap.Summary        `json:"gc,omitempty"`
+
+	Load *latency.Result  `json:"load,omitempty"`
+	Tail *tail.Comparison `json:"tail,omitempty"`
 
 	Findings []finding.Finding `json:"findings"`
 	Omitted  int               `json:"omitted"` // findings beyond the limit
@@ -68,6 +73,9 @@ func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report,
 	}
 	report.Warnings = slices.Concat(rec.Warnings, report.Warnings) // looking for source may have added some
 	if rec.Run != nil {
+		if err := report.addLive(ctx, rec); err != nil {
+			return Report{}, err
+		}
 		report.addRunGC(rec.Summary())
 		totals := rec.Summary().Totals()
 		report.Run, report.RunID, report.Status, report.Totals = rec.Run.Dir, rec.Run.ID, rec.Summary().Status, &totals

@@ -51,6 +51,11 @@ type Summary struct {
 
 	ExactAllocations bool `json:"exact_allocations,omitempty"`
 
+	// Remote means that the profiles came from URLs, and that the one process
+	// holds only what they imply. TraceStart is then when whet asked for the trace.
+	Remote     bool      `json:"remote,omitempty"`
+	TraceStart time.Time `json:"trace_start,omitzero"`
+
 	// Status is what whet run exits with: that of the first process to fail by
 	// itself, or 0.
 	Status int `json:"status"`

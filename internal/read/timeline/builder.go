@@ -71,6 +71,9 @@ func (b *builder) event(ev *trace.Event) {
 			b.releaseProc(st.Resource.Proc())
 		}
 	case trace.EventSync:
+		if clock := ev.Sync().ClockSnapshot; clock != nil { // the origin is settled by the second
+			b.Start = clock.Wall.Add(b.origin.Sub(clock.Trace))
+		}
 		b.stacks.endGeneration()
 	case trace.EventMetric:
 		b.metric(ev.Metric())

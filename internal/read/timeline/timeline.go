@@ -12,7 +12,8 @@ import "time"
 
 // A Timeline is the summary of one trace.
 type Timeline struct {
-	Version  int // of the trace format: 26 for "go 1.26"
+	Version  int       // of the trace format: 26 for "go 1.26"
+	Start    time.Time // by the traced machine's clock; zero before Go 1.25
 	Duration time.Duration
 	Events   int64
 

@@ -1,0 +1,76 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/whet/whet/internal/diagnose/cost"
+	"github.com/whet/whet/internal/diagnose/tail"
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/latency"
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/recording"
+	"github.com/whet/whet/internal/recording/remote"
+	"github.com/whet/whet/internal/store"
+)
+
+// Remote records what some URLs name and diagnoses it, as [Run] does.
+func Remote(ctx context.Context, s store.Store, req remote.Request, limit int) (Report, error) {
+	run, err := remote.Record(ctx, s, req)
+	if err != nil {
+		return Report{}, err
+	}
+	return Source(context.WithoutCancel(ctx), s, run.Dir, limit)
+}
+
+// addLive adds what is particular to a run of a server.
+func (r *Report) addLive(ctx context.Context, rec *recording.Recording) (err error) {
+	if rec.Summary().Remote {
+		if rec.HasTrace() && rec.Run.Has(execution.ProfileFile(execution.CPU)) {
+			if err := r.addProfiles(rec); err != nil {
+				return err
+			}
+		}
+		// Waiting is what a server is for, and an idle one has been warned of.
+		idle := slices.ContainsFunc(rec.Warnings, func(w finding.Warning) bool { return w.Kind == "idle" })
+		r.Warnings = slices.DeleteFunc(r.Warnings, func(w finding.Warning) bool { return w.Kind == "mostly-waiting" || idle && w.Kind == "few-samples" })
+	}
+	if r.Load, err = latency.Read(rec.Run); r.Load == nil || err != nil {
+		return err
+	}
+	for _, w := range r.Load.Warnings {
+		r.Warnings = append(r.Warnings, finding.Warning(w))
+	}
+	if r.Trace == nil {
+		return nil
+	}
+	t, err := rec.Timeline(ctx)
+	if err != nil {
+		return err
+	}
+	// The trace's own clock is the more exact, unless it is another machine's and differs.
+	const skew = 50 * time.Millisecond
+	start := rec.Summary().TraceStart
+	if start.IsZero() || t.Start.Sub(start).Abs() < skew {
+		start = t.Start
+	}
+	if r.Tail = tail.Compare(r.Load, t, start); r.Tail == nil {
+		r.Warnings = append(r.Warnings, finding.Warningf("few-requests", "The trace covers too few requests to say what the slow ones met. Load it for longer, with -z."))
+	}
+	return nil
+}
+
+// addProfiles adds the findings of profiles that were taken apart from the
+// trace, which therefore has no CPU samples of its own.
+func (r *Report) addProfiles(rec *recording.Recording) error {
+	d, err := cost.Diagnose(rec)
+	for _, f := range d.Findings {
+		if !slices.ContainsFunc(r.Findings, func(g finding.Finding) bool { return g.Kind == f.Kind && g.File == f.File && g.Line == f.Line }) {
+			r.Findings, r.Verdict = append(r.Findings, f), ""
+		}
+	}
+	finding.Rank(r.Findings)
+	r.Warnings = append(r.Warnings, d.Warnings...)
+	return err
+}
