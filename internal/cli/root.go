@@ -81,6 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.doctorCommand(),
 		a.loadCommand(),
 		a.runsCommand(),
+		a.webCommand(),
 	)
 	a.acceptURLs(root)
 	return root

@@ -128,3 +128,12 @@ func (r *Recording) Binaries(m *stacks.Mapping) (names []string) {
 	}
 	return names
 }
+
+// Sampled returns the chosen profile of this recording alone, without its warnings.
+func (r *Recording) Sampled(choice Choice) (*Sampled, error) {
+	kind, p, err := r.choose(choice)
+	if err != nil {
+		return nil, err
+	}
+	return &Sampled{Name: r.Name(), Kind: kind, Profile: p, First: r}, nil
+}

@@ -76,6 +76,8 @@ func (s *Session) openBinary(mapping *stacks.Mapping, named string) (*executable
 		case err != nil && named != "":
 			return nil, err
 		case err != nil:
+		case s.finder.Confined() && s.sampled.First.Run == nil && (file.BuildID == "" || mapping.BuildID == ""):
+			file.Close() // nothing shows that it belongs to the profile
 		case file.BuildID == mapping.BuildID || file.BuildID == "" || mapping.BuildID == "":
 			return file, nil
 		default:

@@ -62,8 +62,14 @@ func Open(runs store.Store, request Request, progress Progress) (*Session, error
 	if len(request.Sources) > 1 && executable.Is(request.Sources[0]) {
 		request.Binary, request.Sources = request.Sources[0], request.Sources[1:]
 	}
+	return open(request, progress, func(refs []string, choice recording.Choice) (*recording.Sampled, error) {
+		return recording.OpenSampled(runs, refs, choice)
+	})
+}
+
+func open(request Request, progress Progress, read func([]string, recording.Choice) (*recording.Sampled, error)) (*Session, error) {
 	choice := recording.Choice{Kind: request.Kind, SampleType: request.SampleIndex}
-	sampled, err := recording.OpenSampled(runs, request.Sources, choice)
+	sampled, err := read(request.Sources, choice)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +81,7 @@ func Open(runs store.Store, request Request, progress Progress) (*Session, error
 	if len(request.BaseSources) > 0 {
 		// The base must be of the same kind, even if it has more to choose from.
 		choice.SampleType = sampled.Profile.Types[index].Name
-		base, err := recording.OpenSampled(runs, request.BaseSources, choice)
+		base, err := read(request.BaseSources, choice)
 		if err != nil {
 			return nil, err
 		}

@@ -64,6 +64,11 @@ func Source(ctx context.Context, s store.Store, ref string, limit int) (Report, 
 	return diagnose(ctx, rec, limit)
 }
 
+// Recording diagnoses what is already open, as [Run] does.
+func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
+	return diagnose(ctx, rec, limit)
+}
+
 func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
 	report := Report{Title: rec.Title}
 	if rec.GCLog() != nil {

@@ -25,6 +25,7 @@ type Finder struct {
 	files    map[string]*File // by recorded name
 	read     map[string]*File // by path; nil if it cannot be read
 	packages map[string]string
+	roots    []string // if not nil, no file outside these is read
 }
 
 // NewFinder returns a finder that looks in the run, if there is one; at the
@@ -48,7 +49,10 @@ func (f *Finder) Find(function, recorded string) *File {
 	if f.files[recorded] == nil && recorded != "" {
 		f.files[recorded] = f.search(function, recorded)
 	}
-	return f.files[recorded]
+	if file := f.files[recorded]; file != nil && f.belongs(file, function) {
+		return file
+	}
+	return nil
 }
 
 func (f *Finder) search(function, recorded string) *File {
@@ -97,7 +101,7 @@ func (f *Finder) open(name string, origin Origin) *File {
 	if tried {
 		return file
 	}
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize && f.mayRead(name) {
 		if text, err := os.ReadFile(name); err == nil {
 			file = newFile(name, text, origin)
 			file.modified = info.ModTime()

@@ -1,0 +1,248 @@
+// The JSON of the Go types that the server answers with, as far as the page reads it.
+import type { Metric } from "./results";
+
+export interface Answers {
+  session: Session;
+  report: Report;
+  runs: { runs: Run[]; warnings: Warning[] };
+  flame: Flame;
+  search: Measure & { names: string[]; value: number; share: number };
+  top: Profiled & { rows: Node[]; omitted: number; start: string };
+  graph: Graph;
+  source: Profiled & { functions: (Node & { source_found: boolean; lines: Line[] })[] };
+  assembly: Profiled & { functions: (Node & { instructions: Instruction[] })[] };
+  lanes: { duration: number; lanes: Lane[] };
+  tile: Tile;
+  span: Moment | null;
+  site: Site;
+  pauses: { start: number; length: number }[];
+  result: unknown;
+  history: { id: string; created: string; revision: string; metrics: Metric[] | null }[];
+}
+
+export interface Warning {
+  kind: string;
+  message: string;
+}
+
+export interface Session {
+  title: string;
+  run?: Run;
+  details: string[];
+  views: string[];
+  profiles: { kind: string; types: string[] }[];
+}
+
+export interface Run {
+  id: string;
+  name: string;
+  command: string;
+  target: string;
+  created: string;
+  revision: string;
+  bytes: number;
+  profiled: boolean;
+}
+
+export interface Finding {
+  kind: string;
+  file: string;
+  line: number;
+  function: string;
+  share: number;
+  cost?: string;
+  summary: string;
+  reason: string;
+  advice: string;
+  source?: string;
+  notes?: string[];
+  sites?: { role: string; file: string; line: number; function: string }[];
+  fix?: string;
+}
+
+export interface Evidence {
+  function?: string;
+  profile?: string;
+  type?: string;
+  lines: { line: number; source: string }[];
+  moment?: Moment;
+}
+
+export interface Report {
+  exit_status: number;
+  totals?: { wall_ns: number; cpu_ns: number; allocations: number; allocated_bytes: number; peak_memory_bytes: number };
+  trace?: Trace;
+  gc?: Collector;
+  findings: Finding[];
+  evidence: Evidence[];
+  omitted: number;
+  verdict?: string;
+  basis?: string;
+  warnings: Warning[];
+}
+
+export interface Latency {
+  count: number;
+  total_ns: number;
+  p50_ns: number;
+  p90_ns: number;
+  p99_ns: number;
+  max_ns: number;
+}
+
+export interface Trace {
+  duration_ns: number;
+  gomaxprocs: number;
+  parallelism: number;
+  serial_share: number;
+  idle_share: number;
+  goroutines: number;
+  peak_goroutines: number;
+  scheduler_delay: Latency;
+  groups: { name: string; file: string; line: number; count: number; time_ns: Record<string, number> }[];
+  pauses: (Latency & { name: string })[];
+  tasks: (Latency & { name: string })[];
+  regions: (Latency & { name: string })[];
+}
+
+export interface Collector {
+  source?: string;
+  duration_ns: number;
+  cycles: number;
+  forced: number;
+  cpu_share: number;
+  assist_share: number;
+  pauses: Omit<Latency, "p90_ns">;
+  mutator_utilisation: { window_ns: number; minimum: number }[];
+  allocated_bytes: number;
+  allocated_bytes_per_second: number;
+  peak_live_bytes: number;
+  limit_bytes?: number;
+  growing: boolean;
+  thrashing: boolean;
+  memory?: Record<`${"total" | "live" | "headroom" | "stacks" | "runtime" | "other"}_bytes`, number> & { resident: boolean };
+  course: { at_ns: number; live_bytes: number; goal_bytes: number }[];
+  processes?: Collector[];
+}
+
+export interface Measure {
+  type: string;
+  total: number;
+  diff?: boolean;
+  scale: { base: string; size: number };
+}
+
+export interface Profiled extends Measure {
+  title: string;
+  own: string[];
+  warnings: Warning[] | null;
+}
+
+export interface Cost {
+  flat: number;
+  cum: number;
+  flat_share: number;
+  cum_share: number;
+}
+
+export interface Node extends Cost {
+  function: string;
+  file?: string;
+  line?: number;
+  inlined?: string;
+}
+
+export interface Cell {
+  name: number;
+  depth: number;
+  left: number;
+  width: number;
+  value: number;
+  self?: number;
+  base?: number;
+  share: number;
+  rest?: number;
+}
+
+export interface Flame extends Profiled {
+  names: string[];
+  cells: Cell[];
+  capped?: boolean;
+}
+
+export interface Graph extends Profiled {
+  Nodes: Node[];
+  Edges: { Caller: number; Callee: number; Value: number; Share: number; Inlined: boolean; Indirect: boolean }[];
+  Omitted: number;
+}
+
+export interface Line extends Cost {
+  line: number;
+  source: string;
+  decisions: { kind: string; detail: string }[];
+}
+
+export interface Instruction extends Cost {
+  address: number;
+  text: string;
+  file: string;
+  line: number;
+}
+
+export interface Lane {
+  id: string;
+  section?: string;
+  kind: "count" | "heap" | "pauses" | "processor" | "band" | "row";
+  name: string;
+  note?: string;
+  colour?: number;
+  rows?: Lane[];
+}
+
+export interface Span {
+  start: number;
+  end: number;
+  site: number;
+  id?: number;
+  waker?: number;
+}
+
+export interface Moment extends Span {
+  lane: string;
+}
+
+export interface Strip {
+  spans?: Span[];
+  levels?: Record<string, number[]>;
+  peak?: number;
+}
+
+export interface Style {
+  name: string;
+  state?: string;
+  colour: number;
+  on_processor: number;
+}
+
+export interface Tile {
+  from: number;
+  to: number;
+  columns: number;
+  lanes: Record<string, Strip>;
+  styles: Record<number, Style>;
+}
+
+export interface Frame {
+  function: string;
+  file: string;
+  line: number;
+  own?: boolean;
+}
+
+export interface Site extends Style {
+  stack?: Frame[];
+  created?: Frame[];
+  wait?: string;
+  waited_at?: Frame[];
+  waker?: Frame[];
+}

@@ -1,0 +1,16 @@
+import { useLayoutEffect } from "preact/hooks";
+
+/** Handles keys, by their lower-case names, that are not meant for a field or for the browser. */
+export function useKeys(actions: Record<string, (() => void) | undefined>) {
+  useLayoutEffect(() => {
+    const press = (event: KeyboardEvent) => {
+      const action = actions[event.key.toLowerCase()];
+      const taken = event.key === "Enter" ? "input, select, dialog, a, button, summary" : "input, select, dialog";
+      if (!action || event.ctrlKey || event.metaKey || event.altKey || (event.target as Element).closest?.(taken)) return;
+      event.preventDefault();
+      action();
+    };
+    addEventListener("keydown", press);
+    return () => removeEventListener("keydown", press);
+  });
+}

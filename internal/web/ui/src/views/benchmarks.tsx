@@ -1,0 +1,259 @@
+import { useAnswer } from "../api";
+import { count, date, duration, interval, metric, percent, plural, signed } from "../format";
+import { Await, Badge, Card, Choice, Empty, Meter, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
+import { Interval, reach } from "../parts/change";
+import { Chart } from "../parts/chart";
+import { amend, link } from "../place";
+import { type Benchmark, type Benchmarks, type Change, type Metric, type Sample, useResult } from "../results";
+
+const shownRows = 300;
+const seriesColours = 5;
+
+const keyOf = (b: Benchmark) => `${b.package} ${b.name}`;
+const titleOf = (name: string) => name.replace(/^Benchmark(?=.)/, "");
+const metricOf = (b: { metrics: Metric[] | null }, unit: string) => b.metrics?.find((m) => m.unit === unit);
+const colourOf = (i: number) => `series-${i % seriesColours}`;
+const whole = (n: number) => (Number.isInteger(n) ? `${n}` : "");
+
+function Changes({ report, list, unit, chosen }: { report: Benchmarks; list: Benchmark[]; unit: string; chosen?: Benchmark }) {
+  const metrics = list.map((b) => metricOf(b, unit));
+  const labels = [...new Set(metrics.flatMap((m) => m?.samples.map((s) => s.label) ?? []))];
+  const geomeans = report.geomeans?.filter((g) => g.unit === unit) ?? [];
+  const compared = metrics.some((m) => m?.change);
+  const scale = reach(metrics.map((m) => m?.change));
+  const largest = Math.max(...metrics.map((m) => m?.samples[0]?.median ?? 0));
+  const severalPackages = list.some((b) => b.package !== list[0]?.package);
+  const range = (s?: Sample) =>
+    s && s.low !== null && s.high !== null ? `${metric(unit, s.low)} to ${metric(unit, s.high)}` : "";
+  const change = (c?: Change) =>
+    c
+      ? [
+          <Interval change={c} scale={scale} />,
+          <b class={c.verdict}>{signed(c.percent)}</b>,
+          <span class="faint">{interval(c)}</span>,
+          <Badge tone={c.verdict}>{c.verdict}</Badge>,
+        ]
+      : ["", "", "", ""];
+  const rows = list.map((b, i) => {
+    const samples = metrics[i]?.samples;
+    const median = (label: string) => samples?.find((s) => s.label === label)?.median;
+    const name = (
+      <>
+        <a href={link({ bench: keyOf(b) })} aria-current={b === chosen}>
+          {titleOf(b.name)}
+        </a>{" "}
+        {severalPackages && <small>{b.package}</small>}
+        {b.failures?.map((failure) => (
+          <span key={failure.label} title={failure.message}>
+            <Badge tone="worse">{failure.label} failed</Badge>
+          </span>
+        ))}
+      </>
+    );
+    const figures = labels.map(median).map((value) => (value === undefined ? "" : metric(unit, value)));
+    const size = (
+      <Meter part={(samples?.[0]?.median ?? 0) / (largest || 1)} colour="library">
+        {"\u00a0"}
+      </Meter>
+    );
+    return [
+      name,
+      ...figures,
+      ...(compared ? change(metrics[i]?.change) : [size, <span class="faint">{range(samples?.[0])}</span>]),
+    ];
+  });
+  return (
+    <Table
+      head={[
+        "Benchmark",
+        ...labels.map((label) => (labels.length > 1 ? `>${label}` : ">Median")),
+        ...(compared ? ["", ">Change", "Interval", "Verdict"] : ["", "Interval"]),
+      ]}
+      rows={[
+        ...rows,
+        ...geomeans.map((g) => [
+          <b>geomean {severalPackages && <small>{g.package}</small>}</b>,
+          ...labels.map(() => ""),
+          ...change(g.change),
+        ]),
+      ]}
+    />
+  );
+}
+
+function Samples({ name, of, paired }: { name: string; of: Metric; paired: boolean }) {
+  const rounds = Math.max(...of.samples.map((s) => s.values?.length ?? 0));
+  if (rounds === 0) return null;
+  const values = Array.from({ length: rounds }, (_, i) => i + 1);
+  return (
+    <Card
+      title={`Samples of ${name}`}
+      note={
+        paired && of.samples.length > 1
+          ? "Those above each other are a pair, measured close in time."
+          : "In the order in which they were measured."
+      }
+    >
+      <Chart
+        x={{ label: "Sample", format: whole, values }}
+        y={{ label: of.unit, format: (v) => metric(of.unit, v), floating: true }}
+        series={of.samples.map((s, i) => ({
+          label: s.label,
+          colour: colourOf(i),
+          shape: "marked",
+          values: values.map((_, n) => s.values?.[n] ?? null),
+        }))}
+      />
+    </Card>
+  );
+}
+
+function History({ benchmark, unit, run }: { benchmark: Benchmark; unit: string; run?: string }) {
+  const { data = [] } = useAnswer("history", { run, package: benchmark.package, name: benchmark.name });
+  const past = data.flatMap(
+    (entry) =>
+      metricOf(entry, unit)
+        ?.samples.slice(-1)
+        .map((sample) => ({ ...entry, sample })) ?? [],
+  );
+  const title = `History of ${titleOf(benchmark.name)}`;
+  if (past.length < 2)
+    return <Card title={title} note="A history needs two stored runs of whet bench that have this benchmark." />;
+  const describe = (i: number) => `${date(past[i]?.created ?? "")} ${past[i]?.revision.slice(0, 8)}`;
+  return (
+    <Card title={title} note={`${plural(past.length, "stored run")}. They are not paired, so the machine's drift shows too.`}>
+      <Chart
+        x={{
+          label: "Run",
+          format: (i) => past[i]?.revision.slice(0, 7) || whole(i + 1),
+          describe,
+          values: past.map((_, i) => i),
+        }}
+        y={{ label: unit, format: (v) => metric(unit, v) }}
+        series={[
+          { label: "Median", colour: "series-0", shape: "marked", values: past.map((p) => p.sample.median) },
+          { label: "Low", colour: "series-4", shape: "dashed", values: past.map((p) => p.sample.low) },
+          { label: "High", colour: "series-4", shape: "dashed", values: past.map((p) => p.sample.high) },
+        ]}
+      />
+    </Card>
+  );
+}
+
+const distinct = (values: number[]) => [...new Set(values)].sort((a, b) => a - b);
+
+/** Divides a list into as many as one chart can tell apart. */
+const batches = <T,>(list: T[]) => list.flatMap((_, i) => (i % seriesColours === 0 ? [list.slice(i, i + seriesColours)] : []));
+
+function Curves({ report }: { report: Benchmarks }) {
+  const crossings = report.rivalries?.flatMap(
+    (r) => r.crossings?.map((size) => `${titleOf(r.first)} and ${titleOf(r.second)} cross near ${count(size)}.`) ?? [],
+  );
+  return (
+    <>
+      {batches(report.growth ?? []).map((families, n) => {
+        const sizes = distinct(families.flatMap((g) => g.points?.map((p) => p.size) ?? []));
+        return (
+          <Card key={n} title="Growth with size" note={(n === 0 && crossings?.join(" ")) || "Both axes are logarithmic."}>
+            <Chart
+              x={{ label: "Size", format: count, log: true, values: sizes, ticks: sizes }}
+              y={{ label: "Time", format: duration, log: true }}
+              series={families.map((g, i) => ({
+                label: `${titleOf(g.name)}${g.order ? `, O(${g.order})` : ""}`,
+                colour: colourOf(i),
+                shape: "marked",
+                values: sizes.map((size) => g.points?.find((p) => p.size === size)?.cost ?? null),
+              }))}
+            />
+          </Card>
+        );
+      })}
+      {batches(report.scaling ?? [])
+        .slice(0, 6)
+        .map((list, n) => {
+          const procs = distinct(list.flatMap((s) => s.procs));
+          return (
+            <Card key={n} title="Speed-up with cores" note="The serial shares are by Amdahl's law.">
+              <Chart
+                x={{ label: "Cores", format: whole, values: procs, ticks: procs }}
+                y={{ label: "Speed-up", format: (v) => `${v.toFixed(1)}×` }}
+                series={[
+                  ...list.map((s, i) => ({
+                    label: `${titleOf(s.name)}, ${s.negative ? "slower" : `${percent(s.serial_share)} serial`}`,
+                    colour: colourOf(i),
+                    shape: "marked" as const,
+                    values: procs.map((p) => s.speedups[s.procs.indexOf(p)] ?? null),
+                  })),
+                  { label: "Ideal", colour: "faint", shape: "dashed", values: procs.map((p) => p / (procs[0] ?? 1)) },
+                ]}
+              />
+            </Card>
+          );
+        })}
+    </>
+  );
+}
+
+export function BenchmarksView({ session, place }: ViewProps) {
+  return (
+    <Await reply={useResult("benchmarks", place.run)}>
+      {(report) => {
+        const all = report.benchmarks ?? [];
+        const units = [...new Set(all.flatMap((b) => b.metrics?.map((m) => m.unit) ?? []))];
+        const unit = units.find((u) => u === place.unit) ?? units[0] ?? "";
+        const list = all.filter(
+          (b) =>
+            (b.failures || metricOf(b, unit)) &&
+            keyOf(b)
+              .toLowerCase()
+              .includes(place.q?.toLowerCase() ?? ""),
+        );
+        const chosen = list.find((b) => keyOf(b) === place.bench) ?? list[0];
+        const figures = chosen && metricOf(chosen, unit);
+        return (
+          <Sheet session={session}>
+            <Warnings list={report.warnings} />
+            <Card
+              title={report.base ? `Against ${report.base}` : "Benchmarks"}
+              note={
+                report.base &&
+                `“Same” means shown to be within ${report.margin_percent}%. Choose a benchmark for its samples and history.`
+              }
+            >
+              <div class="actions">
+                <Choice
+                  label="Unit"
+                  options={Object.fromEntries(units.map((u) => [u, u]))}
+                  value={unit}
+                  onPick={(picked) => amend({ unit: picked })}
+                />
+                <input
+                  type="search"
+                  placeholder="Search benchmarks  /"
+                  aria-label="Search benchmarks"
+                  value={place.q ?? ""}
+                  onInput={(event) => amend({ q: event.currentTarget.value })}
+                />
+                {list.length > shownRows && (
+                  <span class="faint">
+                    The first {shownRows} of {list.length}.
+                  </span>
+                )}
+              </div>
+              {list.length > 0 ? (
+                <Changes report={report} list={list.slice(0, shownRows)} unit={unit} chosen={chosen} />
+              ) : (
+                <Empty title="No benchmarks">{place.q ? "None matches the search." : "Nothing was measured in this run."}</Empty>
+              )}
+            </Card>
+            <div class="pair">
+              {chosen && figures && <Samples name={titleOf(chosen.name)} of={figures} paired={report.paired} />}
+              {chosen && session.run && <History benchmark={chosen} unit={unit} run={place.run} />}
+              <Curves report={report} />
+            </div>
+          </Sheet>
+        );
+      }}
+    </Await>
+  );
+}

@@ -1,0 +1,226 @@
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { exported, useAnswer } from "../api";
+import { cost, plural, share, short, value } from "../format";
+import type { Cell, Flame } from "../model";
+import { Choice, Empty, Pending, type ViewProps } from "../parts/basics";
+import { useKeys } from "../parts/keys";
+import { chosen, Doubts, Footer, matcher, NoSamples, origin, Search, Toolbar, unzoomed } from "../parts/profile";
+import { fit, type Pen, pointIn, reveal, Surface, Tip, usePane } from "../parts/surface";
+import { amend, go, numbers } from "../place";
+import { usePalette } from "../theme";
+
+const rowHeight = 22;
+const margin = 12;
+
+const nameOf = (flame: Flame, cell: Cell) => flame.names[cell.name] ?? (cell.rest ? `${cell.rest} more` : "all");
+const holds = (cell: Cell, at: number) => cell.left <= at && at < cell.left + cell.width;
+
+function Details({ flame, cell }: { flame: Flame; cell: Cell }) {
+  const base = cell.base ?? 0;
+  return (
+    <>
+      <code>{cell.rest ? `${plural(cell.rest, "function")} too narrow to draw` : nameOf(flame, cell)}</code>
+      <b>
+        {cost(flame, cell.value - base)} · {share(flame, cell.share)}
+      </b>
+      {flame.diff ? (
+        <span>
+          {value(flame, base)} in the base, {value(flame, cell.value)} now
+        </span>
+      ) : (
+        cell.name >= 0 && <span>{value(flame, cell.self ?? 0)} in the function itself</span>
+      )}
+    </>
+  );
+}
+
+/** The box that an arrow key leads to. */
+function neighbour(cells: Cell[], from: Cell, key: string): Cell | undefined {
+  const row = (depth: number) => cells.filter((cell) => cell.depth === depth);
+  if (key === "parent") return row(from.depth - 1).find((cell) => holds(cell, from.left));
+  if (key === "child")
+    return row(from.depth + 1)
+      .filter((cell) => holds(from, cell.left))
+      .sort((a, b) => b.width - a.width)[0];
+  if (key === "next") return row(from.depth).find((cell) => cell.left > from.left);
+  return row(from.depth)
+    .filter((cell) => cell.left < from.left)
+    .pop();
+}
+
+/** One flame graph. That of a function's callers grows upwards, to meet that of its callees. */
+function Graph({ session, place, tree }: ViewProps & { tree: string }) {
+  const around = tree === "callers" || tree === "callees";
+  const upwards = tree === "callers";
+  const zoomKey = upwards ? "callers" : "zoom";
+  const [from = 0, span = 0, zoomDepth = 0] = numbers(place[zoomKey], 3);
+  const pane = usePane();
+  const palette = usePalette();
+  const question = { ...chosen(session, place), tree, fn: around ? place.fn : undefined };
+  const reply = useAnswer("flame", pane.width > 0 ? question : undefined, { from, to: from + span, columns: pane.width });
+  const flame = reply.data;
+  const [hover, setHover] = useState<{ cell: Cell; event: MouseEvent }>();
+  const [cursor, setCursor] = useState<Cell>();
+
+  const whole = span || flame?.cells[0]?.width || 1;
+  const scale = (pane.width - 2 * margin) / whole;
+  const first = around ? 1 : 0;
+  const cells = useMemo(
+    () =>
+      flame?.cells.filter(
+        (c) => c.depth >= first && c.left < from + whole && c.left + c.width > from && c.width * scale >= 0.5,
+      ) ?? [],
+    [flame, from, whole, scale],
+  );
+  const own = useMemo(() => new Set(flame?.own), [flame]);
+  const found = useMemo(() => (place.q ? flame?.names.map(matcher(place.q)) : undefined), [flame, place.q]);
+  const rows = cells.reduce((deepest, cell) => Math.max(deepest, cell.depth - first + 1), 0);
+  const height = Math.max(rows * rowHeight + 8, pane.height);
+  const topOf = (cell: Cell) =>
+    upwards ? height - (cell.depth - first + 1) * rowHeight : (cell.depth - first) * rowHeight + (around ? 0 : 8);
+  useLayoutEffect(() => {
+    if (upwards) reveal(pane, height, 0);
+  }, [height]);
+
+  const zoom = (cell: Cell) =>
+    go({
+      [zoomKey]: cell.depth <= first ? "" : [cell.left, cell.width, cell.depth - (cell.rest ? 1 : 0)].join("_"),
+      ...(!around && { fn: flame?.names[cell.name] }),
+    });
+  const move = (key: string) => () => {
+    const cell = cursor ? (neighbour(cells, cursor, key) ?? cursor) : cells[0];
+    if (!cell) return;
+    setCursor(cell);
+    reveal(pane, topOf(cell), rowHeight);
+    if (!around) amend({ fn: flame?.names[cell.name] });
+  };
+  const reset = () => go({ ...unzoomed, ...(!around && { fn: "" }) });
+  const arrows = { arrowup: move("parent"), arrowdown: move("child"), arrowleft: move("previous"), arrowright: move("next") };
+  useKeys(upwards ? {} : { ...arrows, enter: () => cursor && zoom(cursor), escape: reset });
+
+  const cellAt = (event: MouseEvent) => {
+    const [x, y] = pointIn(pane, event);
+    return cells.find((cell) => topOf(cell) <= y && y < topOf(cell) + rowHeight && holds(cell, from + (x - margin) / scale));
+  };
+
+  const draw = (pen: Pen) => {
+    if (!flame) return;
+    for (const cell of cells) {
+      const y = topOf(cell);
+      if (y + rowHeight < pane.top || y > pane.top + pane.height) continue;
+      const x = margin + Math.max(cell.left - from, 0) * scale;
+      const end = margin + Math.min(cell.left + cell.width - from, whole) * scale;
+      const width = end - x > 3 ? end - x - 1 : end - x;
+      const name = nameOf(flame, cell);
+      const fill = (colour: string, alpha: number) => {
+        pen.globalAlpha = alpha;
+        pen.fillStyle = palette(colour);
+        pen.beginPath();
+        pen.roundRect(x, y, width, rowHeight - 1, width > 6 ? 3 : 0);
+        pen.fill();
+      };
+      const strength = found ? (found[cell.name] ? 1 : 0.35) : cell.depth < zoomDepth ? 0.5 : 1;
+      const growth = (cell.value - (cell.base ?? 0)) / (cell.width || 1);
+      if (found?.[cell.name]) fill("found", 1);
+      else if (flame.diff) {
+        fill("runtime", strength);
+        fill(growth > 0 ? "more" : "less", strength * Math.abs(growth) ** 0.75);
+      } else fill(cell.name < 0 ? "rest" : origin(own, name), strength);
+
+      pen.globalAlpha = Math.max(strength, 0.6);
+      pen.fillStyle = palette(cell.rest ? "faint" : "ink");
+      const [label, figure] = [short(name), flame.diff ? cost(flame, cell.value - (cell.base ?? 0)) : share(flame, cell.share)];
+      fit(pen, label, x + 5, y + rowHeight / 2, width - 9);
+      if (width > 120 && width > pen.measureText(label + figure).width + 30) {
+        pen.globalAlpha *= 0.7;
+        pen.fillText(figure, x + width - 5 - pen.measureText(figure).width, y + rowHeight / 2);
+      }
+      if (cell === hover?.cell || (cell.depth === cursor?.depth && cell.left === cursor.left)) {
+        pen.globalAlpha = 1;
+        pen.strokeStyle = palette("text");
+        pen.lineWidth = 1.5;
+        pen.stroke();
+      }
+    }
+  };
+
+  return (
+    <div
+      class={`fill flame ${tree} ${hover ? "pointing" : ""}`}
+      data-boxes={cells.length}
+      onMouseMove={(event) => {
+        const cell = cellAt(event);
+        setHover(cell && { cell, event });
+      }}
+      onMouseLeave={() => setHover(undefined)}
+      onClick={(event) => {
+        const cell = cellAt(event);
+        setHover(undefined);
+        setCursor(cell);
+        if (cell) zoom(cell);
+      }}
+    >
+      {!upwards && <Doubts profile={flame} />}
+      {flame?.capped && (
+        <p class="warning">The deepest boxes are left out, as there are too many to draw. Zoom in to see them.</p>
+      )}
+      {around && <span class="caption">{upwards ? "Callers" : "Callees"}</span>}
+      <Surface pane={pane} height={height} label="Flame graph. The Top view has the same figures as a table." draw={draw} />
+      {!flame ? <Pending reply={reply} /> : !flame.cells[0]?.width && !around && <NoSamples profile={flame} />}
+      {flame && hover && (
+        <Tip at={hover.event}>
+          <Details flame={flame} cell={hover.cell} />
+        </Tip>
+      )}
+      <div class="spoken" aria-live="polite">
+        {flame && cursor && <Details flame={flame} cell={cursor} />}
+      </div>
+    </div>
+  );
+}
+
+function Matches({ session, place }: ViewProps) {
+  const { data } = useAnswer("search", place.q && !exported ? { ...chosen(session, place), q: place.q } : undefined);
+  return data ? (
+    <span class="faint matches">
+      {data.names.length === 0
+        ? "No function matches"
+        : `${plural(data.names.length, "function")}, ${cost(data, data.value)}, ${share(data, data.share)}`}
+    </span>
+  ) : null;
+}
+
+export function FlameView(props: ViewProps) {
+  const { place } = props;
+  return (
+    <>
+      <Toolbar {...props}>
+        <Choice
+          label="Shape"
+          options={{ "": "Top down", inverted: "Inverted", around: "Callers and callees" }}
+          value={place.mode}
+          onPick={(mode) => go({ mode, ...unzoomed })}
+        />
+        <Search place={place} />
+        <Matches {...props} />
+        {(place.zoom || place.callers) && (
+          <button type="button" onClick={() => go(unzoomed)}>
+            Zoom out
+          </button>
+        )}
+      </Toolbar>
+      {place.mode !== "around" ? (
+        <Graph {...props} key={place.mode} tree={place.mode === "inverted" ? "inverted" : ""} />
+      ) : place.fn ? (
+        ["callers", "callees"].map((tree) => <Graph {...props} key={tree + place.fn} tree={tree} />)
+      ) : (
+        <div class="fill">
+          <Empty title="Choose a function">
+            Click one in the top-down graph, the call graph or the table, and come back here.
+          </Empty>
+        </div>
+      )}
+      <Footer {...props} />
+    </>
+  );
+}
