@@ -33,6 +33,9 @@ type Growth struct {
 	Order   string  `json:"order"` // as in "n log n"; empty if none fits
 	Power   float64 `json:"power"` // over the larger sizes
 
+	Sizes []float64 `json:"sizes"`
+	Times []float64 `json:"times_ns"` // the median at each size
+
 	points []stats.Point
 }
 
@@ -181,6 +184,9 @@ func growth(all []timing) []Growth {
 			g.points = slices.CompactFunc(g.points, func(a, b stats.Point) bool { return a.X == b.X })
 			if n := len(g.points); n >= leastSizes && g.points[n-1].X >= leastRange*g.points[0].X {
 				g.Order, g.Power = stats.Growth(g.points)
+				for _, p := range g.points {
+					g.Sizes, g.Times = append(g.Sizes, p.X), append(g.Times, p.Cost.Median)
+				}
 				families = append(families, g)
 			}
 		}

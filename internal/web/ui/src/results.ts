@@ -100,7 +100,7 @@ export interface Benchmarks {
   margin_percent: number;
   base?: string;
   scaling: { name: string; procs: number[]; speedups: number[]; serial_share: number; negative: boolean }[] | null;
-  growth: { name: string; order: string; points?: { size: number; cost: number }[] }[] | null;
+  growth: { name: string; order: string; sizes: number[]; times_ns: number[] }[] | null;
   rivalries: { first: string; second: string; crossings: number[] | null }[] | null;
   warnings: Warning[] | null;
 }

@@ -26,7 +26,7 @@ export function Pending({ reply }: { reply: Reply<unknown> }) {
 }
 
 export function Await<T>({ reply, children }: { reply: Reply<T>; children: (data: T) => ComponentChildren }) {
-  return reply.data === undefined ? <Pending reply={reply} /> : <>{children(reply.data)}</>;
+  return reply.data === undefined ? <Pending reply={reply} /> : children(reply.data);
 }
 
 export function Warnings({ list }: { list?: Warning[] | null }) {

@@ -152,7 +152,7 @@ function Curves({ report }: { report: Benchmarks }) {
   return (
     <>
       {batches(report.growth ?? []).map((families, n) => {
-        const sizes = distinct(families.flatMap((g) => g.points?.map((p) => p.size) ?? []));
+        const sizes = distinct(families.flatMap((g) => g.sizes));
         return (
           <Card key={n} title="Growth with size" note={(n === 0 && crossings?.join(" ")) || "Both axes are logarithmic."}>
             <Chart
@@ -162,7 +162,7 @@ function Curves({ report }: { report: Benchmarks }) {
                 label: `${titleOf(g.name)}${g.order ? `, O(${g.order})` : ""}`,
                 colour: colourOf(i),
                 shape: "marked",
-                values: sizes.map((size) => g.points?.find((p) => p.size === size)?.cost ?? null),
+                values: sizes.map((size) => g.times_ns[g.sizes.indexOf(size)] ?? null),
               }))}
             />
           </Card>

@@ -146,6 +146,7 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
 
   return (
     <div
+      role="application"
       class={`fill flame ${tree} ${hover ? "pointing" : ""}`}
       data-boxes={cells.length}
       onMouseMove={(event) => {

@@ -153,6 +153,7 @@ function Drawing({ graph, place }: { graph: Graph; place: Place }) {
               : origin(own, node.function);
             const choose = () => amend({ fn: isChosen(i) ? "" : node.function });
             return (
+              // biome-ignore lint/a11y/useSemanticElements: SVG has no button.
               <g
                 key={node.function}
                 class={`box ${isChosen(i) ? "marked" : ""}`}

@@ -217,6 +217,7 @@ function Lanes({ place, index }: { place: Place; index: Answers["lanes"] }) {
       {(reply.error ?? missing) && <p class="warning">{reply.error ?? missing}</p>}
       <div class="beside">
         <div
+          role="application"
           class="fill timeline"
           data-tile={tile && `${tile.from}_${tile.to}`}
           onPointerDown={() => {
