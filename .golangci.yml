@@ -28,9 +28,9 @@ linters:
     presets:
       - std-error-handling
     rules:
-      # The examples are slow on purpose.
+      # The examples are written as people write slow code.
       - path: ^examples/
-        linters: [modernize]
+        linters: [errorlint, modernize]
 
 formatters:
   enable:

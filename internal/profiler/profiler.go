@@ -203,7 +203,7 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 // judgeEnding records a failure, and warns of anything lost.
 func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 	exit, report := process.Exit, process.Runtime
-	if failed := exit.Status != 0 && !(process.Stopped && exit.Signal != 0); failed {
+	if byWhet := process.Stopped && exit.Signal != 0; exit.Status != 0 && !byWhet {
 		r.summary.Status = cmp.Or(r.summary.Status, exit.Status)
 		r.warn("target-failed", "%s ended with %v.%s", j.label, exit, r.ownProfilerHint(j, exit))
 	}

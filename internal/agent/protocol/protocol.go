@@ -8,7 +8,7 @@ package protocol
 
 import "time"
 
-// PlanSuffix, added to the executable's name, names the file that holds a
+// PlanSuffix is added to the executable's name, for the file that holds a
 // [Plan]. The first process to start takes it, so one that the program starts
 // from its own executable records nothing.
 const PlanSuffix = ".plan"

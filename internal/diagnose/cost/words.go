@@ -85,8 +85,8 @@ func beyondReach(a *account, kind finding.Kind) bool {
 	case a.callee == "", kind == finding.Allocation, kind == finding.SliceGrowth, kind == finding.GCPressure, isLock(a.callee), pkg == "maps":
 		return false
 	}
-	return libraryKind(pkg, source.Symbol(a.callee).Name()) != kind && !(kind == finding.RegexpCompile && pkg == "regexp") &&
-		!(kind == finding.Formatting && pkg == "log") && !(kind == finding.Reflection && pkg == "encoding/binary")
+	thinWrappers := map[string]finding.Kind{"regexp": finding.RegexpCompile, "log": finding.Formatting, "encoding/binary": finding.Reflection}
+	return libraryKind(pkg, source.Symbol(a.callee).Name()) != kind && thinWrappers[pkg] != kind
 }
 
 func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:] }
