@@ -65,6 +65,7 @@ func (a *app) benchCommand() *cobra.Command {
 	flags.StringVar(&bench.Base, "base", "", "compare with a git `revision`, a test binary, or a name given to --save")
 	flags.StringVar(&bench.Save, "save", "", "keep the builds under `name`, for a later --base")
 	flags.StringVar(&bench.Out, "out", "", "also write the results to `file`, for whet stat")
+	flags.BoolVar(&bench.NoProfile, "no-profile", false, "do not profile the worst regression to find its lines")
 	flags.IntSliceVar(&bench.Procs, "cpu", nil, "measure at each GOMAXPROCS in a `list`, as in 1,2,4")
 	flags.DurationVar(&budget, "budget", 0, "the most measuring `time` for each benchmark (default 5s, or 2s with no base)")
 	flags.DurationVar(&timeout, "timeout", 0, "give up on a benchmark if one call takes this `long` (default 30s)")

@@ -124,7 +124,7 @@ func (s *benchmarkSubject) calibrate(ctx context.Context) {
 
 func (s *benchmarkSubject) sample(ctx context.Context, side int) (reading, error) {
 	p := &s.paces[side]
-	got, err := s.workers[side].Run(ctx, p.n)
+	got, err := s.workers[side].Run(ctx, p.next())
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 type pace struct {
 	n     int // iterations per turn
 	turns int // per reading
+	taken int // turns so far
 
 	single, long benchmark.Sample // one iteration, and the longest run
 	perOp        float64          // nanoseconds that one more iteration adds
@@ -32,117 +33,11 @@ const (
 	freshTurn           = 5 * time.Millisecond
 	freshCollectingTurn = 100 * time.Millisecond
 
-	// Calibration climbs until the iterations take probeTime.
-	probeTime     = 16 * time.Millisecond
-	maxIterations = 1_000_000_000 // as in the testing package
-
 	// A reading spans many collections, or at least a few where they are rare.
 	collectionsPerReading = 8
 	fewestCollections     = 3
 	longReading           = 32 * time.Millisecond
 )
-
-// calibrate runs a benchmark at rising iteration counts to learn its costs.
-func calibrate(ctx context.Context, w *benchmark.Worker) (pace, error) {
-	single, err := bestOf(ctx, w, 1)
-	ladder := []benchmark.Sample{single}
-	for err == nil && !highEnough(ladder) {
-		var next benchmark.Sample
-		next, err = bestOf(ctx, w, nextRung(ladder))
-		ladder = append(ladder, next)
-	}
-	if err != nil {
-		return pace{}, err
-	}
-	p := pace{single: single, long: ladder[len(ladder)-1]}
-	if p.perOp = p.long.PerOp(); p.long.N > 1 {
-		p.perOp = max(0, float64(p.long.Timed-single.Timed)) / float64(p.long.N-1)
-	}
-	p.growth, err = findGrowth(ctx, w, ladder)
-	return p, err
-}
-
-// bestOf returns the least disturbed of a few runs. The first may also include
-// work that is done once per process.
-func bestOf(ctx context.Context, w *benchmark.Worker, n int) (best benchmark.Sample, err error) {
-	var spent time.Duration
-	for _, patience := range []time.Duration{time.Second, 5 * time.Millisecond, 0} {
-		s, err := w.Run(ctx, n)
-		if err != nil {
-			return s, err
-		}
-		if best.N != 0 {
-			if s.Timed > best.Timed {
-				s, best = best, s
-			}
-			s.Wall, s.Allocs, s.Allocated = min(s.Wall, best.Wall), min(s.Allocs, best.Allocs), min(s.Allocated, best.Allocated)
-		}
-		if best, spent = s, spent+s.Wall; spent >= patience {
-			break
-		}
-	}
-	return best, nil
-}
-
-func highEnough(ladder []benchmark.Sample) bool {
-	single, top := ladder[0], ladder[len(ladder)-1]
-	return top.Timed-single.Timed >= max(probeTime, single.Timed/2) ||
-		top.Wall-single.Wall >= max(4*probeTime, single.Wall) || // mostly with the timer stopped
-		top.N >= maxIterations || single.Timed >= time.Second
-}
-
-// nextRung doubles the count. It slows down if the cost is exploding, as it
-// does when b.N is used as a size, and hurries where set-up makes each call dear.
-func nextRung(ladder []benchmark.Sample) int {
-	single, top, factor := ladder[0], ladder[len(ladder)-1], 2.0
-	if len(ladder) > 1 {
-		below := ladder[len(ladder)-2]
-		power := math.Log(float64(top.Timed+1)/float64(below.Timed+1)) / math.Log(float64(top.N)/float64(below.N))
-		switch work := max(1, top.Timed-single.Timed); {
-		case power > 3:
-			factor = math.Pow(8, 1/power)
-		case single.Wall > probeTime:
-			factor = min(max(2, 1.5*float64(max(probeTime, single.Timed/2))/float64(work)), 32)
-		}
-	}
-	return max(top.N+1, int(min(float64(top.N)*factor, maxIterations)))
-}
-
-// findGrowth looks for a time per iteration that keeps rising with the count.
-// It must rise over both halves of the range, twice over: a busy machine or
-// the start of garbage collection gives only a single step.
-func findGrowth(ctx context.Context, w *benchmark.Worker, ladder []benchmark.Sample) (*growth, error) {
-	top := ladder[len(ladder)-1]
-	low, mid := 0, 0
-	for i, rung := range ladder {
-		if rung.Timed <= top.Timed/256 {
-			low = i
-		}
-	}
-	for i, rung := range ladder {
-		if float64(rung.Timed) <= 1.5*math.Sqrt(float64(top.Timed)*float64(ladder[low].Timed)) {
-			mid = i
-		}
-	}
-	runs := [3]benchmark.Sample{ladder[low], ladder[mid], top}
-	rising := func() bool {
-		a, b, c := runs[0].PerOp(), runs[1].PerOp(), runs[2].PerOp()
-		return a > 0 && b >= 1.6*a && c >= 1.6*b && c >= 3.5*a
-	}
-	for i := 0; i < len(runs) && rising(); i++ {
-		again, err := bestOf(ctx, w, runs[i].N)
-		if err != nil {
-			return nil, err
-		}
-		if again.Timed < runs[i].Timed {
-			runs[i] = again
-		}
-	}
-	if !rising() {
-		return nil, nil
-	}
-	return &growth{few: runs[0], many: runs[2]}, nil
-}
 
 // loops reports whether more iterations take longer at all.
 func (p *pace) loops() bool {
@@ -198,8 +93,8 @@ func (p *pace) choose(fresh bool) {
 	case fresh:
 		turn = max(turn, freshTurn)
 	default:
-		// A collection that outlasts a turn goes on for free during the next.
-		turn = max(turn, 8*length)
+		// Little of a collection must be left to run between turns.
+		turn = max(turn, 16*length)
 	}
 	turn = min(turn, longestTurn)
 
@@ -227,6 +122,19 @@ func agree(paces []*pace, fresh bool) {
 			p.n = most
 		}
 	}
+}
+
+// next returns the count for the next turn. A collection that is under way when
+// a turn ends finishes for free, so turns of one length fall into step with the
+// collector, and hide a change in how often it runs. Where that could happen
+// the count varies, from half to one and a half, alike for all sides.
+func (p *pace) next() int {
+	if period, _ := p.collection(); period == 0 || p.growth != nil {
+		return p.n
+	}
+	p.taken++
+	_, spread := math.Modf(float64(p.taken) * math.Phi) // covers 0 to 1 evenly
+	return max(1, int(math.Round(float64(p.n)*(0.5+spread))))
 }
 
 // warm brings a new process to its steady state: caches filled, and the heap

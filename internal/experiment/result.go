@@ -68,7 +68,7 @@ type Sample struct {
 	Change     *stats.Change // from the base; nil if not compared
 }
 
-// MarshalJSON writes unbounded intervals as null, and leaves out the raw figures.
+// MarshalJSON writes unbounded intervals as null.
 func (s Sample) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Label  string        `json:"label"`
@@ -76,8 +76,9 @@ func (s Sample) MarshalJSON() ([]byte, error) {
 		Median float64       `json:"median"`
 		Low    *float64      `json:"low"`
 		High   *float64      `json:"high"`
+		Values []float64     `json:"values,omitempty"`
 		Change *stats.Change `json:"change,omitempty"`
-	}{s.Label, s.N, s.Median, stats.Finite(s.Low), stats.Finite(s.High), s.Change})
+	}{s.Label, s.N, s.Median, stats.Finite(s.Low), stats.Finite(s.High), s.Values, s.Change})
 }
 
 // Metric returns the figures in a unit, or nil.

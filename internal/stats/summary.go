@@ -35,7 +35,7 @@ func SummariseExact(values []float64) Summary {
 }
 
 func newSample(values []float64) *benchmath.Sample {
-	return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
+	return &benchmath.Sample{Values: sorted(values), Thresholds: &benchmath.DefaultThresholds}
 }
 
 // Spread returns the longer arm of the interval, in percent of the median.
@@ -56,9 +56,12 @@ func middle(sorted []float64) float64 {
 	return (sorted[(n-1)/2] + sorted[n/2]) / 2
 }
 
+// sorted returns the values in order, and copies them only if it must.
 func sorted(values []float64) []float64 {
-	values = slices.Clone(values)
-	slices.Sort(values)
+	if !slices.IsSorted(values) {
+		values = slices.Clone(values)
+		slices.Sort(values)
+	}
 	return values
 }
 

@@ -11,6 +11,9 @@ import (
 // so is the decision that there is a difference. The interval holds the shifts
 // that the same test would not reject at alpha.
 func Unpaired(base, head []float64, alpha, margin float64, d Direction) Change {
+	if min(len(base), len(head)) > 1 && constant(base) && constant(head) && base[0] == head[0] {
+		return Change{Verdict: Same, P: 1}
+	}
 	a, b := newSample(base), newSample(head)
 	p := benchmath.AssumeNothing.Compare(a, b).P
 	base, head = a.Values, b.Values // sorted
@@ -19,7 +22,7 @@ func Unpaired(base, head []float64, alpha, margin float64, d Direction) Change {
 	c := Change{P: p, Percent: percentOf(middle(head)-level, level), Low: math.Inf(-1), High: math.Inf(1)}
 	k, pairs := rankCritical(alpha, len(base), len(head)), len(base)*len(head)
 	switch {
-	case min(len(base), len(head)) > 1 && constant(base) && constant(head) && (k > 0 || c.Percent == 0):
+	case k > 0 && constant(base) && constant(head):
 		c.Low, c.High = c.Percent, c.Percent
 	case k > 0 && base[0] > 0 && head[0] > 0:
 		base, head = logs(base), logs(head)

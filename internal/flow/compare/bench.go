@@ -47,6 +47,8 @@ type Bench struct {
 	Procs []int  // rising values of GOMAXPROCS; empty for the default
 	Shard Shard
 	Gate  *Gate
+	// NoProfile skips the search for the lines behind the worst regression.
+	NoProfile bool
 
 	Progress Progress
 }
@@ -110,6 +112,7 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.addOrigin(ctx, report, benchmarks)
 	return report, r.keep(ctx, draft, report)
 }
 

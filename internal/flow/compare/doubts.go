@@ -10,12 +10,8 @@ import (
 	"github.com/whet/whet/internal/experiment"
 )
 
-// warn adds the doubts about unpaired results.
-func (g *grid) warn(r *Report) {
-	if r.Compared() {
-		r.warn("unpaired", "These runs are unpaired: they were measured at different times, so a change in the machine "+
-			"or in code layout can pass for a change in the code. \"whet bench --base\" measures in pairs.")
-	}
+// warnOfKeys adds the doubts about how results were sorted into cells.
+func (g *grid) warnOfKeys(r *Report) {
 	splitting, mixed := g.blurredKeys()
 	for _, key := range splitting {
 		r.warn("split-table", "The key %q splits the results into separate tables. "+
@@ -23,6 +19,14 @@ func (g *grid) warn(r *Report) {
 	}
 	for _, key := range mixed {
 		r.warn("mixed-cell", "Results that differ in %s share a cell. Add it to --table, --row or --col, or name it in --ignore.", key)
+	}
+}
+
+// warnOfSamples adds the doubts about the figures themselves.
+func (g *grid) warnOfSamples(r *Report) {
+	if r.Compared() {
+		r.warn("unpaired", "These runs are unpaired: they were measured at different times, so a change in the machine "+
+			"or in code layout can pass for a change in the code. \"whet bench --base\" measures in pairs.")
 	}
 	var few, inexact *experiment.Result
 	for _, t := range r.Tables {
@@ -64,7 +68,9 @@ func (g *grid) blurredKeys() (splitting, mixed []string) {
 		for _, row := range rows {
 			tablesIn[row.pkg] = append(tablesIn[row.pkg], table)
 			for _, cell := range row.cells {
-				note(mixes, cell.rest)
+				if len(cell.rest) > 1 {
+					note(mixes, cell.rest)
+				}
 			}
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/perf/benchfmt"
 	"golang.org/x/perf/benchproc"
@@ -147,12 +149,15 @@ func (g *grid) report(inputs []input) *Report {
 		for _, series := range inputs[i].Series {
 			g.add(&inputs[i], series)
 		}
+		inputs[i].Series = nil // the grid has their values
 	}
 	r := &Report{Margin: g.Margin, Alpha: g.Alpha}
+	g.warnOfKeys(r)
 	for _, key := range sortedKeys(g.cells) {
 		g.addTables(r, key)
+		delete(g.cells, key)
 	}
-	g.warn(r)
+	g.warnOfSamples(r)
 	return r
 }
 
@@ -193,14 +198,30 @@ func (g *grid) addTables(r *Report, key benchproc.Key) {
 		for _, column := range columns {
 			t.Columns = append(t.Columns, column.StringValues())
 		}
-		for i, rowKey := range rowKeys {
-			g.addRow(t, r.Benchmarks[first+i], rows[rowKey], columns)
-		}
+		t.Rows = make([]Row, len(rowKeys))
+		inParallel(len(rowKeys), func(i int) { t.Rows[i] = g.row(t, r.Benchmarks[first+i], rows[rowKeys[i]], columns) })
+		t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool { return row.Result == nil })
 		r.Tables = append(r.Tables, t)
 	}
 }
 
-func (g *grid) addRow(t *Table, result *experiment.Result, from *gridRow, columns []benchproc.Key) {
+// inParallel calls do for each number below n, on all cores.
+func inParallel(n int, do func(i int)) {
+	var group sync.WaitGroup
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker; i < n; i += workers {
+				do(i)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// row adds t's unit to a result, and returns its row, which is empty if it has
+// no figures in that unit.
+func (g *grid) row(t *Table, result *experiment.Result, from *gridRow, columns []benchproc.Key) Row {
 	exact := g.exact(t.Unit)
 	m := experiment.Metric{Unit: t.Unit, Samples: make([]experiment.Sample, 0, len(columns))}
 	row := Row{Result: result, Cells: make([]*experiment.Sample, len(columns))}
@@ -209,6 +230,7 @@ func (g *grid) addRow(t *Table, result *experiment.Result, from *gridRow, column
 		if cell == nil {
 			continue
 		}
+		delete(from.cells, place{t.Unit, column})
 		slices.Sort(cell.values) // once, for all that follows
 		s := experiment.Sample{Label: t.Columns[i], Values: cell.values}
 		if s.Summary = stats.Summarise(s.Values, g.Confidence); exact {
@@ -224,7 +246,12 @@ func (g *grid) addRow(t *Table, result *experiment.Result, from *gridRow, column
 		m.Samples = append(m.Samples, s)
 		row.Cells[i] = &m.Samples[len(m.Samples)-1]
 	}
-	if len(m.Samples) > 0 {
-		result.Metrics, t.Rows = append(result.Metrics, m), append(t.Rows, row)
+	for i := range m.Samples {
+		m.Samples[i].Values = nil // they are the user's input, and there may be millions
 	}
+	if len(m.Samples) == 0 {
+		return Row{}
+	}
+	result.Metrics = append(result.Metrics, m)
+	return row
 }

@@ -23,6 +23,7 @@ type Report struct {
 	Alpha  float64 `json:"alpha"`
 	Gate   *Gate   `json:"gate,omitempty"`
 
+	Origin    *Origin   `json:"origin,omitempty"` // of the worst regression
 	Scaling   []Scaling `json:"scaling"`
 	Growth    []Growth  `json:"growth"`
 	Rivalries []Rivalry `json:"rivalries"`

@@ -1,6 +1,7 @@
 package comparison
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,6 +25,14 @@ func (page Page) Markdown(p *render.Printer) {
 		p.Printf("\n")
 	}
 	for _, lines := range page.notes[:last] {
+		markdownLines(p, lines)
+	}
+	if origin := page.report.Origin; origin != nil {
+		lines := []string{originTitle(origin)}
+		for _, line := range origin.CPU.Lines[:min(originLines, len(origin.CPU.Lines))] {
+			lines = append(lines, fmt.Sprintf("  %s: %s → %s in %s", p.Position(line.File, line.Line),
+				origin.CPU.FormatFraction(line.Before), origin.CPU.FormatFraction(line.After), line.Source))
+		}
 		markdownLines(p, lines)
 	}
 	var warnings []string

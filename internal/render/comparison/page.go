@@ -58,7 +58,15 @@ func (page Page) Text(p *render.Printer) {
 			gap = "\n"
 		}
 	}
+	if origin := page.report.Origin; origin != nil {
+		p.Printf("\n%s\n", p.Styled(render.Bold, originTitle(origin)))
+		p.Difference(origin.CPU, originLines)
+	}
 }
+
+const originLines = 3
+
+func originTitle(o *compare.Origin) string { return "Where " + shortName(o.Name) + " got slower:" }
 
 func key(r *compare.Report) string {
 	return fmt.Sprintf("Intervals are %.4g%%, and \"same\" means within %.4g%%.", 100*(1-r.Alpha), r.Margin)

@@ -60,7 +60,7 @@ func (s *sheet) figures(header string, of figure) {
 	}
 	s.column(header, 'r', when(func(own *experiment.Sample, unit string) render.Cell { return plain(value(own.Median, unit)) }))
 	s.column("", 'l', when(func(own *experiment.Sample, _ string) render.Cell {
-		if own.N == 0 { // a geomean
+		if own.N == 0 || len(own.Values) > 1 && slices.Min(own.Values) == slices.Max(own.Values) { // a geomean, or exact
 			return render.Cell{}
 		}
 		return faint(spread(own.Summary))

@@ -1,0 +1,93 @@
+package experiment
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/whet/whet/internal/collect/benchmark"
+)
+
+// A model stands in for a benchmark. It gives the timed nanoseconds of n
+// iterations, and may add to the sample.
+type model func(n float64, s *benchmark.Sample) float64
+
+func (m model) Run(_ context.Context, n int) (benchmark.Sample, error) {
+	s := benchmark.Sample{N: n}
+	timed := m(float64(n), &s)
+	if timed > float64(time.Minute) {
+		return s, &benchmark.Hang{}
+	}
+	s.Timed, s.Wall = time.Duration(timed), s.Wall+time.Duration(timed)
+	return s, nil
+}
+
+func TestCalibration(t *testing.T) {
+	const ms = time.Millisecond
+	for name, c := range map[string]struct {
+		model             model
+		fault             string
+		shortest, longest time.Duration // of a reading; zero for any
+	}{
+		"steady":       {func(n float64, _ *benchmark.Sample) float64 { return 50 + 20*n }, "", ms, 2 * ms},
+		"slow":         {func(n float64, _ *benchmark.Sample) float64 { return 3e8 * n }, "", 300 * ms, 300 * ms},
+		"small set-up": {func(n float64, _ *benchmark.Sample) float64 { return 2e5 + 20*n }, "", 19 * ms, 21 * ms},
+		"untimed set-up": {func(n float64, s *benchmark.Sample) float64 {
+			s.Wall = 50 * ms
+			return 20 * n
+		}, "", 49 * ms, 51 * ms},
+		"allocating": {func(n float64, s *benchmark.Sample) float64 {
+			s.Allocated, s.Headroom = 1000*n, 4e6
+			return 1000 * n
+		}, "", 24 * ms, 40 * ms},
+		"one step, as when the collector starts": {func(n float64, _ *benchmark.Sample) float64 {
+			return 20*n + 100*max(0, n-1e5)
+		}, "", 0, 0},
+		"timed set-up": {func(n float64, _ *benchmark.Sample) float64 { return 5e7 + 20*n }, DependsOnN, 0, 0},
+		"quadratic":    {func(n float64, _ *benchmark.Sample) float64 { return 50 + n*n }, DependsOnN, 0, 0},
+		"exponential":  {func(n float64, _ *benchmark.Sample) float64 { return 50 + 2*math.Pow(math.Phi, n) }, DependsOnN, 0, 0},
+		"no loop":      {func(float64, *benchmark.Sample) float64 { return 1e5 }, DependsOnN, 0, 0},
+		"stops the timer": {func(n float64, s *benchmark.Sample) float64 {
+			s.Pauses, s.Wall = 2*s.N, time.Duration(2e4*n)
+			return 60 * n
+		}, TimerOverhead, 0, ms},
+	} {
+		p, err := calibrate(t.Context(), c.model)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		p.choose(false)
+		var faults []string
+		for _, w := range (&benchmarkSubject{paces: []pace{p}}).faults("BenchmarkX") {
+			faults = append(faults, w.Kind)
+		}
+		if !slices.Equal(faults, slices.DeleteFunc([]string{c.fault}, func(kind string) bool { return kind == "" })) {
+			t.Errorf("%s: faults %v, want %q", name, faults, c.fault)
+		}
+		turn, _ := c.model.Run(t.Context(), p.n)
+		if reading := turn.Timed * time.Duration(p.turns); c.longest > 0 && (reading < c.shortest || reading > c.longest) {
+			t.Errorf("%s: a reading takes %v", name, reading)
+		}
+	}
+}
+
+func TestSimilarSidesShareACount(t *testing.T) {
+	paced := func(ns float64) *pace {
+		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }))
+		return &p
+	}
+	a, b, c, d := paced(100), paced(150), paced(100), paced(1e5)
+	agree([]*pace{a, b}, false)
+	if agree([]*pace{c, d}, false); a.n != b.n || c.n != 1000*d.n {
+		t.Errorf("counts %d and %d, %d and %d", a.n, b.n, c.n, d.n)
+	}
+}
+
+func TestSetUpIsLeftOutOfAllocations(t *testing.T) {
+	if got := marginal(5000+3*1000, 5000+3+1, 1000); got != 3 {
+		t.Errorf("got %v allocations, want 3", got)
+	}
+}

@@ -1,0 +1,98 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/stats"
+)
+
+// A roughMachine changes speed for spells at a time, and interrupts one sample in ten.
+type roughMachine struct {
+	costs  []time.Duration // by side; negative to fail
+	random *rand.Rand
+	speed  float64
+}
+
+func (*roughMachine) open(context.Context, int) (int, time.Duration) { return 1, 0 }
+func (*roughMachine) close(context.Context)                          {}
+func (*roughMachine) describe(*Result)                               {}
+
+func (m *roughMachine) sample(ctx context.Context, side int) (reading, error) {
+	if m.costs[side] < 0 {
+		return nil, errors.New("broken")
+	}
+	if m.speed == 0 || m.random.IntN(100) == 0 {
+		m.speed = 1 + m.random.Float64()
+	}
+	took := float64(m.costs[side]) * m.speed * (1 + 0.02*m.random.NormFloat64() + 4*float64(m.random.IntN(10)/9))
+	time.Sleep(time.Duration(took))
+	return reading{Time: took}, ctx.Err()
+}
+
+// onRoughMachine runs one trial on a simulated clock, until limit.
+func onRoughMachine(t *testing.T, plan Plan, limit time.Duration, costs ...time.Duration) (r *Result, err error) {
+	t.Setenv(nested, "1")
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		defer cancel()
+		plan = plan.withDefaults(len(costs) - 1)
+		one := newTrial(plan, []string{"a", "b", "c"}[:len(costs)], make([]*benchmark.Build, len(costs)))
+		one.subject = &roughMachine{costs: costs, random: rand.New(rand.NewPCG(1, 2))}
+		var results []*Result
+		results, err = run(ctx, plan, []*trial{one})
+		r = results[0]
+	})
+	return r, err
+}
+
+func TestPairingSeesThroughARoughMachine(t *testing.T) {
+	r, err := onRoughMachine(t, Plan{LeastBlocks: 8}, time.Hour, time.Millisecond, 1050*time.Microsecond)
+	if c := r.Change(Time); err != nil || c.Verdict != stats.Worse || math.Abs(c.Percent-5) > 1 || r.Spent > DefaultBudget {
+		t.Errorf("%+v after %v: %v", c, r.Spent, err)
+	}
+}
+
+func TestAFailingSideLeavesTheOthers(t *testing.T) {
+	r, _ := onRoughMachine(t, Plan{}, time.Hour, 2*time.Millisecond, -1, time.Millisecond)
+	if len(r.Failures) != 1 || r.Sample(Time, "b") != nil || r.Sample(Time, "c").Change.Verdict != stats.Better {
+		t.Errorf("%+v", r)
+	}
+	if r, _ = onRoughMachine(t, Plan{FailFast: true}, time.Hour, time.Millisecond, -1); len(r.Metrics) > 0 {
+		t.Errorf("it went on: %+v", r)
+	}
+}
+
+func TestAnInterruptKeepsWhatWasMeasured(t *testing.T) {
+	r, err := onRoughMachine(t, Plan{}, 700*time.Millisecond, time.Millisecond, time.Millisecond)
+	if err == nil || len(r.Failures) > 0 || r.Sample(Time, "b").N != 3 {
+		t.Errorf("%+v: %v", r, err)
+	}
+}
+
+func TestASlowSubjectStopsAtTheFewestBlocks(t *testing.T) {
+	r, _ := onRoughMachine(t, Plan{}, time.Hour, 10*time.Second, 10*time.Second)
+	if r.Rounds != stats.MinBlocks || r.Change(Time).Verdict != stats.Inconclusive || r.Need <= r.Spent {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestTwoExperimentsTakeTurns(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	t.Setenv(nested, "")
+	held, release, _ := TakeTurn(t.Context(), func() {})
+	if _, _, err := TakeTurn(held, func() { t.Error("the holder waits for itself"); release() }); err != nil {
+		t.Fatal(err)
+	}
+	waited := false
+	_, again, err := TakeTurn(t.Context(), func() { waited = true; release() })
+	if again(); err != nil || !waited {
+		t.Errorf("waited: %v, error: %v", waited, err)
+	}
+}
