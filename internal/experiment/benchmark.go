@@ -59,6 +59,7 @@ type benchmarkSubject struct {
 	workers []*benchmark.Worker // by side, for one block
 	paces   []pace              // by side
 	fresh   bool                // some side cannot take turns, so none does
+	serial  bool                // no side keeps a second thread busy, so all can share a core
 	procs   int                 // GOMAXPROCS, as the last side reports it
 
 	// The best times per iteration seen, if it is quick enough to suspect.
@@ -88,6 +89,9 @@ func (s *benchmarkSubject) open(ctx context.Context, block int) (turns int, spen
 	turns = 1
 	s.each(ctx, func(side int) error {
 		turns = max(turns, s.paces[side].turns)
+		if !s.serial {
+			s.workers[side].CPU = benchmark.AnyCPU
+		}
 		return s.paces[side].warm(ctx, s.workers[side], block == 0)
 	})
 	return turns, time.Since(started)
@@ -120,6 +124,10 @@ func (s *benchmarkSubject) calibrate(ctx context.Context) {
 		return nil
 	})
 	agree(paces, s.fresh)
+	s.serial = !slices.ContainsFunc(paces, func(p *pace) bool {
+		period, _ := p.collection()
+		return period > 0 || p.long.Goroutines > 0
+	})
 }
 
 func (s *benchmarkSubject) sample(ctx context.Context, side int) (reading, error) {

@@ -47,7 +47,7 @@ func (s *benchmarkSubject) faults(name string) []finding.Warning {
 			"Use \"for b.Loop()\", or call b.ResetTimer after the set-up.", unit.Duration(p.setUp()))
 	case s.quickestEmpty > 0 && s.quickest < emptyLoopSlack*s.quickestEmpty:
 		warn(OptimisedAway, "takes %s per iteration and an empty loop takes %s, so the compiler has probably removed its work. "+
-			"Use \"for b.Loop()\" or store the result in a package-level variable, and pass variables, not constants.",
+			"Pass variables, not constants, and keep the result: use \"for b.Loop()\", or store it in a package-level variable.",
 			unit.Nanoseconds(s.quickest), unit.Nanoseconds(s.quickestEmpty))
 	}
 	if p.long.N > 1 && p.long.Pauses-p.single.Pauses >= p.long.N-1 && p.long.PerOp() < float64(longIteration) {

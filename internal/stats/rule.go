@@ -130,6 +130,9 @@ func (r Rule) compare(base, head []float64, share float64, d Direction) Change {
 		}
 		mid, arm, level := mean(differences), meanHalfWidth(differences, alpha), mean(base)
 		c = Change{Percent: percentOf(mid, level), Low: percentOf(mid-arm, level), High: percentOf(mid+arm, level)}
+		if level > 0 && slices.Min(head) >= 0 {
+			c.Low = max(c.Low, -100)
+		}
 	}
 	c.Verdict = c.verdict(r.Margin, d)
 	return c

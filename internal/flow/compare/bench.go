@@ -123,7 +123,7 @@ func (r *benchRun) find(ctx context.Context, packages []*gotool.Package) ([]expe
 	for _, pkg := range packages {
 		found, err := r.findIn(ctx, pkg)
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 		all = append(all, found...)
 	}

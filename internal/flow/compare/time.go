@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"fmt"
+	"math"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -60,12 +61,23 @@ func (t Time) Run(ctx context.Context) (*Report, error) {
 	if report.Incomplete = err != nil; err != nil {
 		report.warn("interrupted", "The run was interrupted. These are the figures so far.")
 	}
-	floor := float64(proc.PeakMemoryFloor())
-	if m := result.Metric(experiment.PeakMemory); m != nil && slices.ContainsFunc(m.Samples, func(s experiment.Sample) bool { return s.Median <= floor }) {
-		report.warn("memory-floor", "A peak memory of up to %s is only an upper bound: Linux counts whet's own against a command that it starts.", unit.Bytes(floor))
-	}
+	doubtSmallPeaks(report, float64(proc.PeakMemoryFloor()))
 	report.conclude(t.Gate)
 	return report, nil
+}
+
+// doubtSmallPeaks withdraws the comparison of two peaks that are both whet's own.
+func doubtSmallPeaks(r *Report, floor float64) {
+	m := r.Benchmarks[0].Metric(experiment.PeakMemory)
+	if m == nil || !slices.ContainsFunc(m.Samples, func(s experiment.Sample) bool { return s.Median <= floor }) {
+		return
+	}
+	r.warn("memory-floor", "A peak memory of up to %s is only an upper bound: Linux counts whet's own against a command that it starts.", unit.Bytes(floor))
+	for _, s := range m.Samples[1:] {
+		if max(s.Median, m.Samples[0].Median) <= floor {
+			*s.Change = stats.Change{Percent: s.Change.Percent, Low: -100, High: math.Inf(1), Verdict: stats.Inconclusive}
+		}
+	}
 }
 
 // quotingHint helps someone who typed one command as several arguments.
