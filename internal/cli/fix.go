@@ -42,6 +42,9 @@ changed only by --write.`,
 				return err
 			}
 			passShort(&opts, short)
+			if a.log.Terminal() {
+				opts.Measuring = a.experimentProgress()
+			}
 			report, err := fix.Run(cmd.Context(), opts)
 			if report == nil {
 				return err

@@ -61,7 +61,7 @@ func (s *Scale) Lines(lists ...[]Span) Shares {
 	for _, spans := range lists {
 		within := make([]bool, len(s.paths))
 		for id, f := range s.profile.Frames() {
-			within[id] = slices.ContainsFunc(spans, func(span Span) bool { return span.Contains(s.paths[id], int(f.Line)) })
+			within[id] = slices.ContainsFunc(spans, func(span Span) bool { return span.Contains(s.paths[id], f.Line) })
 		}
 		if !slices.Contains(within, true) {
 			return nil

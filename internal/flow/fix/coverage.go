@@ -19,7 +19,7 @@ import (
 
 // A coverage says whether each block of statements ran. It describes the user's
 // own files, because the cover tool ignores overlays: what is asked is whether
-// the lines that a patch replaces were run.
+// the lines that a patch replaces were run. It is nil if there were no checks.
 type coverage map[rewrite.Span]bool
 
 // read adds a coverage profile.
@@ -61,7 +61,7 @@ func (c coverage) count(spans []rewrite.Span) (ran, total int) {
 
 func (c coverage) exercised(spans []rewrite.Span) string {
 	switch ran, total := c.count(spans); {
-	case total == 0:
+	case total == 0 && c != nil:
 		return "unknown"
 	case ran == 0:
 		return "none"
@@ -87,7 +87,14 @@ func (l *lab) describeChecks(ctx context.Context, p rewrite.Patch) ([]string, co
 	if err != nil {
 		return nil, nil, err
 	}
-	if passed := l.suite.passed(tested); passed == 0 {
+	passed := l.suite.passed(tested)
+	prog, _ := l.subject.(*program)
+	// Running a line checks nothing if the results are not compared.
+	comparesOutput := prog != nil && !prog.leeways[partStdout].any
+	if passed == 0 && !comparesOutput {
+		covered = nil
+	}
+	if passed == 0 {
 		checks = append(checks, "No passing test depends on the changed code.")
 	} else if err := l.coverTests(ctx, tool, tested, covered); err != nil || covered.exercised(changed) == "unknown" {
 		checks = append(checks, fmt.Sprintf("Tests pass as before (%d); coverage cannot tell whether they run the changed lines.", passed))
@@ -95,13 +102,12 @@ func (l *lab) describeChecks(ctx context.Context, p rewrite.Patch) ([]string, co
 		checks = append(checks, fmt.Sprintf("Tests pass as before (%d), and run %s.", passed, lines(covered)))
 	}
 
-	if prog, ok := l.subject.(*program); ok {
+	if prog != nil {
 		check := fmt.Sprintf("The program's %s are unchanged", prose(prog.compared()))
 		if len(prog.compared()) == 1 {
 			check = strings.Replace(check, " are ", " is ", 1)
 		}
-		// Running a line checks nothing if the results are not compared.
-		if covered.exercised(changed) != "all" && !prog.leeways[partStdout].any && l.coverProgram(ctx, prog, p, covered) == nil && covered.exercised(changed) != "unknown" {
+		if comparesOutput && covered.exercised(changed) != "all" && l.coverProgram(ctx, prog, p, covered) == nil && covered.exercised(changed) != "unknown" {
 			check += fmt.Sprintf("; with its run, the checks reach %s", lines(covered))
 		}
 		checks = append(checks, check+".")

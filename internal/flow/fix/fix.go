@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/rewrite"
@@ -38,7 +39,8 @@ type Options struct {
 	Budget     time.Duration // 0 for the default
 	Write      bool
 
-	Progress Progress
+	Progress  Progress
+	Measuring func(experiment.Status) // optional
 }
 
 // Progress is told what the job is doing.
@@ -117,6 +119,10 @@ func newLab(ctx context.Context, opts Options, scratch string) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
+	reminder := time.AfterFunc(time.Minute, func() {
+		opts.Progress.Note("the original has been running for a minute; whet fix needs a target that ends by itself, in seconds if possible")
+	})
+	defer reminder.Stop()
 	if err := l.subject.prepare(ctx, original); err != nil {
 		return nil, err
 	}
@@ -159,8 +165,7 @@ func (l *lab) describe(ctx context.Context, patch rewrite.Patch, report *Report)
 		if l.PatchFile == "" {
 			lines = f.lines
 		}
-		if f.Exercised = covered.exercised(lines); f.Exercised == "none" || len(covered) == 0 {
-			f.Exercised = "none"
+		if f.Exercised = covered.exercised(lines); f.Exercised == "none" {
 			l.warnings.add("not-exercised", "No test or compared output exercises the changed lines at %s:%d, so nothing but the code itself shows that they are right.", filepath.Base(f.File), f.Line)
 		}
 	}

@@ -99,9 +99,10 @@ func (l *eventLog) add(e *testEvent) {
 		}
 	case ended && e.Test != "":
 		l.running[e.Package] = slices.DeleteFunc(l.running[e.Package], func(name string) bool { return name == e.Test })
-		if e.Action == "fail" {
+		switch e.Action {
+		case "fail":
 			o.failed = append(o.failed, e.Test)
-		} else if e.Action == "pass" {
+		case "pass":
 			o.passed = append(o.passed, e.Test)
 		}
 	case ended:

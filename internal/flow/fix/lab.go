@@ -146,7 +146,7 @@ func (l *lab) measureAfresh(ctx context.Context, p rewrite.Patch, expected []wor
 }
 
 func (l *lab) compare(ctx context.Context, plan experiment.Plan, base, head rewrite.Patch, on []workload) ([]Measurement, error) {
-	plan.FailFast = true
+	plan.FailFast, plan.Progress = true, l.Measuring
 	before, err := l.version(base)
 	if err != nil {
 		return nil, err

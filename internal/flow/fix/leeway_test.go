@@ -1,14 +1,14 @@
 package fix
 
 import (
-	"io"
+	"fmt"
 	"testing"
 )
 
 func TestLeeway(t *testing.T) {
 	output := func(text string) *digest {
 		d := newDigest()
-		io.WriteString(d, text)
+		fmt.Fprint(d, text)
 		return d
 	}
 	for name, c := range map[string]struct{ first, second, allowed, refused string }{
