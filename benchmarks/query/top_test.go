@@ -44,10 +44,14 @@ func BenchmarkTop(b *testing.B) {
 	whet, profile := filepath.Join(dir, gotool.Executable("whet")), filepath.Join(dir, "cpu.pprof")
 	output(b, "go", "build", "-o", whet, "../../cmd/whet")
 	pprof := strings.TrimSpace(string(output(b, "go", "tool", "-n", "pprof")))
-	for _, size := range []struct{ samples, pprofRuns int }{{100_000, 3}, {1_000_000, 1}} {
-		b.Run(fmt.Sprint("samples=", size.samples), func(b *testing.B) {
+	// pprof slows down as the call graph grows, so a small one is its best case.
+	for _, size := range []struct{ functions, samples, pprofRuns int }{
+		{5000, 100_000, 3}, {5000, 1_000_000, 1}, {200, 100_000, 3}, {200, 1_000_000, 1},
+	} {
+		b.Run(fmt.Sprintf("functions=%d/samples=%d", size.functions, size.samples), func(b *testing.B) {
 			// A child's peak memory counts its parent's, so this process must stay small.
-			if err := os.WriteFile(profile, output(b, "go", "run", "./generate", fmt.Sprint("-samples=", size.samples)), 0o600); err != nil {
+			data := output(b, "go", "run", "./generate", fmt.Sprint("-functions=", size.functions), fmt.Sprint("-samples=", size.samples))
+			if err := os.WriteFile(profile, data, 0o600); err != nil {
 				b.Fatal(err)
 			}
 			var ours, theirs proc.Usage

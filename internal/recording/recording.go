@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ type Recording struct {
 	events
 	finder  *locate.Finder
 	sources map[string]*locate.File
+
+	guessedScope source.Scope // for a file
 }
 
 // Open opens a file, or else the stored run that ref names. An empty ref means
@@ -80,6 +83,7 @@ func openFile(name string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.guessedScope = guessScope(p)
 	for _, message := range p.Warnings {
 		r.Warnings = append(r.Warnings, finding.Warningf("unread-input", "%s: %s", name, message))
 	}
@@ -118,9 +122,23 @@ func (r *Recording) Summary() *execution.Summary { return r.summary }
 // Scope tells the user's code from the rest.
 func (r *Recording) Scope() source.Scope {
 	if r.summary == nil {
-		return source.Scope{}
+		return r.guessedScope
 	}
 	return r.summary.Scope
+}
+
+// guessScope takes the packages under test for the user's if no other code
+// looks it, as when the benchmarks are the standard library's.
+func guessScope(p *stacks.Profile) (scope source.Scope) {
+	for _, f := range p.Frames() {
+		if (source.Scope{}).Owns(f.Function, f.File) {
+			return source.Scope{}
+		}
+		if strings.HasSuffix(f.File, "_test.go") && !slices.Contains(scope.Dirs, path.Dir(f.File)) {
+			scope.Dirs = append(scope.Dirs, path.Dir(f.File))
+		}
+	}
+	return scope
 }
 
 // Profile returns the profile of one of [execution.ProfileKinds] or, from a

@@ -12,6 +12,7 @@ import (
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/store"
 )
 
@@ -111,7 +112,14 @@ func (r *Recording) choose(choice Choice) (string, *stacks.Profile, error) {
 }
 
 // Owns reports whether a frame is in the user's code.
-func (r *Recording) Owns(f stacks.Frame) bool { return r.Scope().Owns(f.Function, f.File) }
+func (r *Recording) Owns(f stacks.Frame) bool {
+	if f.File == "" { // folded stacks have only names, so any module counts
+		pkg := source.Symbol(f.Function).Package()
+		host, _, _ := strings.Cut(pkg, "/")
+		return pkg == "main" || strings.Contains(host, ".")
+	}
+	return r.Scope().Owns(f.Function, f.File)
+}
 
 // Binaries returns the files that may be a mapping's executable, the likeliest first.
 func (r *Recording) Binaries(m *stacks.Mapping) (names []string) {

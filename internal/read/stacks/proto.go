@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"cmp"
 	"io"
 	"time"
 
@@ -145,11 +144,11 @@ func (d *decoder) function(message []byte) {
 	if _, taken := d.functions[n[id]]; taken {
 		d.fail(errMalformed("two functions have the id %d", n[id]))
 	}
-	d.functions[n[id]] = Frame{
-		Function:  cmp.Or(d.text(n[name]), d.text(n[systemName])),
-		File:      d.text(n[file]),
-		StartLine: int(n[startLine]),
+	f := Frame{Function: d.text(n[name]), File: d.text(n[file]), StartLine: int(n[startLine])}
+	if symbol := d.text(n[systemName]); f.Function == "" || f.Function == symbol {
+		f.Function = readableName(symbol)
 	}
+	d.functions[n[id]] = f
 }
 
 func (d *decoder) location(message []byte) {

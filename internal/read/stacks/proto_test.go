@@ -225,3 +225,18 @@ func TestDamageNeverPanics(t *testing.T) {
 		t.Error("no damage was noticed")
 	}
 }
+
+func TestReadableName(t *testing.T) {
+	for symbol, want := range map[string]string{
+		"_ZN3foo3barIiEEvT_":                "foo::bar",
+		"__ZN3foo3bazEv":                    "foo::baz",
+		"std::vector<int>::push_back(int&)": "std::vector::push_back",
+		"std::operator<":                    "std::operator<",
+		"_cgoexp_1234_callback":             "_cgoexp_1234_callback",
+		"main.(*T[go.shape.func()]).M":      "main.(*T[go.shape.func()]).M",
+	} {
+		if got := readableName(symbol); got != want {
+			t.Errorf("%s: got %s, want %s", symbol, got, want)
+		}
+	}
+}
