@@ -132,7 +132,8 @@ func (c *comparison) change(values pair) Change {
 	variance := 0.0
 	for i, value := range values {
 		cost[i] = float64(value) * c.scale[i]
-		variance += math.Abs(cost[i])*c.quantum[i]*c.scale[i] + math.Pow(c.drift*cost[i], 2)
+		drift := c.drift * cost[i]
+		variance += math.Abs(cost[i])*c.quantum[i]*c.scale[i] + drift*drift
 	}
 	change := Change{Before: cost[0], After: cost[1], Delta: cost[1] - cost[0]}
 	if c.largest > 0 {

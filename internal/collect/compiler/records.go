@@ -30,10 +30,11 @@ func (b build) logWithRecords(ctx context.Context, flags string) ([]byte, error)
 
 	// Records are filed by package name if that is main, so commands need a
 	// directory each.
-	tool := withCompilerFlags(b.tool, flags+jsonFlag(dir, "all"))
+	tool, dirs := withCompilerFlags(b.tool, flags+jsonFlag(dir, "all")), make([]string, len(packages))
 	for i, p := range packages {
-		if p.Name == "main" && len(packages) > 1 {
-			tool = tool.WithFlags("-gcflags=" + p.ImportPath + "=" + generalFlags(b.tool) + " " + flags + jsonFlag(dir, fmt.Sprint(i)))
+		if dirs[i] = "all"; p.Name == "main" && len(packages) > 1 {
+			dirs[i] = fmt.Sprint(i)
+			tool = tool.WithFlags("-gcflags=" + p.ImportPath + "=" + generalFlags(b.tool) + " " + flags + jsonFlag(dir, dirs[i]))
 		}
 	}
 	log, err := b.log(ctx, tool)
@@ -44,11 +45,15 @@ func (b build) logWithRecords(ctx context.Context, flags string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		log = append(log, file.withHeader()...)
-	}
 	for i, p := range packages {
-		if lost := overwritten(p, files); len(lost) > 0 {
+		var own []recordFile
+		for _, file := range files {
+			if file.dir == dirs[i] && (strings.TrimSuffix(file.Package, "_test") == p.ImportPath || file.Package == "main" && p.Name == "main") {
+				own = append(own, file)
+				log = append(log, file.beforeCgo(p).withHeader()...)
+			}
+		}
+		if lost := overwritten(p, own); len(lost) > 0 {
 			records, err := b.recover(ctx, p, lost, filepath.Join(dir, fmt.Sprint("again", i)))
 			if err != nil {
 				return nil, err
@@ -84,7 +89,19 @@ func generalFlags(tool gotool.Tool) (flags string) {
 // A recordFile is the records that one compilation wrote for one source file.
 type recordFile struct {
 	Package, File string
-	records       []byte // those that optlog reads
+	ExtraLines    int `json:",omitempty"` // by which the records' line numbers are too high
+
+	dir     string // the top directory that it was written under
+	records []byte // those that optlog reads
+}
+
+// beforeCgo names the user's file in place of the one that cgo made from it,
+// since records, unlike messages, take no notice of //line directives.
+func (f recordFile) beforeCgo(p *gotool.Package) recordFile {
+	if stem, ok := strings.CutSuffix(filepath.Base(f.File), ".cgo1.go"); ok {
+		f.File, f.ExtraLines = filepath.Join(p.Dir, stem+".go"), 3
+	}
+	return f
 }
 
 func (f recordFile) withHeader() []byte {
@@ -99,6 +116,7 @@ func readRecords(dir string) (files []recordFile, err error) {
 		}
 		data, err := os.ReadFile(name)
 		var file recordFile
+		file.dir, _, _ = strings.Cut(name[len(dir)+1:], string(filepath.Separator))
 		for line := range bytes.Lines(data) {
 			if file.File == "" {
 				_ = json.Unmarshal(line, &file) // without a header, the records are of no file
@@ -119,8 +137,7 @@ func overwritten(p *gotool.Package, files []recordFile) (lost []string) {
 	for _, own := range slices.Concat(p.Files(), p.TestFiles()) {
 		found, displaced := false, false
 		for _, file := range files {
-			compiledHere := strings.TrimSuffix(file.Package, "_test") == p.ImportPath || file.Package == p.Name
-			if name := filepath.ToSlash(file.File); compiledHere && path.Base(name) == filepath.Base(own) {
+			if name := filepath.ToSlash(file.File); path.Base(name) == filepath.Base(own) {
 				isOwn := name == filepath.ToSlash(own) || path.Dir(name) == p.ImportPath
 				found, displaced = found || isOwn, displaced || !isOwn
 			}

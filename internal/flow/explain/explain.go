@@ -115,9 +115,10 @@ func (r *Result) add(d Decision, request Request) {
 	} else {
 		r.Decisions = append(r.Decisions, d)
 	}
-	if d.Change == Worse {
+	switch d.Change {
+	case Worse:
 		r.Worse++
-	} else if d.Change == Better {
+	case Better:
 		r.Better++
 	}
 	show := request.All || !d.minor || d.Kind == optlog.Leak && len(request.Kinds) > 0

@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/whet/whet/internal/gotool"
@@ -61,12 +62,14 @@ func (f *sourceFile) functionAt(line int, guess string) string {
 	if f.syntax == nil {
 		return cmp.Or(guess, "init")
 	}
-	for _, function := range f.functions {
-		if first, last := f.span(function); first <= line && line <= last {
-			return functionName(function)
-		}
+	i, found := slices.BinarySearchFunc(f.functions, line, func(function *ast.FuncDecl, line int) int {
+		first, last := f.span(function)
+		return cmp.Compare(min(max(line, first), last), line)
+	})
+	if !found {
+		return "init"
 	}
-	return "init"
+	return functionName(f.functions[i])
 }
 
 // functionName spells a name as the compiler does, as in "(*T).M".

@@ -126,6 +126,7 @@ func (r *reader) tidy(text, file string) string {
 		}
 		text = text[:open] + text[end:]
 	}
+	text = strings.ReplaceAll(text, "go.shape.", "")
 	if own := r.packages[path.Dir(file)].name; own != "" && own != r.compiling {
 		text = strings.TrimPrefix(text, own+".")
 	}

@@ -10,7 +10,8 @@ import (
 // reports: large copies, and calls that a big caller could not afford to inline.
 func (r *reader) record(line string) {
 	var record struct {
-		File          string // only in the header of each file's records
+		File          string // this and ExtraLines are only in the header of each file's records
+		ExtraLines    int
 		Code, Message string
 		Range         struct{ Start struct{ Line, Character int } }
 	}
@@ -18,10 +19,10 @@ func (r *reader) record(line string) {
 		return
 	}
 	if record.File != "" {
-		r.jsonFile = r.resolve(record.File)
+		r.jsonFile, r.extraLines = r.resolve(record.File), record.ExtraLines
 		return
 	}
-	d := Decision{Position: Position{r.jsonFile, record.Range.Start.Line, record.Range.Start.Character}}
+	d := Decision{Position: Position{r.jsonFile, record.Range.Start.Line - r.extraLines, record.Range.Start.Character}}
 	switch record.Code {
 	case "copy":
 		if _, err := fmt.Sscanf(record.Message, "%d bytes", &d.Size); err == nil {

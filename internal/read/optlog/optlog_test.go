@@ -3,6 +3,7 @@ package optlog_test
 import (
 	"bytes"
 	"errors"
+	"go/build"
 	"os"
 	"path/filepath"
 	"slices"
@@ -90,6 +91,21 @@ func TestUsersFlagsApply(t *testing.T) {
 	got := compile(t, dir, compiler.Options{}, []string{"-gcflags=-B"}, "./lib").At(filepath.Join(dir, "lib", "lib.go"), 8)
 	if len(got) != 1 || got[0].Kind != optlog.Inline {
 		t.Errorf("with -B: got %+v, want no bounds check", got)
+	}
+}
+
+func TestCopyInCgoFile(t *testing.T) {
+	if !build.Default.CgoEnabled {
+		t.Skip("cgo is off")
+	}
+	dir, _ := extract(t)
+	name := filepath.Join(dir, "lib", "c.go")
+	if err := os.WriteFile(name, []byte("package lib\n\nimport \"C\"\n\nvar A, B [50]int\n\nfunc Copy() { A = B }\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	got := compile(t, dir, compiler.Options{Copies: true}, nil, "./lib").At(name, 7)
+	if !slices.ContainsFunc(got, func(d optlog.Decision) bool { return d.Kind == optlog.Copy }) {
+		t.Errorf("got %+v, want a copy", got)
 	}
 }
 

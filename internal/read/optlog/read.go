@@ -30,6 +30,7 @@ type reader struct {
 	moved        map[string]bool // the variables on the heap, in the function being described
 	compiling    string          // the name of the package that the messages are from
 	jsonFile     string
+	extraLines   int
 }
 
 type pkg struct{ path, name string }

@@ -34,7 +34,7 @@ func DOT(w io.Writer, graph query.CallGraph, title string) error {
 		omitted = unit.Plural(graph.Omitted, "smaller node") + " left out; dotted calls pass through them"
 	}
 	fmt.Fprintf(out, "digraph profile {\n  graph [labelloc=t fontname=Helvetica label=%s]\n", dotText(title, omitted))
-	out.WriteString("  node [shape=box style=\"filled,rounded\" fontname=Helvetica color=gray40]\n  edge [fontname=Helvetica fontsize=10 color=gray40]\n")
+	fmt.Fprint(out, "  node [shape=box style=\"filled,rounded\" fontname=Helvetica color=gray40]\n  edge [fontname=Helvetica fontsize=10 color=gray40]\n")
 	for i, n := range graph.Nodes {
 		position := ""
 		if n.File != "" {
@@ -54,7 +54,7 @@ func DOT(w io.Writer, graph query.CallGraph, title string) error {
 		}
 		fmt.Fprintf(out, "  n%d -> n%d [label=%s style=%s penwidth=%.1f]\n", e.Caller, e.Callee, dotText(" "+graph.Format(e.Value), note), style, 0.7+4*emphasis(e.Share))
 	}
-	out.WriteString("}\n")
+	fmt.Fprint(out, "}\n")
 	return out.Flush()
 }
 

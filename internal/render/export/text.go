@@ -29,14 +29,13 @@ func Folded(w io.Writer, folded query.Folded) error {
 		names[i] = strings.ReplaceAll(oneLine(name), ";", ",")
 	}
 	out := bufio.NewWriter(w)
+	var path []string
 	for _, stack := range folded.Stacks {
-		for i, name := range stack.Path {
-			if i > 0 {
-				out.WriteByte(';')
-			}
-			out.WriteString(names[name])
+		path = path[:0]
+		for _, name := range stack.Path {
+			path = append(path, names[name])
 		}
-		fmt.Fprintf(out, " %d\n", stack.Value)
+		fmt.Fprintf(out, "%s %d\n", strings.Join(path, ";"), stack.Value)
 	}
 	return out.Flush()
 }
