@@ -167,6 +167,8 @@ func (d *diagnosis) verdict() string {
 	switch idle := ratio(d.idle, d.t.Duration); {
 	case len(d.findings) > 0:
 		return ""
+	case d.t.Duration < leastSerial:
+		return "No findings."
 	case idle >= 0.5:
 		return fmt.Sprintf("No findings. The program had nothing to run for %s of the trace%s.", unit.Percent(idle), d.longestIdle())
 	case d.t.Procs == 1:

@@ -81,7 +81,7 @@ func (d *diagnosis) summary() Summary {
 	t := d.t
 	s := Summary{
 		Duration: t.Duration, Events: t.Events, Procs: t.Procs,
-		Parallelism: ratio(d.busy+t.GC.Background, t.Duration), IdleShare: ratio(d.idle, t.Duration), Course: d.course(),
+		Parallelism: min(ratio(d.busy+t.GC.Background, t.Duration), float64(t.Procs)), IdleShare: ratio(d.idle, t.Duration), Course: d.course(),
 		Threads: t.Threads,
 		Tasks:   activities(t.Tasks), Regions: activities(t.Regions), Pauses: pauses(t.Pauses),
 	}

@@ -37,8 +37,8 @@ func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
 
 // locate replaces the file names of a trace by those on this machine.
 func (r *Report) locate(sources *locate.Finder) {
-	find := func(name *string, line int) (text string) {
-		if file := sources.Find("", *name); *name != "" && file != nil {
+	find := func(function string, name *string, line int) (text string) {
+		if file := sources.Find(function, *name); *name != "" && file != nil {
 			*name = file.Path
 			text, _ = file.Line(line)
 		}
@@ -46,13 +46,13 @@ func (r *Report) locate(sources *locate.Finder) {
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Source = strings.TrimSpace(find(&f.File, f.Line))
+		f.Source = strings.TrimSpace(find(f.Function, &f.File, f.Line))
 		for j := range f.Sites {
-			find(&f.Sites[j].File, 0)
+			find(f.Sites[j].Function, &f.Sites[j].File, 0)
 		}
 	}
 	for i := range r.Trace.Groups {
-		find(&r.Trace.Groups[i].File, 0)
+		find(r.Trace.Groups[i].Name, &r.Trace.Groups[i].File, 0)
 	}
 }
 

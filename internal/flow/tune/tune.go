@@ -15,8 +15,10 @@ import (
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/stats"
 	"github.com/whet/whet/internal/store"
+	"github.com/whet/whet/internal/unit"
 )
 
 // DefaultBudget is about how long the search measures.
@@ -37,6 +39,7 @@ type Request struct {
 // Progress is told what the search is doing.
 type Progress interface {
 	Step(format string, args ...any)
+	Meter() func(doing string, done float64, left time.Duration)
 }
 
 // A Result is what was tried, and what came of it.
@@ -135,6 +138,10 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 	}
 	if err := s.run(ctx); err != nil {
 		return nil, err
+	}
+	if floor := proc.PeakMemoryFloor(); s.Trials[0].PeakMemory <= floor {
+		s.Warnings = append(s.Warnings, finding.Warningf("memory-floor",
+			"A peak memory of up to %s is only an upper bound: Linux counts whet's own against a program that it starts.", unit.Bytes(floor)))
 	}
 	if req.PGO && s.Recommended.Fits {
 		if s.PGO, err = w.tryPGO(ctx, s.chosen); err != nil {

@@ -195,7 +195,8 @@ func (w *workload) measure(ctx context.Context, doing string, plan experiment.Pl
 		commands = append(commands, c)
 	}
 	plan.Timeout = 10 * max(w.typical, w.Budget)
-	plan.Progress = func(s experiment.Status) { w.progress.Step("%s (%s)", doing, unit.Percent(s.Done)) }
+	show := w.progress.Meter()
+	plan.Progress = func(s experiment.Status) { show(doing, s.Done, s.Left) }
 	r, err := experiment.Commands(ctx, plan, w.Target.String(), commands)
 	if err != nil {
 		return nil, err

@@ -72,7 +72,9 @@ func Read(r io.Reader) (*Log, error) {
 	p := parser{line: 1, bySource: map[string][]*Process{}}
 	for {
 		text, err := in.ReadSlice('\n')
-		p.scan(text)
+		for part := range bytes.SplitSeq(text, []byte("\r")) {
+			p.scan(part)
+		}
 		if p.cycles > MaxCycles {
 			return nil, fmt.Errorf("more than %d collections: pass a part of the log", MaxCycles)
 		}
@@ -103,11 +105,13 @@ type parser struct {
 }
 
 func (p *parser) scan(text []byte) {
-	if !bytes.Contains(text, []byte("gc")) && !bytes.Contains(text, []byte("MB goal")) {
+	if !bytes.Contains(text, []byte("gc")) && !bytes.Contains(text, []byte("goal,")) {
 		return
 	}
 	// Docker's log files are JSON, in which the arrows are escaped.
 	text = bytes.ReplaceAll(text, []byte(`\u003e`), []byte(">"))
+	// A log that was copied from a web page has no-break spaces.
+	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 
 	heads := headPattern().FindAllIndex(text, -1)
 	if len(heads) == 0 && tailPattern().Match(text) {

@@ -50,6 +50,7 @@ func TestEveryFormOfALineGivesTheSameCycle(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":           plain,
 		"CRLF":            plain + "\r\n",
+		"web page":        strings.ReplaceAll(plain, " ", "\u00a0"),
 		"PowerShell":      utf16,
 		"journald":        "Mar 03 10:00:01 box api[812]: " + plain,
 		"kubectl":         "[pod/api-5d9/app] 2026-03-03T10:00:01.000000001Z " + plain,
