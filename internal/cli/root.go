@@ -50,7 +50,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:   "whet",
 		Short: "whet makes Go programs faster and proves it",
 		Example: `  whet run ./cmd/app -- input.txt    where does the time go, and why?
-  whet run --bench Parse ./parser    the same for a benchmark`,
+  whet run --bench Parse ./parser    the same for a benchmark
+  whet fix ./cmd/app -- input.txt    which rewrites make it faster?`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -63,26 +64,21 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write one JSON document to standard output")
-	root.AddCommand(
-		a.fixCommand(),
-		a.vetCommand(),
-		a.topCommand(),
-		a.listCommand(),
-		a.peekCommand(),
-		a.disasmCommand(),
-		a.exportCommand(),
-		a.explainCommand(),
-		a.runCommand(),
-		a.reportCommand(),
-		a.tuneCommand(),
-		a.benchCommand(),
-		a.statCommand(),
-		a.timeCommand(),
-		a.doctorCommand(),
-		a.loadCommand(),
-		a.runsCommand(),
-		a.webCommand(),
-	)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Find the cost and remove it:", []*cobra.Command{a.runCommand(), a.reportCommand(), a.fixCommand(), a.vetCommand(), a.tuneCommand()}},
+		{"Measure and compare:", []*cobra.Command{a.benchCommand(), a.statCommand(), a.timeCommand(), a.loadCommand(), a.doctorCommand()}},
+		{"Dig into a recording or the compiler's work:", []*cobra.Command{a.webCommand(), a.topCommand(), a.listCommand(), a.peekCommand(),
+			a.disasmCommand(), a.exportCommand(), a.explainCommand(), a.runsCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
 	a.acceptURLs(root)
 	return root
 }

@@ -170,14 +170,10 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	// by the end there are few goroutines left to profile.
 	p.plan.Checkpoints = !p.plan.Trace && j.benchmark == "" || slices.Contains(p.keeps, execution.Goroutine)
 	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
-	if j.benchmark != "" && r.Stdout != nil {
-		output := &benchmarkOutput{w: r.Stdout}
+	output := &benchmarkOutput{w: cmp.Or(r.Stdout, io.Discard)}
+	if j.benchmark != "" {
 		defer output.flush()
 		cmd.Stdout = output
-	}
-	var result benchmarkResult
-	if j.benchmark != "" {
-		cmd.Stdout = io.MultiWriter(&result, cmp.Or(cmd.Stdout, io.Discard))
 	}
 	var outcome program.Outcome
 	var err error
@@ -189,7 +185,7 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	if err != nil {
 		return outcome, err
 	}
-	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped, NsPerOp: result.nsPerOp()}
+	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped, NsPerOp: output.nsPerOp()}
 	if err := r.gather(j, p, &process, got); err != nil {
 		return outcome, err
 	}

@@ -50,7 +50,7 @@ func Run(ctx context.Context, s store.Store, req profiler.Request, limit int) (R
 		return Report{}, err
 	}
 	// Ctrl-C is how a server is stopped, and its report is still wanted.
-	report, err := diagnose(context.WithoutCancel(ctx), rec, limit)
+	report, err := Recording(context.WithoutCancel(ctx), rec, limit)
 	markFixable(ctx, req, rec, report.Findings)
 	return report, err
 }
@@ -61,22 +61,17 @@ func Source(ctx context.Context, s store.Store, ref string, limit int) (Report, 
 	if err != nil {
 		return Report{}, err
 	}
-	return diagnose(ctx, rec, limit)
+	return Recording(ctx, rec, limit)
 }
 
 // Recording diagnoses what is already open, as [Run] does.
 func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
-	return diagnose(ctx, rec, limit)
-}
-
-func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
 	report := Report{Title: rec.Title}
 	if rec.GCLog() != nil {
 		report.addGCLog(rec)
 	} else if err := report.addFindings(ctx, rec); err != nil {
 		return Report{}, err
 	}
-	report.Warnings = slices.Concat(rec.Warnings, report.Warnings) // looking for source may have added some
 	if rec.Run != nil {
 		if err := report.addLive(ctx, rec); err != nil {
 			return Report{}, err
@@ -92,18 +87,42 @@ func diagnose(ctx context.Context, rec *recording.Recording, limit int) (Report,
 	return report, nil
 }
 
-// addFindings diagnoses the trace if there is one, and otherwise the profiles.
+// addFindings diagnoses the trace, and the profiles that were recorded as such.
 func (r *Report) addFindings(ctx context.Context, rec *recording.Recording) error {
-	if rec.HasTrace() {
-		err := r.addTrace(ctx, rec)
-		if err == nil || rec.Run == nil || ctx.Err() != nil {
-			return err
-		}
+	if !rec.HasTrace() {
+		return r.addProfiles(rec)
+	}
+	err := r.addTrace(ctx, rec)
+	if rec.Run == nil || ctx.Err() != nil {
+		return err
+	}
+	if err != nil {
 		// A program that dies at once leaves no whole trace, but its exit status still matters.
 		r.Warnings = append(r.Warnings, finding.Warningf("truncated", "The trace could not be read: %v.", err))
-		return nil
 	}
+	for _, kind := range []string{execution.CPU, execution.Allocs, execution.Block, execution.Mutex} {
+		if rec.Run.Has(execution.ProfileFile(kind)) {
+			return r.addProfiles(rec)
+		}
+	}
+	return nil
+}
+
+// addProfiles adds the findings that a trace has not already given.
+func (r *Report) addProfiles(rec *recording.Recording) error {
 	d, err := cost.Diagnose(rec)
-	r.Findings, r.Verdict, r.Basis, r.Warnings = d.Findings, d.Verdict, d.Basis, append(r.Warnings, d.Warnings...)
+	if r.Trace == nil {
+		r.Verdict, r.Basis = d.Verdict, d.Basis
+	} else if d.Verdict == "" {
+		r.Verdict = ""
+	}
+	fromTrace := r.Findings
+	for _, f := range d.Findings {
+		if !slices.ContainsFunc(fromTrace, func(g finding.Finding) bool { return g.Kind == f.Kind && g.File == f.File && g.Line == f.Line }) {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	finding.Rank(r.Findings)
+	r.Warnings = append(r.Warnings, d.Warnings...)
 	return err
 }

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whet/whet/internal/diagnose/cost"
 	"github.com/whet/whet/internal/diagnose/tail"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/latency"
-	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/recording/remote"
 	"github.com/whet/whet/internal/store"
@@ -27,11 +25,6 @@ func Remote(ctx context.Context, s store.Store, req remote.Request, limit int) (
 // addLive adds what is particular to a run of a server.
 func (r *Report) addLive(ctx context.Context, rec *recording.Recording) (err error) {
 	if rec.Summary().Remote {
-		if rec.HasTrace() && rec.Run.Has(execution.ProfileFile(execution.CPU)) {
-			if err := r.addProfiles(rec); err != nil {
-				return err
-			}
-		}
 		// Waiting is what a server is for, and an idle one has been warned of.
 		idle := slices.ContainsFunc(rec.Warnings, func(w finding.Warning) bool { return w.Kind == "idle" })
 		r.Warnings = slices.DeleteFunc(r.Warnings, func(w finding.Warning) bool { return w.Kind == "mostly-waiting" || idle && w.Kind == "few-samples" })
@@ -59,18 +52,4 @@ func (r *Report) addLive(ctx context.Context, rec *recording.Recording) (err err
 		r.Warnings = append(r.Warnings, finding.Warningf("few-requests", "The trace covers too few requests to say what the slow ones met. Load it for longer, with -z."))
 	}
 	return nil
-}
-
-// addProfiles adds the findings of profiles that were taken apart from the
-// trace, which therefore has no CPU samples of its own.
-func (r *Report) addProfiles(rec *recording.Recording) error {
-	d, err := cost.Diagnose(rec)
-	for _, f := range d.Findings {
-		if !slices.ContainsFunc(r.Findings, func(g finding.Finding) bool { return g.Kind == f.Kind && g.File == f.File && g.Line == f.Line }) {
-			r.Findings, r.Verdict = append(r.Findings, f), ""
-		}
-	}
-	finding.Rank(r.Findings)
-	r.Warnings = append(r.Warnings, d.Warnings...)
-	return err
 }
