@@ -25,14 +25,23 @@ func (l *lab) profileTime() time.Duration {
 // gains are settled much sooner.
 func (l *lab) trialBudget() time.Duration { return l.budget() / 50 }
 
+// closeBudget returns the longest that any one workload is measured.
+func (l *lab) closeBudget() time.Duration { return l.budget() / 15 }
+
+// closeLook allows one more workload's time for linking.
+func (l *lab) closeLook(n int) time.Duration {
+	const runs = 12
+	return max(time.Duration(n+1)*l.closeBudget(), runs*l.subject.runTime())
+}
+
 // claimBudget returns the longest that the whole patch is measured on each of n
 // workloads that it should speed up. A user's patch has the job to itself.
 func (l *lab) claimBudget(n int) time.Duration {
-	each, all := l.budget()/30, l.budget()/6
+	all := l.budget() / 6
 	if l.PatchFile != "" {
-		each, all = l.budget()/15, l.budget()/2
+		all = l.budget() / 2
 	}
-	return min(each, all/time.Duration(n))
+	return min(l.closeBudget(), all/time.Duration(n))
 }
 
 // guardBudget is the same for the workloads that it must merely not slow down.

@@ -124,6 +124,10 @@ func (l *lab) measure(ctx context.Context, base, head rewrite.Patch, on []worklo
 	return l.compare(ctx, experiment.Plan{Budget: l.trialBudget()}, base, head, on)
 }
 
+func (l *lab) measureClosely(ctx context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error) {
+	return l.compare(ctx, experiment.Plan{Budget: l.closeBudget()}, base, head, on)
+}
+
 func (l *lab) measureAfresh(ctx context.Context, p rewrite.Patch, expected []workload) ([]Measurement, error) {
 	// The layouts that a winner was chosen on may have been lucky ones.
 	l.forget(len(l.versions))

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -21,9 +20,13 @@ type laboratory interface {
 	check(ctx context.Context, p rewrite.Patch) error
 	// measure compares two patches on some workloads.
 	measure(ctx context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error)
+	// measureClosely is measure with several times the budget.
+	measureClosely(ctx context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error)
 	// measureAfresh compares p with the original on every workload, in new builds.
 	// Most of the effort goes to those that are expected to gain.
 	measureAfresh(ctx context.Context, p rewrite.Patch, expected []workload) ([]Measurement, error)
+	// closeLook estimates how long measureClosely takes on n workloads.
+	closeLook(n int) time.Duration
 	// reserve estimates how long it takes to finish once the trials end.
 	reserve(trial time.Duration) time.Duration
 }
@@ -149,89 +152,4 @@ func (s *search) meet(c *candidate) {
 		s.met[site], s.fixes = c, append(s.fixes, c.fixes[i])
 	}
 	c.reject(reasonUntried)
-}
-
-// try judges independent candidates in one build, and keeps the winners.
-func (s *search) try(ctx context.Context, batch []*candidate) error {
-	start := time.Now()
-	if s.trials > 0 && start.Add(s.trialTime+s.lab.reserve(s.trialTime)).After(s.deadline) {
-		s.outOfTime = true
-		return nil
-	}
-	s.trials++
-	defer func() {
-		s.trialTime = (s.trialTime*time.Duration(s.trials-1) + time.Since(start)) / time.Duration(s.trials)
-	}()
-	for _, c := range batch {
-		s.progress.Note("trying %s", c)
-	}
-	batch, next, err := s.screen(ctx, batch)
-	if err != nil || len(batch) == 0 {
-		return err
-	}
-	var witnesses []workload
-	for _, c := range batch {
-		witnesses = append(witnesses, c.witnesses()...)
-	}
-	measured, err := s.lab.measure(ctx, s.current, next, witnesses)
-	if err != nil {
-		return err
-	}
-	var winners []*candidate
-	for _, c := range batch {
-		own := c.witnessed(measured)
-		v := judge(own, s.keepAllocs)
-		c.record(v, own)
-		s.progress.Note("  %s %s: %s", c.fixes[0].Status, c, v.reason)
-		if v.keep {
-			winners = append(winners, c)
-		}
-	}
-	if len(winners) < len(batch) {
-		if next, err = s.lab.apply(ctx, s.current, join(winners).sites); err != nil {
-			return err
-		}
-	}
-	s.current, s.kept = next, append(s.kept, winners...)
-	return nil
-}
-
-// screen rejects the candidates that do not build or that change behaviour, and
-// returns the others with the patch that holds them.
-func (s *search) screen(ctx context.Context, batch []*candidate) (safe []*candidate, next rewrite.Patch, err error) {
-	attempt := func(candidates []*candidate) (rewrite.Patch, error) {
-		p, err := s.lab.apply(ctx, s.current, join(candidates).sites)
-		if err == nil {
-			err = s.lab.check(ctx, p)
-		}
-		return p, err
-	}
-	all, failure := attempt(batch)
-	if !errors.As(failure, new(rejection)) {
-		return batch, all, failure
-	}
-	// Find out which are to blame, adding one at a time.
-	for _, c := range batch {
-		var members []*candidate
-		for _, member := range c.parts() {
-			p, err := all, failure
-			if len(batch) > 1 || len(c.members) > 1 {
-				p, err = attempt(slices.Concat(safe, members, []*candidate{member}))
-			}
-			if reason, ok := errors.AsType[rejection](err); ok {
-				member.reject(string(reason))
-				s.progress.Note("  %s %s: %s", Rejected, member, reason)
-				continue
-			} else if err != nil {
-				return nil, p, err
-			}
-			members, next = append(members, member), p
-		}
-		if len(members) == len(c.parts()) {
-			safe = append(safe, c)
-		} else if len(members) > 0 {
-			safe = append(safe, join(members))
-		}
-	}
-	return safe, next, nil
 }

@@ -31,6 +31,7 @@ type fakeLab struct {
 	dir      string
 	rewrites []plantedRewrite
 	trials   int
+	close    bool // it has been asked to look closely, and resolves any change
 }
 
 func (l *fakeLab) applied(p rewrite.Patch) (in []plantedRewrite) {
@@ -84,6 +85,13 @@ func (l *fakeLab) measure(_ context.Context, base, head rewrite.Patch, on []work
 	return l.compare(base, head, on, false), nil
 }
 
+func (l *fakeLab) measureClosely(_ context.Context, base, head rewrite.Patch, on []workload) ([]Measurement, error) {
+	l.close = true
+	return l.compare(base, head, on, false), nil
+}
+
+func (*fakeLab) closeLook(int) time.Duration { return 0 }
+
 func (l *fakeLab) measureAfresh(_ context.Context, p rewrite.Patch, _ []workload) ([]Measurement, error) {
 	return l.compare(rewrite.Patch{}, p, []workload{{name: "A"}, {name: "B"}, {name: "C"}, {name: "E"}}, true), nil
 }
@@ -105,7 +113,7 @@ func (l *fakeLab) compare(base, head rewrite.Patch, on []workload, final bool) (
 		before, allocsBefore := cost(base, w.name)
 		after, allocsAfter := cost(head, w.name)
 		change := stats.Exact(before, after, stats.LowerIsBetter)
-		if change.Percent != 0 && math.Abs(change.Percent) < 5 {
+		if !l.close && change.Percent != 0 && math.Abs(change.Percent) < 5 {
 			change.Verdict = stats.Inconclusive
 		}
 		measured = append(measured, Measurement{
@@ -169,6 +177,11 @@ func TestSearch(t *testing.T) {
 		"small wins are tried together": {
 			rewrites: []plantedRewrite{winner("one", "A", 0.03), winner("two", "A", 0.04), with(winner("wrong", "A", 0.02), breaking), winner("tiny", "B", 0.015)},
 			want:     map[string]string{"one": "kept", "two": "kept", "wrong": "TestX fails", "tiny": "too little to measure"},
+			trials:   1,
+		},
+		"a gain that noise hides gets a closer look": {
+			rewrites: []plantedRewrite{{name: "faint", shares: by{"A": 0.2}, factors: by{"A": 0.96}}},
+			want:     map[string]string{"faint": "kept"},
 			trials:   1,
 		},
 		"a win can uncover another": {

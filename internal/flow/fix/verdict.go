@@ -91,7 +91,7 @@ func judge(measured []Measurement, keepAllocs bool) verdict {
 		return verdict{keep: true, reason: m.Name + ": " + m.Effect}
 	}
 	if m, ok := find(Measurement.fewerAllocations); ok {
-		reason := fmt.Sprintf("%s: allocations fall from %s to %s, with no gain in time: %s",
+		reason := fmt.Sprintf("%s: allocations fall from %s to %s, but no gain in time was shown: %s",
 			m.Name, unit.Count(m.Allocations.Before), unit.Count(m.Allocations.After), m.Effect)
 		if !keepAllocs {
 			reason += "; --keep-allocs keeps such a change"
