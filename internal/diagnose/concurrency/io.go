@@ -26,6 +26,7 @@ func (d *diagnosis) ioBound() {
 	lines, stacks := weights{}, map[place]*timeline.Stack{}
 	var waits timeline.Tally
 	var quiet, quietSum time.Duration
+	peak := 0
 	var groups []*timeline.Group
 	for _, g := range d.program {
 		for _, s := range g.Sites {
@@ -33,17 +34,18 @@ func (d *diagnosis) ioBound() {
 			if d.awaitsIO(s) && s.Quiet > d.t.Duration/40 {
 				lines[d.place(s.Stack)] += float64(min(s.Quiet, s.Time))
 				stacks[d.place(s.Stack)] = s.Stack
-				waits = timeline.Tally{Count: waits.Count + s.Count, Time: waits.Time + s.Time}
+				waits = timeline.Tally{Count: waits.Count + replies(s).Count, Time: waits.Time + replies(s).Time}
 				quiet += min(s.Quiet, s.Time)
 				quietSum += min(s.QuietSum, s.Time)
-				groups = append(groups, g)
+				peak, groups = max(peak, s.Peak), append(groups, g)
 			}
 		}
 	}
 	quiet = min(quiet, d.idle)
 	share, inFlight := ratio(quiet, d.t.Duration), max(ratio(quietSum, quiet), 1)
-	rounds := float64(waits.Count) / inFlight
-	if share < leastIOWait || quiet < leastSerial || rounds < fewRounds || inFlight >= severalAtOnce && rounds < manyRounds {
+	overlap := max(inFlight, float64(peak))
+	rounds := float64(waits.Count) / overlap
+	if share < leastIOWait || quiet < leastSerial || rounds < fewRounds || overlap >= severalAtOnce && rounds < manyRounds {
 		return
 	}
 	at := lines.heaviest()
@@ -64,6 +66,15 @@ func (d *diagnosis) ioBound() {
 		f.Notes = []string{"It waits for child processes, whose own use of the cores the trace does not show."}
 	}
 	d.add(f, at, groups...)
+}
+
+// replies leaves out the brief waits that go with each real one, such as an HTTP
+// client's for its request to be written.
+func replies(s *timeline.Site) timeline.Tally {
+	if ratio(s.Slow.Time, s.Time) >= 0.9 {
+		return s.Slow
+	}
+	return s.Tally
 }
 
 // awaitsIO reports whether the user's code waits at a site for the world outside.

@@ -79,12 +79,12 @@ func (d *diagnosis) heldUpPause(p *timeline.Pause) {
 	if !computing {
 		undoubted := p.Durations.AtLeast(d.stretched(beyondDoubt)).Count > 0 ||
 			long.Count >= leastCycles && p.Durations.Quantile(0.75) >= d.stretched(beyondDoubt/3)
-		if !undoubted || d.t.Samples > 0 && expected >= 6 {
-			return
-		}
 		clear(lines)
 		for s, t := range p.Holdups {
 			lines[d.place(s)] += float64(t.Time)
+		}
+		if !undoubted || expected >= 6 || lines[lines.heaviest()] < float64(p.Durations.Time)/2 {
+			return
 		}
 	}
 	at := lines.heaviest()

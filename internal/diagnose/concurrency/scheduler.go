@@ -38,7 +38,7 @@ func (d *diagnosis) schedulerDelay() {
 			(victim == nil || d.outranks(g, late, victim, worst)) {
 			victim, worst = g, late
 		}
-		if g.Requeued.Count >= 2*g.Count && ratio(g.Time[timeline.Runnable], d.t.Capacity) >= crowd && mean(g.Requeued) >= d.stretched(10*lateStart) {
+		if d.takesTurns(g) {
 			crowded = g
 		}
 	}
@@ -66,6 +66,15 @@ func (d *diagnosis) schedulerDelay() {
 		unit.Duration(delay), unit.Duration(victim.FirstDelay), unit.Percent(ratio(d.t.Saturated, d.t.Duration)))}
 	f.Sites = hogs.others("cores taken by", at)
 	d.add(f, at, victim)
+}
+
+// takesTurns reports whether a group is a crowd of long computations. Turns last
+// 10 to 20 ms by the clock, so a busy machine makes short computations need
+// several, and gives itself away by overrunning them.
+func (d *diagnosis) takesTurns(g *timeline.Group) bool {
+	turn := mean(timeline.Tally{Count: g.Requeued.Count + g.Ended, Time: g.Time[timeline.Running]})
+	return float64(g.Requeued.Count) >= 2*d.stretch*float64(g.Count) && turn <= d.stretched(25*time.Millisecond) &&
+		ratio(g.Time[timeline.Runnable], d.t.Capacity) >= crowd && mean(g.Requeued) >= 10*lateStart
 }
 
 // outranks reports whether g makes a better example than other: the user's

@@ -140,6 +140,6 @@ func (s *search) warnOfLimit(t *Trial) {
 
 func (s *search) whyNoneFits() string {
 	least := slices.MinFunc(s.measured(func(*Trial) bool { return true }), func(a, b *Trial) int { return cmp.Compare(a.PeakMemory, b.PeakMemory) })
-	return fmt.Sprintf("No setting keeps the peak a tenth under %s. The least was %s, with %s, and about %s is live, which no setting can free. Raise --max-memory, or keep less in memory.",
+	return fmt.Sprintf("No setting keeps the peak a tenth under %s. The least measured was %s (%s), and about %s is live, which no setting can free. Raise --max-memory, or keep less in memory.",
 		unit.Bytes(s.MaxMemory), unit.Bytes(least.PeakMemory), least.Label, unit.Bytes(s.model.peakLive()))
 }

@@ -3,13 +3,16 @@ package tune
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/stats"
+	"github.com/whet/whet/internal/unit"
 )
 
 // A meter measures settings against the first of them.
@@ -172,15 +175,17 @@ func (s *search) trial(r *experiment.Result, c setting) *Trial {
 
 func outcome(r *experiment.Result, c setting) (Status, string) {
 	i := slices.IndexFunc(r.Failures, func(f experiment.Failure) bool { return f.Label == c.String() })
-	switch {
-	case i < 0:
+	if i < 0 {
 		return Measured, ""
-	case !hung(r.Failures[i]):
+	}
+	hang, ok := errors.AsType[*benchmark.Hang](r.Failures[i].Err)
+	switch {
+	case !ok:
 		return Failed, r.Failures[i].Message
 	case c.limit > 0 && c.procs == 0:
-		return Stopped, fmt.Sprintf("thrashing: over %d times as slow", patience)
+		return Stopped, "still thrashing after " + unit.Duration(hang.Limit)
 	}
-	return Stopped, fmt.Sprintf("over %d times as slow", patience)
+	return Stopped, "still running after " + unit.Duration(hang.Limit)
 }
 
 func (s *search) notePeak(t *Trial, r *experiment.Result) {

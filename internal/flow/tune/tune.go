@@ -82,7 +82,7 @@ type Status string
 // The statuses.
 const (
 	Measured Status = "measured"
-	Stopped  Status = "stopped" // it ran for several times as long as the defaults
+	Stopped  Status = "stopped" // it ran for much longer than the defaults
 	Failed   Status = "failed"
 )
 

@@ -33,6 +33,7 @@ type workload struct {
 	dir      string
 	args     []string
 	typical  time.Duration // of a run with the defaults
+	peakLive float64       // bytes of heap, likewise
 	warnings []finding.Warning
 
 	// For PGO, which changes the code and so needs many layouts of each side.
@@ -136,7 +137,7 @@ func (w *workload) once(ctx context.Context, c experiment.Command) (proc.Usage, 
 		return proc.Usage{}, err
 	}
 	if len(r.Failures) > 0 {
-		if hung(r.Failures[0]) {
+		if _, hung := errors.AsType[*benchmark.Hang](r.Failures[0].Err); hung {
 			return proc.Usage{}, fmt.Errorf("%s was still running after %s: tuning needs a run that ends, so give it less work, or raise --budget", w.Target, unit.Duration(c.Timeout))
 		}
 		return proc.Usage{}, fmt.Errorf("%s must succeed to be tuned, but %s", w.Target, withoutGCLog(r.Failures[0].Message))
@@ -178,6 +179,7 @@ func (w *workload) probe(ctx context.Context) (model, proc.Usage, error) {
 		w.warnings = append(w.warnings, finding.Warningf("unread-lines", "The program's own output hid the collector's log, so few GC settings were tried."))
 	}
 	m := newModel(cycles, usage.PeakMemory)
+	w.peakLive = m.peakLive()
 	m.procs = cmp.Or(m.procs, runtime.GOMAXPROCS(0))
 	return m, usage, nil
 }
@@ -185,12 +187,21 @@ func (w *workload) probe(ctx context.Context) (model, proc.Usage, error) {
 // patience is how many times as long as the defaults a trial may run.
 const patience = 4
 
+// timeout is shorter for a limit that the live heap passes. The runtime then
+// thrashes, but holds the collector to half of the CPU, so the run would end.
+func (w *workload) timeout(s setting) time.Duration {
+	if s.limit > 0 && float64(s.limit) < w.peakLive {
+		return w.typical*3/2 + time.Second/4
+	}
+	return patience*w.typical + time.Second
+}
+
 func (w *workload) measure(ctx context.Context, doing string, plan experiment.Plan, settings ...setting) (*experiment.Result, error) {
 	var commands []experiment.Command
 	for i, s := range settings {
 		c := w.command(s)
 		if i > 0 && !s.pgo {
-			c.Timeout = patience*w.typical + time.Second
+			c.Timeout = w.timeout(s)
 		}
 		commands = append(commands, c)
 	}
@@ -207,11 +218,6 @@ func (w *workload) measure(ctx context.Context, doing string, plan experiment.Pl
 		}
 	}
 	return r, nil
-}
-
-func hung(f experiment.Failure) bool {
-	_, ok := errors.AsType[*benchmark.Hang](f.Err)
-	return ok
 }
 
 func median(r *experiment.Result, metric, label string) float64 {

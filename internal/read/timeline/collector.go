@@ -193,7 +193,7 @@ func (b *builder) endPause() {
 	if p.Reason == PauseGC {
 		b.GC.Pauses.Add(d)
 	}
-	if p.lastStop != nil {
+	if p.lastStop != nil && !p.lastStop.preemptible {
 		p.Holdups[p.lastStop] = p.Holdups[p.lastStop].plus(p.holdup)
 	}
 	b.Series.last().merge(&Point{Pause: d})

@@ -24,6 +24,7 @@ type Stack struct {
 
 	// What the reader has worked out, so as not to do it for every event.
 	inC, accepts, locks bool
+	preemptible         bool // a signal has stopped a goroutine here
 	sites               []*Site
 	launches            []launch
 }
@@ -113,15 +114,19 @@ func (t *stackTable) lookup(raw trace.Stack) *Stack {
 
 func (t *stackTable) translate(raw trace.Stack) *Stack {
 	t.frames = t.frames[:0]
+	interrupted := false
 	for f := range raw.Frames() {
 		switch f.Func {
-		case "", "runtime.goexit", "runtime.main", "runtime.asyncPreempt", "runtime.asyncPreempt2":
+		case "runtime.asyncPreempt", "runtime.asyncPreempt2":
+			interrupted = true
+		case "", "runtime.goexit", "runtime.main":
 			// These say nothing about what the goroutine was doing.
 		default:
 			t.frames = append(t.frames, Frame{Function: f.Func, File: f.File, Line: int(f.Line)})
 		}
 	}
 	s := t.intern(t.frames)
+	s.preemptible = s.preemptible || interrupted
 	t.generation[raw] = s
 	return s
 }

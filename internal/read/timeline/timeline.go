@@ -239,6 +239,7 @@ type Pause struct {
 	Durations Histogram
 
 	// Holdups has, by stack, how long the last goroutine to stop took to do so.
+	// It leaves out those that a signal stopped: they were waiting for the kernel.
 	Holdups map[*Stack]Tally
 
 	// Samples has the CPU samples taken in the pauses. They tell a pause spent
