@@ -100,7 +100,7 @@ func (t *trial) measureBlock(ctx context.Context, block int) error {
 	share := max((t.plan.Budget-t.spent)/time.Duration(t.limit-t.blocks), t.plan.Budget/time.Duration(2*t.limit))
 	var rounds [][]reading
 	started := time.Now()
-	for len(t.live()) > 0 {
+	for len(t.live()) > 0 && ctx.Err() == nil {
 		round := t.measureRound(ctx, turns)
 		if ctx.Err() != nil {
 			break

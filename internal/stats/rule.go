@@ -35,8 +35,9 @@ const (
 )
 
 const (
-	// DefaultAlpha and DefaultMargin are the usual settings of a Rule.
-	DefaultAlpha  = 0.05
+	// DefaultAlpha is the usual error rate.
+	DefaultAlpha = 0.05
+	// DefaultMargin is the usual margin, in percent.
 	DefaultMargin = 2.0
 
 	// MinBlocks is the fewest blocks that can settle a comparison.

@@ -48,7 +48,7 @@ type Table struct {
 	Gates     bool // the direction is known, so that a regression can be told
 	Columns   []string
 	Rows      []Row
-	Geomean   *Row // nil for a single row
+	Geomean   *Row // of the rows that all columns have; nil if a figure is not positive
 }
 
 // A Setting is a key with its value, as in "pkg: strings".
@@ -162,7 +162,7 @@ func (r *Report) conclude(gate *Gate) {
 // figures are of the same benchmarks.
 func (r *Report) addGeomean(t *Table) {
 	whole := slices.DeleteFunc(slices.Clone(t.Rows), func(row Row) bool { return slices.Contains(row.Cells, nil) })
-	if len(whole) < 2 {
+	if len(whole) == 0 {
 		return
 	}
 	row := &Row{Result: &experiment.Result{Name: "geomean"}}

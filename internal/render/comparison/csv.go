@@ -58,8 +58,12 @@ func csvRow(t *compare.Table, row compare.Row, paired bool) []string {
 			}
 		}
 		if own != nil && own.Change != nil {
-			fields[2] = percent(own.Change.Percent, 2)
-			if v := own.Change.Verdict; own.N > 0 && v != stats.Better && v != stats.Worse {
+			switch c := own.Change; {
+			case own.N == 0 || c.Verdict == stats.Better || c.Verdict == stats.Worse:
+				fields[2] = fmt.Sprintf("%+.2f%%", c.Percent)
+			case c.P == 0 && !paired: // declared exact
+				fields[2] = "0.00%"
+			default:
 				fields[2] = "~"
 			}
 			if paired {

@@ -116,7 +116,7 @@ func aloneSheet(tables []*compare.Table) *sheet {
 		}
 	}
 	s := &sheet{rows: make([][]render.Cell, len(results), len(results)+1)}
-	if slices.ContainsFunc(tables, func(t *compare.Table) bool { return t.Geomean != nil }) {
+	if slices.ContainsFunc(tables, func(t *compare.Table) bool { return t.Geomean != nil && len(t.Rows) > 1 }) {
 		s.rows = append(s.rows, nil)
 	}
 	s.column("", 'l', func(i int) render.Cell {
@@ -148,7 +148,7 @@ func comparedSheet(t *compare.Table, paired bool) *sheet {
 				t.Unit == experiment.Throughput && c.Verdict == stats.Inconclusive
 		})
 	}
-	if t.Geomean != nil && len(rows) == len(t.Rows) {
+	if t.Geomean != nil && len(rows) == len(t.Rows) && len(rows) > 1 {
 		rows = append(rows, *t.Geomean)
 	}
 	s := &sheet{rows: make([][]render.Cell, len(rows))}
