@@ -59,6 +59,7 @@ func TestScript(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": scriptStatus, "json": scriptJSON, "jsonenv": scriptJSONEnv,
+			"server": scriptServer,
 		},
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,7 @@ import (
 func (a *app) fixCommand() *cobra.Command {
 	var (
 		target targetFlags
+		server serverFlags
 		short  bool
 		opts   = fix.Options{Stdin: a.stdin, Progress: a.progress}
 	)
@@ -38,6 +40,9 @@ changed only by --write.`,
 			if opts.Target, opts.Tool, err = target.target(cmd, args); err != nil {
 				return err
 			}
+			if opts.Load, err = server.planOf(opts.Target, time.Second); err != nil {
+				return err
+			}
 			if opts.Store, err = store.Open(); err != nil {
 				return err
 			}
@@ -53,6 +58,7 @@ changed only by --write.`,
 		},
 	}
 	target.register(cmd)
+	server.register(cmd)
 	flags := cmd.Flags()
 	_ = flags.MarkHidden("test") // registered just above
 	flags.BoolVar(&opts.Write, "write", false, "apply the patch to your files")

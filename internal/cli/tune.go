@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ func (a *app) tuneCommand() *cobra.Command {
 	var (
 		flags     targetFlags
 		req       tune.Request
+		server    serverFlags
 		maxMemory string
 	)
 	cmd := &cobra.Command{
@@ -45,6 +47,9 @@ each trades between time, CPU and memory, and recommends one.`,
 			if req.Target, req.Tool, err = flags.target(cmd, args); err != nil {
 				return err
 			}
+			if req.Load, err = server.planOf(req.Target, time.Second); err != nil {
+				return err
+			}
 			if req.Store, err = store.Open(); err != nil {
 				return err
 			}
@@ -59,6 +64,7 @@ each trades between time, CPU and memory, and recommends one.`,
 		},
 	}
 	flags.register(cmd)
+	server.register(cmd)
 	cmd.Flags().StringVar(&maxMemory, "max-memory", "", "keep peak memory under this `size`, as in 512MiB")
 	cmd.Flags().DurationVar(&req.Budget, "budget", tune.DefaultBudget, "measure for about this long")
 	cmd.Flags().StringVar(&req.Input, "input", "", "give each run this `file` as standard input")

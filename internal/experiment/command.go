@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/collect/load"
 	"github.com/whet/whet/internal/proc"
 )
 
@@ -25,6 +26,9 @@ type Command struct {
 	Input string
 	// Status is the exit status of a run that went well.
 	Status int
+	// Load, if set, makes the command a server, which is stopped once it has
+	// taken the load. An op is then a request.
+	Load *load.Plan
 	// Warmup is a number of untimed runs before the first timed one.
 	Warmup int
 	// Prepare, if set, runs untimed before each run.
@@ -104,6 +108,13 @@ func (s *commandSubject) sample(ctx context.Context, side int) (reading, error) 
 	}
 	c.Env = append(slices.Clip(c.Env), nested+"=1")
 
+	if c.Load != nil {
+		r, err := serve(ctx, c)
+		if text := said.String(); err != nil && text != "" {
+			err = fmt.Errorf("%w:\n%s", err, text)
+		}
+		return r, err
+	}
 	counts := func() map[string]float64 { return nil }
 	if c.Counters {
 		counts = proc.CountChildren()

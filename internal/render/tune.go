@@ -26,6 +26,9 @@ func (p *Printer) Tuning(r *tune.Result) {
 		p.pgo(r.PGO)
 	}
 
+	if r.PerRequest {
+		p.Paragraph("  ", "Time is the mean latency of a request, and CPU is the server's for one request.")
+	}
 	var rows [][]Cell
 	for i, t := range r.Trials {
 		row := Cells(t.Label, "-", "", "-", "", "-", "")

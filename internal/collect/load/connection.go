@@ -59,6 +59,18 @@ func (c *connection) usable(now time.Duration) bool {
 	return c.socket != nil
 }
 
+// write sends a request. A new connection is written in the ordinary way, in
+// case the server has spoken first.
+func (c *connection) write(request []byte, reused bool) (err error) {
+	if reused && c.stream == net.Conn(c.socket) {
+		request = request[c.socket.send(c.socket.TCPConn, request):]
+	}
+	if len(request) > 0 {
+		_, err = c.stream.Write(request)
+	}
+	return err
+}
+
 func (c *connection) close() {
 	if c.socket != nil {
 		c.release()
@@ -71,6 +83,7 @@ func (c *connection) close() {
 // runtime's timer stays at an earlier one until that passes.
 type socket struct {
 	*net.TCPConn
+	exchanger
 	deadline time.Time
 	err      error // of the last read
 }

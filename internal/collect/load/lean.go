@@ -37,7 +37,7 @@ func (c *leanClient) exchange(m *message, deadline time.Time, r *Response) (stri
 			}
 		}
 		conn.socket.deadline, conn.lastSent = deadline, r.Sent
-		_, err := conn.stream.Write(m.wire)
+		err := conn.write(m.wire, reused)
 		if err == nil {
 			_, err = conn.reader.Peek(1)
 		}

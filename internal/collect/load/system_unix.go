@@ -32,3 +32,31 @@ func spoken(conn *net.TCPConn) (yes bool) {
 	}
 	return yes
 }
+
+// An exchanger writes a request and waits for the answer to begin. Go would
+// first try a read, and that system call, a third of all, would nearly always fail.
+type exchanger struct {
+	raw     syscall.RawConn
+	step    func(fd uintptr) bool
+	request []byte
+	written int
+}
+
+// send returns how much of the request it wrote, which may be nothing. Errors
+// are left for the write or the read that follows to meet.
+func (e *exchanger) send(conn *net.TCPConn, request []byte) int {
+	if e.raw == nil {
+		e.raw, _ = conn.SyscallConn() // fails only for a nil conn
+		e.step = func(fd uintptr) (done bool) {
+			if e.written > 0 {
+				return true
+			}
+			n, _ := syscall.Write(int(fd), e.request)
+			e.written = max(n, 0)
+			return e.written < len(e.request)
+		}
+	}
+	e.request, e.written = request, 0
+	_ = e.raw.Read(e.step)
+	return e.written
+}

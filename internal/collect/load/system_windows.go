@@ -23,3 +23,8 @@ func ownCPU() time.Duration {
 
 // spoken cannot tell here; a closed connection shows when it is next used.
 func spoken(*net.TCPConn) bool { return false }
+
+// An exchanger saves nothing here, and leaves the request to an ordinary write.
+type exchanger struct{}
+
+func (*exchanger) send(*net.TCPConn, []byte) int { return 0 }

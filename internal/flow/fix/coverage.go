@@ -91,7 +91,7 @@ func (l *lab) describeChecks(ctx context.Context, p rewrite.Patch) ([]string, co
 	prog, _ := l.subject.(*program)
 	// Running a line checks nothing if the results are not compared.
 	comparesOutput := prog != nil && !prog.leeways[partStdout].any
-	if passed == 0 && !comparesOutput {
+	if passed == 0 && !comparesOutput && l.Load == nil {
 		covered = nil
 	}
 	if passed == 0 {
@@ -102,6 +102,9 @@ func (l *lab) describeChecks(ctx context.Context, p rewrite.Patch) ([]string, co
 		checks = append(checks, fmt.Sprintf("Tests pass as before (%d), and run %s.", passed, lines(covered)))
 	}
 
+	if s, ok := l.subject.(*server); ok {
+		checks = append(checks, s.check())
+	}
 	if prog != nil {
 		check := fmt.Sprintf("The program's %s are unchanged", prose(prog.compared()))
 		if len(prog.compared()) == 1 {

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/whet/whet/internal/collect/load"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
@@ -26,6 +27,8 @@ import (
 
 // Options describes a job.
 type Options struct {
+	Load *load.Plan // if the target is a server
+
 	Tool   gotool.Tool
 	Target gotool.Target
 	Stdin  io.Reader // for a program; it is replayed to every run
@@ -107,7 +110,10 @@ func newLab(ctx context.Context, opts Options, scratch string) (*lab, error) {
 	}
 	l := &lab{Options: opts, workspace: w, scratch: scratch, warnings: new(warnings)}
 	l.suite = &suite{tool: opts.Tool, flags: opts.TestFlags, skip: opts.SkipTests, warnings: l.warnings, baselines: map[string]*baseline{}}
-	if opts.Target.IsProgram() {
+	if opts.Load != nil {
+		opts.Progress.Note("%s will be started and loaded many times, and the tests run; press Ctrl-C if that is not safe", w.targets[0].ProgramName())
+		l.subject = &server{pkg: w.targets[0], args: opts.Target.Args, plan: opts.Load, warnings: l.warnings}
+	} else if opts.Target.IsProgram() {
 		opts.Progress.Note("%s will be run many times, and so will the tests; press Ctrl-C if that is not safe", w.targets[0].ProgramName())
 		l.subject = &program{pkg: w.targets[0], args: opts.Target.Args, stdin: opts.Stdin, scratch: scratch, warnings: l.warnings}
 	} else {

@@ -59,7 +59,7 @@ func (l *lab) profile(ctx context.Context, p rewrite.Patch) ([]hotMatch, error) 
 }
 
 func (l *lab) record(ctx context.Context, scratch store.Store, p rewrite.Patch) (*recording.Recording, error) {
-	req := profiler.Request{Tool: l.Tool.WithOverlay(p.Overlay()), Target: l.Target, BenchTime: l.profileTime().String(), Progress: silence{}}
+	req := profiler.Request{Tool: l.Tool.WithOverlay(p.Overlay()), Target: l.Target, Load: l.Load, BenchTime: l.profileTime().String(), Progress: silence{}}
 	if prog, ok := l.subject.(*program); ok && prog.input != "" {
 		input, err := os.Open(prog.input)
 		if err != nil {

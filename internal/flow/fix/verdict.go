@@ -28,6 +28,7 @@ func newMeasurement(w workload, r *experiment.Result) Measurement {
 	if before, after := r.Sample(experiment.Allocs, labelBefore), r.Sample(experiment.Allocs, labelAfter); before != nil && after != nil {
 		m.Allocations = &Allocations{before.Median, after.Median, r.Change(experiment.Allocs)}
 	}
+	m.judgeServer(r)
 	return m
 }
 

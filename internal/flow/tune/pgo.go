@@ -43,7 +43,7 @@ func (w *workload) tryPGO(ctx context.Context, under setting) (*PGO, error) {
 
 // cpuProfile records one run, in a store of its own so as not to displace the user's.
 func (w *workload) cpuProfile(ctx context.Context) ([]byte, error) {
-	req := profiler.Request{Tool: w.Tool, Target: w.Target, Progress: silence{}}
+	req := profiler.Request{Tool: w.Tool, Target: w.Target, Load: w.Load, Progress: silence{}}
 	if w.Input != "" {
 		input, err := os.Open(w.Input)
 		if err != nil {

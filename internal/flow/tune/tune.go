@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/whet/whet/internal/collect/load"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
@@ -30,6 +31,7 @@ type Request struct {
 	Tool      gotool.Tool
 	Store     store.Store // for the result, and for scratch space
 	Input     string      // a file for standard input, or ""
+	Load      *load.Plan  // if the target is a server
 	MaxMemory int64       // 0 for no cap
 	Budget    time.Duration
 	PGO       bool // try profile-guided optimisation
@@ -47,7 +49,8 @@ type Result struct {
 	Target      string            `json:"target"`
 	Run         string            `json:"run,omitempty"` // the stored run's directory
 	MaxMemory   int64             `json:"max_memory_bytes,omitempty"`
-	Trials      []*Trial          `json:"trials"` // the defaults first
+	PerRequest  bool              `json:"per_request,omitempty"` // times are mean latencies, and CPU is for one request
+	Trials      []*Trial          `json:"trials"`                // the defaults first
 	Recommended Recommendation    `json:"recommended"`
 	PGO         *PGO              `json:"pgo,omitempty"`
 	Warnings    []finding.Warning `json:"warnings"`
@@ -133,7 +136,7 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 		return nil, errors.New("this system does not report peak memory, so --max-memory cannot be checked")
 	}
 	s := &search{
-		Result: &Result{Target: req.Target.String(), MaxMemory: req.MaxMemory, Warnings: w.warnings},
+		Result: &Result{Target: req.Target.String(), MaxMemory: req.MaxMemory, PerRequest: req.Load != nil, Warnings: w.warnings},
 		meter:  w, model: m, probe: usage, budget: req.Budget, spare: spareMemory(),
 	}
 	if err := s.run(ctx); err != nil {

@@ -119,7 +119,7 @@ func (w *workload) selectBenchmarks(ctx context.Context, binary gotool.TestBinar
 
 func (w *workload) command(s setting) experiment.Command {
 	c := experiment.Command{
-		Label: s.String(), Input: w.Input,
+		Label: s.String(), Input: w.Input, Load: w.Load,
 		Command: proc.Command{Path: w.path, Args: w.args, Dir: w.dir, Env: s.environ()},
 		Build:   w.plain,
 	}
@@ -142,8 +142,12 @@ func (w *workload) once(ctx context.Context, c experiment.Command) (proc.Usage, 
 		}
 		return proc.Usage{}, fmt.Errorf("%s must succeed to be tuned, but %s", w.Target, withoutGCLog(r.Failures[0].Message))
 	}
+	wall, cpu := experiment.Time, experiment.CPUTime
+	if c.Load != nil {
+		wall, cpu = experiment.RunTime, experiment.RunCPU
+	}
 	return proc.Usage{
-		Wall: time.Duration(median(r, experiment.Time, c.Label)), User: time.Duration(median(r, experiment.CPUTime, c.Label)),
+		Wall: time.Duration(median(r, wall, c.Label)), User: time.Duration(median(r, cpu, c.Label)),
 		PeakMemory: int64(median(r, experiment.PeakMemory, c.Label)),
 	}, nil
 }
