@@ -51,7 +51,7 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 				return err
 			}
 			if o.cpus > 0 {
-				runtime.GOMAXPROCS(int(o.cpus))
+				runtime.GOMAXPROCS(int(min(o.cpus, uint(runtime.NumCPU()))))
 			}
 			return a.load(cmd.Context(), &o)
 		},
@@ -93,6 +93,8 @@ func (o *loadOptions) complete(target string) (err error) {
 	switch {
 	case o.output != "" && o.output != "csv":
 		return fmt.Errorf("-o takes csv, not %q; --json writes JSON", o.output)
+	case !(limits.MinRate >= 0):
+		return errors.New("--min-rate cannot be negative")
 	case o.profile.trace && len(o.profile.urls) == 0:
 		return errors.New("--trace needs --profile DEBUG_URL")
 	case !o.req.Ramp:

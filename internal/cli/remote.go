@@ -74,7 +74,7 @@ type urlSources struct {
 	accessFlags
 	app      *app
 	duration time.Duration
-	scratch  string // a store for runs that must not become the last
+	scratch  string // for copies, and for runs that must not become the last
 }
 
 func (u *urlSources) replace(cmd *cobra.Command, args []string) ([]string, error) {
@@ -99,10 +99,10 @@ func (u *urlSources) replace(cmd *cobra.Command, args []string) ([]string, error
 	return u.record(cmd, args)
 }
 
-// record replaces the URLs among refs by one run, at the end.
+// record replaces each URL of a file by a copy, and the other URLs among refs by
+// one run, at the end.
 func (u *urlSources) record(cmd *cobra.Command, refs []string) ([]string, error) {
-	urls := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return !endpoint.IsURL(ref) })
-	if len(urls) == 0 {
+	if !slices.ContainsFunc(refs, endpoint.IsURL) {
 		return refs, nil
 	}
 	access, err := u.access()
@@ -110,20 +110,33 @@ func (u *urlSources) record(cmd *cobra.Command, refs []string) ([]string, error)
 		return nil, err
 	}
 	s, err := store.Open()
+	if err == nil && u.scratch == "" {
+		u.scratch, err = s.TempDir()
+	}
 	if err != nil {
 		return nil, err
 	}
-	if cmd.Name() != "report" || cmd.Flags().Changed("base") {
-		if u.scratch == "" {
-			if u.scratch, err = s.TempDir(); err != nil {
+	var local, urls []string
+	for _, ref := range refs {
+		if remote.IsFile(ref) {
+			if ref, err = remote.Download(cmd.Context(), ref, access, u.scratch); err != nil {
 				return nil, err
 			}
+		} else if endpoint.IsURL(ref) {
+			urls = append(urls, ref)
+			continue
 		}
+		local = append(local, ref)
+	}
+	if urls == nil {
+		return local, nil
+	}
+	if cmd.Name() != "report" || cmd.Flags().Changed("base") {
 		s = store.Store{Dir: u.scratch}
 	}
 	run, err := remote.Record(cmd.Context(), s, remote.Request{URLs: urls, Access: access, Duration: max(u.duration, 0), Progress: u.app.progress})
 	if err != nil {
 		return nil, err
 	}
-	return append(slices.DeleteFunc(refs, endpoint.IsURL), run.Dir), nil
+	return append(local, run.Dir), nil
 }

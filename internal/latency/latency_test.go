@@ -63,3 +63,16 @@ func TestRampFindsTheCapacity(t *testing.T) {
 		}
 	}
 }
+
+func TestSteadyTellsSlowFromFallingBehind(t *testing.T) {
+	const gap = 3 * time.Millisecond
+	for backlog, want := range map[time.Duration]bool{0: true, gap / 50: true, gap / 8: false} {
+		recorder := NewRecorder()
+		for i := range time.Duration(1000) {
+			recorder.Add(&Sample{Due: i * gap, Done: i*gap + 200*time.Millisecond + i*backlog, Status: 200})
+		}
+		if check := Steady(recorder.Result(1000 * gap)); check.Passed != want {
+			t.Errorf("falling behind by %v a request: %+v", backlog, check)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package latency
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -107,4 +108,24 @@ func (r *Ramp) Next(highest float64) float64 {
 		return math.Round((r.Rate + r.Broken) / 2)
 	}
 	return 0
+}
+
+// Steady checks that latency did not climb through a test under a schedule. A
+// server that falls behind may keep a generous limit for a short while, but
+// could not keep the rate.
+func Steady(r *Result) Check {
+	const leastRequests, leastClimb = 100, 100 * time.Millisecond
+	points := slices.DeleteFunc(slices.Clone(r.Series), func(p Point) bool { return p.P50 == 0 })
+	quarter := len(points) / 4
+	if r.Requests < leastRequests || quarter == 0 {
+		return Check{Name: "climb", Measured: "too few to tell", Passed: true}
+	}
+	median := func(points []Point) time.Duration {
+		slices.SortFunc(points, func(a, b Point) int { return cmp.Compare(a.P50, b.P50) })
+		return points[len(points)/2].P50
+	}
+	// A backlog of a twentieth builds up at a rate 5% over the server's.
+	limit := max((points[len(points)-quarter].Start-points[0].Start)/20, leastClimb)
+	climb := max(median(points[len(points)-quarter:])-median(points[:quarter]), 0)
+	return Check{"climb", "at most " + unit.Duration(limit), unit.Duration(climb), climb <= limit}
 }

@@ -61,9 +61,10 @@ type Response struct {
 
 // Limits on a plan, far above what one machine can use.
 const (
-	MaxWorkers = 100_000
-	MaxRate    = 100_000_000
-	minRate    = 0.001
+	MaxWorkers  = 100_000
+	MaxRate     = 100_000_000
+	longestTest = 365 * 24 * time.Hour
+	minRate     = 0.001
 )
 
 // Check reports what is wrong with a plan, in the terms of whet's flags.
@@ -80,6 +81,8 @@ func (p Plan) Check() error {
 		return fmt.Errorf("-c must be from 1 to %d", MaxWorkers)
 	case odd(p.Rate) || odd(p.WorkerRate):
 		return fmt.Errorf("a rate must be from %v to %d requests a second", minRate, MaxRate)
+	case p.Duration > longestTest || p.Duration == 0 && p.Rate > 0 && float64(p.Count)/p.Rate > longestTest.Seconds():
+		return errors.New("a test cannot last over a year")
 	case p.Rate > 0 && p.WorkerRate > 0:
 		return errors.New("give --rate, which is a schedule for the whole test, or -q, which limits each worker, but not both")
 	}

@@ -88,6 +88,7 @@ func ramp(ctx context.Context, req Request) (*latency.Result, error) {
 		if err != nil {
 			return nil, err
 		}
+		step.Checks = append(step.Checks, latency.Steady(step))
 		passed := latency.Passed(step.Checks) && !step.Interrupted
 		if passed || search.Rate == 0 {
 			best = step

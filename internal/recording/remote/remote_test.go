@@ -185,3 +185,14 @@ func TestPyroscope(t *testing.T) {
 		}
 	}
 }
+
+func TestDownload(t *testing.T) {
+	base := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.Path) })
+	if remote.IsFile(base+"/debug/pprof") || !remote.IsFile(base+"/ci/cpu.pprof?sig=1") {
+		t.Error("a server and a file are not told apart")
+	}
+	name, err := remote.Download(t.Context(), base+"/ci/cpu.pprof?sig=1", endpoint.Access{}, t.TempDir())
+	if data, _ := os.ReadFile(name); string(data) != "/ci/cpu.pprof" {
+		t.Errorf("got %q, %v", data, err)
+	}
+}

@@ -38,7 +38,7 @@ func (r *recorder) recordServers(ctx context.Context) error {
 	if r.Load != nil {
 		done = make(chan struct{})
 		loaded = r.startLoad(ctx, done)
-	} else {
+	} else if live[0].window > 0 {
 		r.Progress.Step("recording %s for %v", r.summary.Title, live[0].window)
 	}
 	first := live[0]
