@@ -123,7 +123,7 @@ func verdictChanges(gone, added []Decision) (changes []Decision, names map[strin
 // and returns those left over.
 func unmatched(base, current []Decision) (gone, added []Decision) {
 	// Function literals are numbered, so adding one renames those after it.
-	numbered, word := regexp.MustCompile(`(func|range|wrap|~r|autotmp_)[\d.]+`), regexp.MustCompile(`[\pL\d_]+`)
+	numbered, word := regexp.MustCompile(`(func|range|wrap)[\d.]+`), regexp.MustCompile(`[\pL\d_]+`)
 	subject := func(d Decision) string { return numbered.ReplaceAllString(d.Within+" "+d.Subject, "$1") }
 	likenesses := []func(Decision) [3]string{
 		func(d Decision) [3]string { return [3]string{d.Function, subject(d), squeezed(d.Source)} },
@@ -131,6 +131,14 @@ func unmatched(base, current []Decision) (gone, added []Decision) {
 		func(d Decision) [3]string { return [3]string{subject(d), squeezed(d.Source)} },
 		// The line was edited.
 		func(d Decision) [3]string { return [3]string{d.Function, subject(d)} },
+		// The arguments of an allocation were edited.
+		func(d Decision) [3]string {
+			stem, _, _ := strings.Cut(subject(d), ", ")
+			if strings.HasPrefix(d.Subject, "append(") {
+				stem = "append"
+			}
+			return [3]string{d.Function, stem}
+		},
 		// A variable was renamed.
 		func(d Decision) [3]string {
 			if d.Kind != optlog.Escape {

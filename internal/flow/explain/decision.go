@@ -81,7 +81,7 @@ func pathOf(d optlog.Decision) (path []Step) {
 }
 
 func isTemporary(expression string) bool {
-	return strings.HasPrefix(expression, "~r") || strings.HasPrefix(expression, "#") || strings.Contains(expression, ".autotmp_")
+	return strings.HasPrefix(expression, "…") || strings.HasPrefix(expression, "#")
 }
 
 // costs reports whether the decision leaves work to be done at run time.

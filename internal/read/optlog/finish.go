@@ -42,6 +42,9 @@ func (r *reader) finish() *Log {
 		r.describe(&d)
 		d.Detail, d.Reason = withoutTemporaries(d.Detail), withoutTemporaries(d.Reason)
 		d.Subject = withoutTemporaries(d.Subject)
+		for i, step := range d.Flow {
+			d.Flow[i].Expression = withoutTemporaries(step.Expression)
+		}
 		log.decisions = append(log.decisions, d)
 	}
 	return log
