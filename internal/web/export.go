@@ -64,6 +64,7 @@ func (s *Site) Export(ctx context.Context, w io.Writer) (caps []string, err erro
 	a.addResults()
 	if s.first.rec != nil {
 		a.add("pauses", nil, nil)
+		a.add("cycles", nil, nil)
 		diagnosis, _ := a.add("report", nil, nil).(*report)
 		if diagnosis == nil {
 			diagnosis = new(report)

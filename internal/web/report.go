@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/flow/inspect"
@@ -97,24 +96,3 @@ func tellingKind(f finding.Finding) string {
 	return ""
 }
 
-type pause struct {
-	Start  time.Duration `json:"start"`
-	Length time.Duration `json:"length"`
-}
-
-// pauses returns the longest pause in each part of a trace, or none without one.
-func (s *Site) pauses(q question) (any, error) {
-	var pauses []pause
-	if q.source.lanes == nil {
-		return pauses, nil
-	}
-	t, err := q.source.rec.Timeline(q.ctx)
-	if err != nil {
-		return nil, err
-	}
-	const bars = 160
-	for _, point := range t.Series.Resample(bars) {
-		pauses = append(pauses, pause{point.Start, point.Pause})
-	}
-	return pauses, nil
-}

@@ -16,6 +16,7 @@ import (
 	"github.com/whet/whet/internal/flow/inspect"
 	"github.com/whet/whet/internal/flow/tune"
 	"github.com/whet/whet/internal/lanes"
+	"github.com/whet/whet/internal/latency"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/store"
@@ -38,7 +39,7 @@ const benchmarksFile = "report.json"
 
 // resultViews lists the views that show a stored result, each with its file.
 func resultViews() [][2]string {
-	return [][2]string{{"fix", fix.ReportFile}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}}
+	return [][2]string{{"fix", fix.ReportFile}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File}}
 }
 
 // shownFindings is more than the terminal's default, since a page scrolls.

@@ -34,8 +34,8 @@ func laneList(x *lanes.Index, _ question) (any, error) { return x, nil }
 
 func tile(x *lanes.Index, q question) (any, error) {
 	w := lanes.Window{From: time.Duration(q.number("from")), To: time.Duration(q.number("to")), Columns: q.count("columns", 1000, lanes.MaxColumns)}
-	// Spans that are narrower than a column on average say less than their mean.
-	return x.Tile(w, strings.Split(q.params.Get("lanes"), ","), w.Columns)
+	// Spans that are narrower than a pixel on average say less than their mean.
+	return x.Tile(w, strings.Split(q.params.Get("lanes"), ","), 2*w.Columns)
 }
 
 func spanAt(x *lanes.Index, q question) (any, error) {
@@ -43,3 +43,43 @@ func spanAt(x *lanes.Index, q question) (any, error) {
 }
 
 func site(x *lanes.Index, q question) (any, error) { return x.Site(int(q.number("id"))) }
+
+type pause struct {
+	Start  time.Duration `json:"start"`
+	Length time.Duration `json:"length"`
+}
+
+// pauses returns the longest pause in each part of a trace, or none without one.
+func (s *Site) pauses(q question) (any, error) {
+	var pauses []pause
+	if q.source.lanes == nil {
+		return pauses, nil
+	}
+	t, err := q.source.rec.Timeline(q.ctx)
+	if err != nil {
+		return nil, err
+	}
+	const bars = 160
+	for _, point := range t.Series.Resample(bars) {
+		pauses = append(pauses, pause{point.Start, point.Pause})
+	}
+	return pauses, nil
+}
+
+// cycles returns when the collector was marking, by the clock of a load test.
+func (s *Site) cycles(q question) (any, error) {
+	var cycles [][2]time.Duration
+	x, report := q.source.lanes, q.source.report
+	if x == nil || report.Load == nil {
+		return cycles, nil
+	}
+	const most = 20_000 // beyond which they would shade the whole chart
+	tile, err := x.Tile(lanes.Window{To: x.Duration, Columns: 1}, []string{"marks"}, most)
+	if err != nil {
+		return nil, err
+	}
+	for _, span := range tile.Lanes["marks"].Spans {
+		cycles = append(cycles, [2]time.Duration{span.Start + report.TraceOffset, span.End + report.TraceOffset})
+	}
+	return cycles, nil
+}

@@ -101,6 +101,7 @@ func endpointOf(name string) (endpoint, bool) {
 		"tile":     {answer: traced(tile), bulky: true},
 		"span":     {answer: traced(spanAt), bulky: true},
 		"site":     {answer: traced(site)},
+		"cycles":   {answer: (*Site).cycles},
 		"pauses":   {answer: (*Site).pauses},
 	}[name]
 	return e, ok

@@ -3,6 +3,7 @@ package inspect
 
 import (
 	"context"
+	"time"
 	"slices"
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
@@ -30,6 +31,8 @@ type Report struct {
 
 	Load *latency.Result  `json:"load,omitempty"`
 	Tail *tail.Comparison `json:"tail,omitempty"`
+
+	TraceOffset time.Duration `json:"-"` // when the trace began, by the clock of Load
 
 	Findings []finding.Finding `json:"findings"`
 	Omitted  int               `json:"omitted"` // findings beyond the limit

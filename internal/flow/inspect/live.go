@@ -48,6 +48,7 @@ func (r *Report) addLive(ctx context.Context, rec *recording.Recording) (err err
 	if start.IsZero() || t.Start.Sub(start).Abs() < skew {
 		start = t.Start
 	}
+	r.TraceOffset = start.Sub(r.Load.Started)
 	if r.Tail = tail.Compare(r.Load, t, start); r.Tail == nil {
 		r.Warnings = append(r.Warnings, finding.Warningf("few-requests", "The trace covers too few requests to say what the slow ones met. Load it for longer, with -z."))
 	}

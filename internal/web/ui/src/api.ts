@@ -1,5 +1,5 @@
 // Questions go to the server or, in an exported file, to the answers inside it.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answers } from "./model";
 import { type Changes, encode } from "./place";
 
@@ -50,7 +50,7 @@ export function useAnswer<E extends keyof Answers>(endpoint: E, params?: Changes
   const subject = params && `${endpoint}?${encode(params)}`;
   const [reply, setReply] = useState<Reply<Answers[E]> & { subject?: string }>({});
   const queue = useRef<{ open?: boolean; next?: () => Promise<void> }>({}).current;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!params) return;
     queue.next = () =>
       ask(endpoint, params, viewport).then(

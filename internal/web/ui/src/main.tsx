@@ -11,6 +11,7 @@ import { Collector } from "./views/collector";
 import { Fix } from "./views/fix";
 import { FlameView } from "./views/flame";
 import { CallGraph } from "./views/graph";
+import { LoadView } from "./views/load";
 import { Overview } from "./views/overview";
 import { Runs } from "./views/runs";
 import { Source } from "./views/source";
@@ -29,6 +30,7 @@ const views: Record<string, [title: string, view: ComponentType<ViewProps>]> = {
   gc: ["GC", Collector],
   tune: ["GC", Tune],
   benchmarks: ["Benchmarks", BenchmarksView],
+  load: ["Load", LoadView],
   runs: ["Runs", Runs],
 };
 

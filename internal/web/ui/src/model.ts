@@ -16,6 +16,7 @@ export interface Answers {
   span: Moment | null;
   site: Site;
   pauses: { start: number; length: number }[];
+  cycles: [from: number, to: number][];
   result: unknown;
   history: { id: string; created: string; revision: string; metrics: Metric[] | null }[];
 }
@@ -73,6 +74,7 @@ export interface Report {
   totals?: { wall_ns: number; cpu_ns: number; allocations: number; allocated_bytes: number; peak_memory_bytes: number };
   trace?: Trace;
   gc?: Collector;
+  tail?: { verdict: string };
   findings: Finding[];
   evidence: Evidence[];
   omitted: number;

@@ -6,6 +6,7 @@ interface Results {
   fix: FixReport;
   tune: Tuning;
   benchmarks: Benchmarks;
+  load: Load;
 }
 
 export const useResult = <V extends keyof Results>(view: V, run?: string) =>
@@ -102,5 +103,26 @@ export interface Benchmarks {
   scaling: { name: string; procs: number[]; speedups: number[]; serial_share: number; negative: boolean }[] | null;
   growth: { name: string; order: string; sizes: number[]; times_ns: number[] }[] | null;
   rivalries: { first: string; second: string; crossings: number[] | null }[] | null;
+  warnings: Warning[] | null;
+}
+
+export type Percentiles = Record<"min" | "p50" | "p90" | "p99" | "p999" | "max", number>;
+
+export interface Load {
+  connections: number;
+  scheduled_rate?: number;
+  duration_ns: number;
+  requests: number;
+  failed: number;
+  error_rate: number;
+  rate: number;
+  latency_ns: Percentiles;
+  service_ns: Percentiles;
+  statuses: { status: number; count: number }[] | null;
+  error_kinds: { kind: string; count: number; example: string }[] | null;
+  histogram: { low_ns: number; high_ns: number; count: number; share: number }[] | null;
+  series: (Record<`${"start" | "p50" | "p99" | "max"}_ns`, number> & { requests: number; failed: number })[] | null;
+  checks?: { name: string; limit: string; measured: string; passed: boolean }[];
+  ramp?: { rate: number; steps: { scheduled_rate: number; rate: number; p99_ns: number; error_rate: number; passed: boolean }[] };
   warnings: Warning[] | null;
 }

@@ -29,7 +29,7 @@ export function Findings({ list, evidence, run }: { list: Finding[]; evidence?: 
     <>
       {list.map((finding, i) => {
         const proof = evidence?.[i];
-        const lines = proof?.lines ?? (finding.source ? [{ line: finding.line, source: finding.source }] : []);
+        const lines = proof?.lines.length ? proof.lines : finding.source ? [{ line: finding.line, source: finding.source }] : [];
         return (
           <article class="card finding" key={i}>
             <div class="rank">
@@ -41,7 +41,7 @@ export function Findings({ list, evidence, run }: { list: Finding[]; evidence?: 
               <Badge>{finding.kind}</Badge>
             </div>
             <div>
-              <h2>{finding.summary}</h2>
+              <h2>{finding.summary.replace(`: ${finding.cost}`, "")}</h2>
               {finding.file && (
                 <div class="excerpt">
                   <p title={finding.file}>

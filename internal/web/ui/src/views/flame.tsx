@@ -90,6 +90,7 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
   const move = (key: string) => () => {
     const cell = cursor ? (neighbour(cells, cursor, key) ?? cursor) : cells[0];
     if (!cell) return;
+    (document.activeElement as HTMLElement | null)?.blur(); // or Enter would press it
     setCursor(cell);
     reveal(pane, topOf(cell), rowHeight);
     if (!around) amend({ fn: flame?.names[cell.name] });

@@ -70,7 +70,7 @@ export function drawAxis(pen: Pen, palette: Palette, s: Scale, length: number) {
     pen.fillRect(Math.round(xOf(s, time)), 10, 1, 18);
     pen.fillText(instant(time, (times[1] ?? 1) - (times[0] ?? 0)), xOf(s, time) + 5, 18);
   }
-  pen.fillText(`${duration(s.to - s.from)} of ${duration(length)}`, 12, 18);
+  pen.fillText(`${duration(s.to - s.from)} of ${duration(length)}`, 18, 18);
   const whole = { ...s, from: 0, to: length };
   pen.fillStyle = palette("grid");
   pen.fillRect(gutter, 0, s.width, 4);

@@ -1,0 +1,217 @@
+package browsertest
+
+import (
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// record runs a command that stores a run, and returns the run's id.
+func record(t *testing.T, args ...string) string {
+	t.Helper()
+	whet(t, args...)
+	var listing struct{ Runs []struct{ ID string } }
+	if err := json.Unmarshal([]byte(whet(t, "runs", "--json")), &listing); err != nil {
+		t.Fatal(err)
+	}
+	return listing.Runs[0].ID
+}
+
+// export opens a run as a file from disk.
+func (p page) export(run string) {
+	p.Helper()
+	file := filepath.Join(p.TempDir(), "export.html")
+	whet(p, "web", "--out", file, run)
+	p.visit("file://" + file)
+	p.shows(".exported", "includes source code")
+}
+
+func TestProfile(t *testing.T) {
+	before, after := record(t, "run", "."), record(t, "run", ".", "--", "-items", "300")
+	url, _ := serve(t, before)
+	p := open(t, url)
+	p.tour("overview", "flame", "graph", "top", "source", "gc", "runs")
+
+	t.Log("A finding is one click from its line, which opens to assembly.")
+	p.press("1")
+	p.shows(".finding .marked", "text += fmt.Sprintf")
+	p.click(".finding:has(.marked) .evidence a[href*='main.receipt']", "Source")
+	p.shows(".line:has([aria-expanded=true])", "text += fmt.Sprintf")
+	p.shows(".line .badge", "escapes")
+	p.shows(".instruction", "runtime.concatstring2")
+
+	t.Log("The table has the terminal's figures.")
+	p.visit(url + "#view=top")
+	p.click("th a", "Total")
+	p.has("th[aria-sort]")
+	terminal := regexp.MustCompile(`(?m)^.* main\.receipt$`).FindString(whet(t, "top", "--cum", "-n", "0", before))
+	row := eval[[]string](p, `[...[...document.querySelectorAll(".top tr")].find((r) => r.textContent.includes("main.receipt")).cells].map((c) => c.innerText.trim())`)
+	if !strings.Contains(terminal, " "+row[0]+" ") || !strings.Contains(terminal, " "+row[2]+" ") {
+		t.Errorf("the page has %q, and the terminal %q", row, terminal)
+	}
+
+	t.Log("The flame graph zooms by mouse and by key, and the URL brings it back.")
+	p.press("2")
+	canvas := p.box("canvas", "")
+	p.clickAt(canvas.X+canvas.Width/2, canvas.Y+40)
+	zoomed := p.param("zoom")
+	p.press(kb.Escape, kb.ArrowUp, kb.ArrowDown, kb.ArrowDown, kb.Enter)
+	if p.param("zoom") == zoomed {
+		t.Errorf("the keys did not zoom deeper than %s", zoomed)
+	}
+	boxes, chosen := eval[string](p, `document.querySelector(".flame").dataset.boxes`), p.text("footer code")
+	p.visit(eval[string](p, "location.href"))
+	p.has(".flame[data-boxes='" + boxes + "']")
+	p.shows("footer code", chosen)
+	p.press("/")
+	p.do(chromedp.KeyEvent("receipt"))
+	p.shows(".matches", "1 function,")
+	for _, shape := range []string{"Inverted", "Callers and callees"} {
+		p.click(".choice button", shape)
+		p.has(".flame:not([data-boxes='0'])")
+	}
+
+	t.Log("Focus prunes the call graph, and a bad filter is explained.")
+	p.visit(url + "#view=graph&nodes=100")
+	p.shows(".box", "runtime.gcBgMarkWorker")
+	eval[bool](p, `[...document.querySelectorAll(".box")].find((b) => b.textContent.includes("main.receipt")).focus() ?? true`)
+	p.press(kb.Enter)
+	p.click("footer a", "Focus")
+	p.until(`document.querySelector(".box") && !document.querySelector(".graph").textContent.includes("gcBgMarkWorker")`)
+	p.visit(url + "#view=flame&focus=(")
+	p.shows(".empty", "missing closing )")
+
+	t.Log("Two runs compare.")
+	p.visit(url + "#view=runs")
+	p.click("input[value='"+before+"']", "")
+	p.click("input[value='"+after+"']", "")
+	p.click("#compare", "")
+	p.shows("footer", "less than the base")
+	if p.param("run") != after || p.param("base") != before {
+		t.Errorf("compared %s against %s", p.param("run"), p.param("base"))
+	}
+	p.tour("overview", "flame", "graph", "top", "source", "gc", "runs")
+
+	p.export(before)
+	p.tour("overview", "flame", "graph", "top", "source", "gc")
+	p.press("1")
+	p.click(".finding .evidence a[href*='main.receipt']", "Source")
+	p.shows(".instruction", "runtime.concatstring2")
+}
+
+func TestTrace(t *testing.T) {
+	run := record(t, "run", "--trace", ".")
+	url, _ := serve(t, run)
+	p := open(t, url)
+	p.tour("overview", "flame", "graph", "top", "source", "timeline", "gc", "runs")
+
+	t.Log("A finding jumps to its moment.")
+	p.press("1")
+	p.click(".evidence a", "Timeline")
+	p.param("at")
+	p.shows(".details", "Zoom to it")
+
+	t.Log("The keys zoom from the whole trace to microseconds.")
+	p.visit(url + "#view=timeline&open=none")
+	p.shows(".label", "batch")
+	p.shows(".label", "checkout")
+	p.do(chromedp.KeyEvent(strings.Repeat("w", 50)))
+	p.has("canvas[aria-label^='1 µs from']")
+	p.param("at")
+	p.press(kb.Escape)
+	p.until(`!location.hash.includes("at=")`)
+
+	t.Log("A click gives a waiting goroutine's stack, and what woke it.")
+	// A customer waits for a clerk nearly all its life, so one of a few clicks meets a wait.
+	lane := p.box(".label[title*='×600 ']", "")
+	for x := 500.0; !strings.Contains(p.text(".details"), "Woken by G"); x += 17 {
+		if x > 1000 {
+			t.Fatalf("no click found a wait; the last found:\n%s", p.text(".details"))
+		}
+		p.clickAt(x, lane.Y+lane.Height/2)
+	}
+	p.shows(".details .frame.own", "main.serve.func")
+
+	p.export(run)
+	p.tour("overview", "flame", "graph", "top", "source", "timeline", "gc")
+	p.press("1")
+	p.click(".evidence a", "Timeline")
+	p.shows(".details", "Zoom to it")
+}
+
+func TestStoredResults(t *testing.T) {
+	record(t, "bench", "--budget", "100ms", "--bench", "Receipt/n=4$", "--save", "first", ".")
+	compared := record(t, "bench", "--budget", "100ms", "--bench", "Receipt/n=4$", "--base", "first", ".")
+	curves := record(t, "bench", "--budget", "50ms", "--cpu", "1,2", ".")
+	url, _ := serve(t, compared)
+	p := open(t, url)
+	p.tour("benchmarks", "runs")
+	p.press("1")
+	p.has(".interval")
+	p.shows(".card:has(canvas)", "Those above each other are a pair")
+	p.shows(".card:has(canvas)", "History of Receipt/n=4")
+	p.click(".choice button", "allocs/op")
+	p.shows(".badge", "same")
+
+	p.export(curves)
+	p.tour("benchmarks")
+	p.shows(".card:has(canvas)", "Growth with size")
+	p.shows(".card:has(canvas)", "Speed-up with cores")
+
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	addr := free.Addr().String()
+	free.Close()
+	p.visit(url + "#run=" + record(t, "run", "--trace", "--load", "http://"+addr+"/", "-z", "500ms", ".", "--", "-addr", addr))
+	p.tour("overview", "load", "flame", "graph", "top", "source", "timeline", "gc", "runs")
+	p.press("2")
+	p.shows(".card:has(canvas)", "the server's collections")
+	p.shows("td", "status 200")
+
+	// A search takes too long to repeat here, so these two are what earlier ones stored.
+	for dir, want := range map[string]string{"fix": "bufio.NewReader", "tune": "Time against memory"} {
+		dir, _ = filepath.Abs(filepath.Join("testdata", dir))
+		url, _ := serve(t, dir)
+		p.visit(url)
+		p.tour(filepath.Base(dir), "runs")
+		p.press("1")
+		p.shows(".card", want)
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	const name = `</script><img src=x onerror=console.error(1)><!--`
+	file := filepath.Join(t.TempDir(), "stacks.txt")
+	if err := os.WriteFile(file, []byte("main.main;"+name+" 5\nmain.main;main.f 3\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	url, _ := serve(t, file)
+	p := open(t, url)
+	check := func() {
+		for _, key := range []string{"2", "3", "5", "4"} {
+			if p.press(key); eval[bool](p, `!!document.querySelector("img")`) {
+				t.Errorf("the name became an element in view %s", key)
+			}
+		}
+		p.shows(".top code", name)
+	}
+	check()
+	p.export(file)
+	check()
+
+	t.Setenv("WHET_HOME", t.TempDir())
+	url, _ = serve(t)
+	p.visit(url)
+	p.shows(".empty", "No stored runs yet")
+	p.visit(url + "#run=gone")
+	p.shows(".empty", "no stored run")
+}
