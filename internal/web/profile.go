@@ -63,7 +63,7 @@ func (s *Site) profile(q question) (*profile, error) {
 func (s *Site) selected(c selection) (*profile, error) {
 	return s.profiles.get(c, func() (*profile, error) {
 		session, err := dig.Of(c.rec, c.base, dig.Request{
-			Kind: c.kind, OwnCode: c.ownCode, SourcePath: s.options.SourcePath,
+			Kind: c.kind, OwnCode: c.ownCode, SourcePath: s.options.SourcePath, Logs: s.logs,
 			Options: query.Options{SampleIndex: c.sampleType, Focus: c.focus, Ignore: c.ignore, Hide: c.hide, TagFocus: c.tagFocus},
 		}, s.options.Progress)
 		if err != nil {

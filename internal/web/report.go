@@ -95,4 +95,3 @@ func tellingKind(f finding.Finding) string {
 	}
 	return ""
 }
-

@@ -72,7 +72,7 @@ func (s *Site) open(ctx context.Context, ref string) (*source, error) {
 // openBenchmarks returns nil unless a file is saved benchmark output.
 func openBenchmarks(file string) *source {
 	report, err := compare.Stat{
-		Inputs: []string{file}, Table: compare.DefaultTable, Row: compare.DefaultRow, Column: compare.DefaultColumn,
+		Inputs: []string{file}, Filter: "*", Table: compare.DefaultTable, Row: compare.DefaultRow, Column: compare.DefaultColumn,
 		Alpha: 0.05, Confidence: 0.95,
 	}.Run()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"sync"
 
+	"github.com/whet/whet/internal/flow/dig"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/store"
 )
@@ -43,11 +44,12 @@ type Site struct {
 	sources  recent[string, *source]
 	profiles recent[selection, *profile]
 	trees    recent[shape, *query.Tree]
+	logs     dig.Logs
 }
 
 // Open reads the sources.
 func Open(ctx context.Context, options Options) (*Site, error) {
-	s := &Site{options: options}
+	s := &Site{options: options, logs: dig.Logs{}}
 	s.sources.limit, s.profiles.limit, s.trees.limit = 2, 4, 4
 	var err error
 	if s.first, err = s.open(ctx, options.Source); err != nil {

@@ -90,7 +90,9 @@ func TestOnlyThisMachinesOwnPageIsAnswered(t *testing.T) {
 func TestAProfileExposesOnlyItsOwnSource(t *testing.T) {
 	home, elsewhere := t.TempDir(), t.TempDir()
 	t.Chdir(home)
-	code := func(name, word string) string { return fmt.Sprintf("package main\n\nfunc %s() {\n\tprintln(%q)\n}\n", name, word) }
+	code := func(name, word string) string {
+		return fmt.Sprintf("package main\n\nfunc %s() {\n\tprintln(%q)\n}\n", name, word)
+	}
 	files := map[string]string{
 		"main.mine":       write(t, filepath.Join(home, "mine.go"), code("mine", "welcome")),
 		"main.outside":    write(t, filepath.Join(elsewhere, "outside.go"), code("outside", "private")),
@@ -141,11 +143,12 @@ func TestNamesCannotEndTheExportsScript(t *testing.T) {
 }
 
 func TestViewsFollowTheSource(t *testing.T) {
+	t.Setenv("PATH", "") // so that no source is compiled
 	for source, want := range map[string]string{
 		"":                                       "runs",
 		"../read/timeline/testdata/server.trace": "overview flame graph top source timeline gc runs",
 		write(t, filepath.Join(t.TempDir(), "gc.log"), "gc 1 @0.010s 1%: 0.01+1.0+0.01 ms clock, 0.02+0.1/0.5/0.1+0.02 ms cpu, 4->4->1 MB, 4 MB goal, 0 MB stacks, 0 MB globals, 2 P\n"): "overview gc runs",
-		write(t, filepath.Join(t.TempDir(), "old.txt"), "BenchmarkParse-2 \t 1000\t 1200 ns/op\n"): "benchmarks runs",
+		write(t, filepath.Join(t.TempDir(), "old.txt"), "BenchmarkParse-2 \t 1000\t 1200 ns/op\n"):                                                                                       "benchmarks runs",
 	} {
 		var reply struct{ Answer struct{ Views []string } }
 		site := open(t, source)

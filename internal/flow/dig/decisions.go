@@ -16,20 +16,31 @@ import (
 	"github.com/whet/whet/internal/recording/locate"
 )
 
+// Logs holds the compiler's log for each of some files, or nil where there is none.
+type Logs map[*locate.File]*optlog.Log
+
 // compilerLogs returns the log for each file: the run's own if that covers it,
 // or else a new one, if the file is the user's and is as it was profiled.
-func (s *Session) compilerLogs(ctx context.Context, files []*locate.File) map[*locate.File]*optlog.Log {
+func (s *Session) compilerLogs(ctx context.Context, files []*locate.File) Logs {
+	logs := s.request.Logs
+	if logs == nil {
+		logs = Logs{}
+	}
+	if files = slices.DeleteFunc(files, func(file *locate.File) bool { _, known := logs[file]; return known }); len(files) == 0 {
+		return logs
+	}
 	stored, err := s.sampled.First.CompilerLog()
 	if err != nil {
 		s.warn(finding.Warningf("no-decisions", "The run's own log of the compiler's decisions cannot be read: %v.", err))
 	}
-	logs := map[*locate.File]*optlog.Log{}
 	byModule := map[string][]*locate.File{}
 	for _, file := range files {
 		if file.Origin == locate.Stored && stored.Covers(file.Path) {
 			logs[file] = stored
 		} else if root := moduleRoot(file.Path); root != "" && s.finder.Editable(file) && (file.Origin != locate.Stored || !file.EditedSince(s.recorded())) {
 			byModule[root] = append(byModule[root], file)
+		} else {
+			logs[file] = nil
 		}
 	}
 	for _, root := range slices.Sorted(maps.Keys(byModule)) {
@@ -38,6 +49,9 @@ func (s *Session) compilerLogs(ctx context.Context, files []*locate.File) map[*l
 		if err != nil {
 			firstLines, _, _ := strings.Cut(err.Error(), "\nMend")
 			s.warn(finding.Warningf("no-decisions", "The compiler's decisions are not shown: %s", firstLines))
+		}
+		if ctx.Err() != nil {
+			break
 		}
 		for _, file := range byModule[root] {
 			logs[file] = log

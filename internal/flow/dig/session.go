@@ -30,6 +30,9 @@ type Request struct {
 	MaxFunctions int      // that a pattern may select; 0 for all
 	SourcePath   []string // more directories in which to look for source files
 	Binary       string   // the executable that was profiled
+
+	// Logs, if not nil, remembers what the compiler said, for later sessions on one recording.
+	Logs Logs
 }
 
 // Context is what every result says about its origin.
