@@ -73,7 +73,7 @@ func (s *Site) open(ctx context.Context, ref string) (*source, error) {
 func openBenchmarks(file string) *source {
 	report, err := compare.Stat{
 		Inputs: []string{file}, Filter: "*", Table: compare.DefaultTable, Row: compare.DefaultRow, Column: compare.DefaultColumn,
-		Alpha: 0.05, Confidence: 0.95,
+		Alpha: 0.05, Confidence: 0.95, // as for whet stat
 	}.Run()
 	if err != nil {
 		return nil
