@@ -54,7 +54,7 @@ func (s *server) ask(ctx context.Context, version builds, then func(context.Cont
 		return nil, err
 	}
 	var said proc.Transcript
-	_, err = s.plan.Serve(ctx, proc.Command{Path: path, Args: s.args, Stderr: &said}, func(ctx context.Context, _ int) error {
+	exit, err := s.plan.Serve(ctx, proc.Command{Path: path, Args: s.args, Stderr: &said}, func(ctx context.Context, _ int) error {
 		for i := range min(len(s.plan.Requests), mostAnswers) {
 			body := newDigest()
 			status, err := s.plan.Ask(ctx, i, body)
@@ -65,6 +65,9 @@ func (s *server) ask(ctx context.Context, version builds, then func(context.Cont
 		}
 		return then(ctx)
 	})
+	if s.took == 0 { // the first run has the load
+		s.took = exit.Wall
+	}
 	if err != nil && ctx.Err() == nil {
 		if text := said.String(); text != "" {
 			err = fmt.Errorf("%w: %s", err, abridge(text))
@@ -78,7 +81,6 @@ func nothing(context.Context) error { return nil }
 
 // prepare asks twice, with a load between so that the clock moves on.
 func (s *server) prepare(ctx context.Context, original builds) (err error) {
-	started := time.Now()
 	s.original, err = s.ask(ctx, original, func(ctx context.Context) error {
 		result, err := load.Run(ctx, *s.plan)
 		if err == nil && result.Failed > result.Requests/2 {
@@ -86,7 +88,6 @@ func (s *server) prepare(ctx context.Context, original builds) (err error) {
 		}
 		return err
 	})
-	s.took = time.Since(started)
 	var again []answer
 	if err == nil {
 		again, err = s.ask(ctx, original, nothing)
