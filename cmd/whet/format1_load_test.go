@@ -18,7 +18,7 @@ func TestFormat1Load(t *testing.T) {
 	decoder := json.NewDecoder(file)
 	decoder.DisallowUnknownFields()
 	var r latency.Result
-	if err := decoder.Decode(&r); err != nil || r.Requests != 5 || r.Latency.P50 != 4784127 || r.Series[0].Requests != 5 {
+	if err := decoder.Decode(&r); err != nil || r.Requests != 500 || r.Latency.P99 <= r.Service.P99 || len(r.Series) != 100 || r.Checks[0].Passed {
 		t.Errorf("%+v, %v", r, err)
 	}
 }

@@ -125,6 +125,7 @@ func Scrub(text string, req *http.Request) string {
 	for name, values := range req.Header {
 		if !slices.Contains([]string{"Accept", "Accept-Encoding", "Content-Type", "User-Agent"}, name) {
 			for _, value := range values {
+				secrets = append(secrets, strings.TrimPrefix(value, "Basic ")) // with its padding
 				secrets = append(secrets, strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" ;=,", r) })...)
 			}
 		}
