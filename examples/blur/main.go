@@ -29,7 +29,7 @@ func main() {
 
 func noise(size int) *image.Gray {
 	img := image.NewGray(image.Rect(0, 0, size, size))
-	rand.NewChaCha8([32]byte{1}).Read(img.Pix)
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(img.Pix)
 	return img
 }
 

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -144,8 +145,8 @@ func (p *parser) place(source string, c Cycle) {
 	p.cycles++
 	recent := p.bySource[source] // the most recently heard from last
 	best := -1
-	for i := len(recent) - 1; i >= 0; i-- {
-		last := recent[i].Cycles[len(recent[i].Cycles)-1]
+	for i, process := range slices.Backward(recent) {
+		last := process.Cycles[len(process.Cycles)-1]
 		if c.Number <= last.Number || c.Start < last.Start {
 			continue
 		}

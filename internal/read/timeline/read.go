@@ -13,8 +13,9 @@ import (
 	"golang.org/x/exp/trace"
 )
 
-// NewestGo is the latest Go release whose traces are known to be readable.
-const NewestGo = 27
+// newestFormat is the latest that the decoder knows. A format is named for the
+// first release to write it, and Go 1.27 kept this one.
+const newestFormat = 26
 
 // HeaderSize is how many of a file's first bytes [Is] needs.
 const HeaderSize = 16
@@ -47,8 +48,8 @@ func Walk(ctx context.Context, r io.Reader, visit func(Span)) (*Timeline, error)
 	if !ok {
 		return nil, errors.New("not a Go execution trace: record one with whet run --trace, go test -trace or runtime/trace")
 	}
-	if version > NewestGo {
-		return nil, fmt.Errorf("the trace is from Go 1.%d, and this whet reads traces up to Go 1.%d: update whet, or record with an older Go", version, NewestGo)
+	if version > newestFormat {
+		return nil, fmt.Errorf("the trace is from Go 1.%d, and this whet reads trace formats up to that of Go 1.%d: update whet, or record with an older Go", version, newestFormat)
 	}
 
 	b := newBuilder(version, visit)

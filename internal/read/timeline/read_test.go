@@ -187,7 +187,7 @@ func TestUnreadableFilesSayWhy(t *testing.T) {
 		"":                          "not a Go execution trace",
 		"gc 1 @0.1s":                "not a Go execution trace",
 		"go 1.26 trace\x00\x00\x00": "no events",
-		"go 1.99 trace\x00\x00\x00": "from Go 1.99, and this whet reads traces up to Go 1.27",
+		"go 1.99 trace\x00\x00\x00": "from Go 1.99, and this whet reads trace formats up to that of Go 1.26",
 		string(server(t)[:300]):     "no part of this Go 1.26 trace is whole",
 	} {
 		if _, err := Read(t.Context(), strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -84,7 +84,7 @@ func Write(ctx context.Context, out io.Writer, walk Walk) error {
 		}
 	}
 	w.counters(t)
-	w.out.WriteString("]}\n")
+	_, _ = w.out.WriteString("]}\n") // Flush reports any error
 	return w.out.Flush()
 }
 
@@ -166,7 +166,7 @@ func (w *writer) counters(t *timeline.Timeline) {
 }
 
 func (w *writer) write(e event) {
-	w.out.WriteString(w.separator)
+	_, _ = w.out.WriteString(w.separator) // Encode reports any error
 	w.separator = ","
 	if err := w.json.Encode(e); err != nil {
 		w.err = err
