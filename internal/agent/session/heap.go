@@ -19,6 +19,7 @@ type heapWatch struct {
 	samples []metrics.Sample
 	course  []protocol.HeapPoint
 	peak    protocol.Footprint
+	ballast *ballast
 }
 
 const (
@@ -26,11 +27,11 @@ const (
 	looksPerLifetime = 64
 )
 
-func watchHeap(started time.Time) *heapWatch {
-	w := &heapWatch{started: started}
+func watchHeap(started time.Time, b *ballast) *heapWatch {
+	w := &heapWatch{started: started, ballast: b}
 	for _, d := range metrics.All() {
 		switch d.Name {
-		case "/gc/cycles/total:gc-cycles", "/gc/heap/live:bytes", "/gc/heap/goal:bytes",
+		case "/gc/cycles/total:gc-cycles", "/gc/heap/live:bytes", "/gc/heap/goal:bytes", "/gc/gogc:percent",
 			"/cpu/classes/gc/total:cpu-seconds", "/cpu/classes/gc/mark/idle:cpu-seconds":
 		default:
 			if !strings.HasPrefix(d.Name, "/memory/classes/") {
@@ -56,14 +57,18 @@ func (w *heapWatch) look() ([]protocol.HeapPoint, protocol.Footprint) {
 	metrics.Read(w.samples)
 	point := protocol.HeapPoint{At: time.Since(w.started)}
 	var now protocol.Footprint
+	var gogc uint64
+	own := func(bytes uint64) uint64 { return bytes - min(bytes, w.ballast.held()) }
 	for _, s := range w.samples {
 		switch s.Name {
 		case "/gc/cycles/total:gc-cycles":
 			point.Cycles = s.Value.Uint64()
 		case "/gc/heap/live:bytes":
-			point.Live = s.Value.Uint64()
+			point.Live = own(s.Value.Uint64())
 		case "/gc/heap/goal:bytes":
-			point.Goal = s.Value.Uint64()
+			point.Goal = own(s.Value.Uint64())
+		case "/gc/gogc:percent":
+			gogc = s.Value.Uint64()
 		case "/cpu/classes/gc/total:cpu-seconds":
 			point.CPU += time.Duration(s.Value.Float64() * 1e9)
 		case "/cpu/classes/gc/mark/idle:cpu-seconds":
@@ -79,7 +84,9 @@ func (w *heapWatch) look() ([]protocol.HeapPoint, protocol.Footprint) {
 	}
 	if n := len(w.course); point.Cycles > 0 && (n == 0 || w.course[n-1].Cycles != point.Cycles) {
 		w.course = append(w.course, point)
+		defer w.ballast.trim(point.Live, gogc)
 	}
+	now.Heap = own(now.Heap)
 	if now.Heap+now.Stacks+now.Runtime > w.peak.Heap+w.peak.Stacks+w.peak.Runtime {
 		w.peak = now
 	}

@@ -69,7 +69,7 @@ func begin() *session {
 	if s.CPU || s.Trace {
 		s.cpu.start()
 	}
-	s.heap = watchHeap(s.started)
+	s.heap = watchHeap(s.started, &ballast{on: s.CPU})
 	atExit(s.finish)
 	signals.Watch(s.signalled, capture.Raise)
 	if s.Trace {
@@ -169,7 +169,7 @@ func (s *session) saveHeap(final bool) {
 }
 
 // smallHeap is a live heap that is not worth a snapshot of its own.
-const smallHeap = 4 << 20
+const smallHeap = 2 * minimumHeap
 
 func (s *session) saveProfile(profile string, as ...string) {
 	if data, err := capture.Snapshot(profile); err == nil {
