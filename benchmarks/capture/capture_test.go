@@ -38,7 +38,7 @@ func median(values []float64) float64 {
 func BenchmarkRun(b *testing.B) {
 	b.Setenv("WHET_HOME", b.TempDir())
 	whet := build(b, "cmd/whet")
-	for _, command := range []string{"words -size 6000000", "havlak -rounds 8", "retained -count 500000", "havlak -fast -rounds 100"} {
+	for _, command := range []string{"words -size 2000000", "havlak -rounds 4", "retained -count 300000", "havlak -fast -rounds 100"} {
 		b.Run(command, func(b *testing.B) {
 			words := strings.Fields(command)
 			pkg, args := "examples/"+words[0], words[1:]
