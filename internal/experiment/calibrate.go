@@ -28,6 +28,12 @@ func calibrate(ctx context.Context, w sampler) (pace, error) {
 		next, err = bestOf(ctx, w, nextRung(ladder))
 		ladder = append(ladder, next)
 	}
+	// The first runs were cold, which would pass for set-up.
+	for started := time.Now(); err == nil && single.Wall < probeTime/4 && time.Since(started) < probeTime/4; {
+		var again benchmark.Sample
+		again, err = bestOf(ctx, w, 1)
+		single.Timed, single.Wall = min(single.Timed, again.Timed), min(single.Wall, again.Wall)
+	}
 	if err != nil {
 		return pace{}, err
 	}

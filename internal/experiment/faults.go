@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/whet/whet/internal/finding"
@@ -60,7 +61,9 @@ func (s *benchmarkSubject) faults(name string) []finding.Warning {
 // warnOfNoise reports a time that is too unsteady to be of much use.
 func (t *trial) warnOfNoise(r *Result) {
 	const (
-		jumpy       = 0.2 // typical step between readings, as a log ratio
+		// Interruptions leave many steps between readings small. A benchmark that
+		// is itself erratic makes three in four larger than this log ratio.
+		jumpy       = 0.1
 		enoughSteps = 16
 		wideChange  = 10 // percent
 		wideSummary = 50
@@ -73,8 +76,9 @@ func (t *trial) warnOfNoise(r *Result) {
 	warn := func(format string, percent float64) {
 		r.Warnings = append(r.Warnings, finding.Warningf(Noisy, "%s is noisy: "+format+". "+mend, r.Name, percent))
 	}
+	slices.Sort(t.steps)
 	switch own := m.Samples[len(m.Samples)-1]; {
-	case len(t.steps) >= enoughSteps && stats.Median(t.steps) > jumpy:
+	case len(t.steps) >= enoughSteps && t.steps[len(t.steps)/4] > jumpy:
 		warn("its time typically moves by %.0f%% from one reading to the next", 100*math.Expm1(stats.Median(t.steps)))
 	case own.N < stats.EnoughLayouts || r.Rule.Layouts == stats.FixedBase: // wide for want of data
 	case own.Change != nil && own.Change.Verdict == stats.Inconclusive && own.Change.HalfWidth() > wideChange:

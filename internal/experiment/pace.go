@@ -110,15 +110,18 @@ func (p *pace) choose(fresh bool) {
 // so that any effect of the count falls on them equally; so do those whose
 // cost is known to depend on it.
 func agree(paces []*pace, fresh bool) {
+	const similar = 8 // generous, since a busy machine can slow one side's calibration
 	least, most, depends := maxIterations, 1, false
+	quickest, slowest := math.Inf(1), 0.0
 	for _, p := range paces {
 		p.choose(fresh)
 		least, most, depends = min(least, p.n), max(most, p.n), depends || p.growth != nil
+		quickest, slowest = min(quickest, p.perOp), max(slowest, p.perOp)
 	}
 	for _, p := range paces {
 		if depends {
 			p.n = least
-		} else if most <= 3*least || float64(most)*p.perOp <= 3*float64(shortestTurn) {
+		} else if slowest <= similar*quickest && float64(most)*slowest <= 2*float64(longestTurn) {
 			p.n = most
 		}
 	}

@@ -86,6 +86,16 @@ func TestSimilarSidesShareACount(t *testing.T) {
 	}
 }
 
+func TestWorkAsQuickAsAnEmptyLoopIsSuspect(t *testing.T) {
+	for ns, want := range map[float64]int{0.32: 1, 0.9: 0} {
+		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }))
+		got := (&benchmarkSubject{paces: []pace{p}, quickest: ns, quickestEmpty: 0.3}).faults("BenchmarkX")
+		if len(got) != want || want > 0 && got[0].Kind != OptimisedAway {
+			t.Errorf("%v ns: %v", ns, got)
+		}
+	}
+}
+
 func TestSetUpIsLeftOutOfAllocations(t *testing.T) {
 	if got := marginal(5000+3*1000, 5000+3+1, 1000); got != 3 {
 		t.Errorf("got %v allocations, want 3", got)

@@ -59,6 +59,21 @@ func TestPairingSeesThroughARoughMachine(t *testing.T) {
 	}
 }
 
+func TestOnlyAnErraticSubjectIsCalledNoisy(t *testing.T) {
+	if r, _ := onRoughMachine(t, Plan{}, time.Hour, time.Millisecond, 2*time.Millisecond); len(r.Warnings) > 0 {
+		t.Errorf("a steady subject on a rough machine: %v", r.Warnings)
+	}
+	erratic, random := newTrial(Plan{}.withDefaults(0), []string{"a"}, []*benchmark.Build{nil}), rand.New(rand.NewPCG(1, 2))
+	erratic.subject = &roughMachine{}
+	var rounds [][]reading
+	for range 100 {
+		rounds = append(rounds, []reading{{Time: 1 + 9*random.Float64()}})
+	}
+	if erratic.addBlock(rounds); len(erratic.result().Warnings) != 1 {
+		t.Errorf("an erratic subject: %v", erratic.result().Warnings)
+	}
+}
+
 func TestAFailingSideLeavesTheOthers(t *testing.T) {
 	r, _ := onRoughMachine(t, Plan{}, time.Hour, 2*time.Millisecond, -1, time.Millisecond)
 	if len(r.Failures) != 1 || r.Sample(Time, "b") != nil || r.Sample(Time, "c").Change.Verdict != stats.Better {

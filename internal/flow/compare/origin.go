@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/whet/whet/internal/experiment"
+	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/profiler"
 	"github.com/whet/whet/internal/query"
@@ -37,9 +39,10 @@ const (
 // source, so the base must be a revision.
 func (r *benchRun) addOrigin(ctx context.Context, report *Report, asked []experiment.Benchmark) {
 	old, isRevision := r.base.(*revisionBase)
+	dependsOnN := func(w finding.Warning) bool { return w.Kind == experiment.DependsOnN } // it cannot be run for longer
 	worst, size := -1, float64(smallestOrigin)
 	for i, result := range report.Benchmarks {
-		if c := result.Change(experiment.Time); c.Verdict == stats.Worse && c.Percent > size && len(result.Warnings) == 0 {
+		if c := result.Change(experiment.Time); c.Verdict == stats.Worse && c.Percent > size && !slices.ContainsFunc(result.Warnings, dependsOnN) {
 			worst, size = i, c.Percent
 		}
 	}
