@@ -97,8 +97,8 @@ func (f *Fix) upheaval() bool {
 type Measurement struct {
 	Package string       `json:"package"`
 	Name    string       `json:"name"`
-	Before  float64      `json:"before_ns"`
-	After   float64      `json:"after_ns"`
+	Before  float64      `json:"before_ns"` // the median
+	After   float64      `json:"after_ns"`  // that, with the change applied
 	Time    stats.Change `json:"change"`
 	Effect  string       `json:"effect"` // Time in words, with its interval
 

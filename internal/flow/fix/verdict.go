@@ -22,8 +22,9 @@ func newMeasurement(w workload, r *experiment.Result) Measurement {
 	for _, failure := range r.Failures {
 		m.Failure, m.broken = failure.Message, m.broken || failure.Label == labelBefore
 	}
-	if before, after := r.Sample(experiment.Time, labelBefore), r.Sample(experiment.Time, labelAfter); before != nil && after != nil {
-		m.Before, m.After, m.Effect = before.Median, after.Median, effect(m.Time)
+	if before := r.Sample(experiment.Time, labelBefore); before != nil && len(r.Failures) == 0 {
+		// On a drifting machine, two medians can contradict the paired estimate.
+		m.Before, m.After, m.Effect = before.Median, before.Median*(1+m.Time.Percent/100), effect(m.Time)
 	}
 	if before, after := r.Sample(experiment.Allocs, labelBefore), r.Sample(experiment.Allocs, labelAfter); before != nil && after != nil {
 		m.Allocations = &Allocations{before.Median, after.Median, r.Change(experiment.Allocs)}
