@@ -51,7 +51,7 @@ func TestProfile(t *testing.T) {
 	p.visit(url + "#view=top")
 	p.click("th a", "Total")
 	p.has("th[aria-sort]")
-	terminal := regexp.MustCompile(`(?m)^.* main\.receipt$`).FindString(whet(t, "top", "--cum", "-n", "0", before))
+	terminal := regexp.MustCompile(`(?m)^.* main\.receipt\b`).FindString(whet(t, "top", "--cum", "-n", "0", before))
 	row := eval[[]string](p, `[...[...document.querySelectorAll(".top tr")].find((r) => r.textContent.includes("main.receipt")).cells].map((c) => c.innerText.trim())`)
 	if !strings.Contains(terminal, " "+row[0]+" ") || !strings.Contains(terminal, " "+row[2]+" ") {
 		t.Errorf("the page has %q, and the terminal %q", row, terminal)
@@ -70,7 +70,7 @@ func TestProfile(t *testing.T) {
 	p.visit(eval[string](p, "location.href"))
 	p.has(".flame[data-boxes='" + boxes + "']")
 	p.shows("footer code", chosen)
-	p.press("/")
+	p.click("input[type=search]", "")
 	p.do(chromedp.KeyEvent("receipt"))
 	p.shows(".matches", "1 function,")
 	for _, shape := range []string{"Inverted", "Callers and callees"} {
