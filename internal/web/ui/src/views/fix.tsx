@@ -72,7 +72,7 @@ export function Fix({ session, place }: ViewProps) {
                 <code>{position(fix.file, fix.line)}</code> {fix.function} · {fix.rule}
                 {fix.together > 0 && ` · measured together with ${plural(fix.together, "other")}`}
               </p>
-              <p>{fix.reason}</p>
+              {(fix.status !== "kept" || !fix.measured?.length) && <p>{fix.reason}</p>}
               {!!fix.measured?.length && <Measurements list={fix.measured} />}
             </article>
           ))}

@@ -33,7 +33,7 @@ export function Runs({ session, place }: ViewProps) {
                 )}
               </p>
               <Table
-                head={["", "Target", "Command", "Recorded", "Revision", "Run", ">Size"]}
+                head={["", "Command", "Recorded", "Revision", "Run", ">Size"]}
                 rows={runs.map((run) => [
                   run.profiled && (
                     <input
@@ -45,10 +45,9 @@ export function Runs({ session, place }: ViewProps) {
                     />
                   ),
                   <>
-                    <a href={fresh({ run: run.id })}>{run.target || run.id}</a> {run.name && <Badge>{run.name}</Badge>}{" "}
+                    <a href={fresh({ run: run.id })}>whet {run.command} {run.target}</a> {run.name && <Badge>{run.name}</Badge>}{" "}
                     {run.id === session.run?.id && <Badge tone="better">open</Badge>}
                   </>,
-                  run.command,
                   date(run.created),
                   <code>{run.revision.replace(/^(\w{8})\w+/, "$1")}</code>,
                   <code class="faint">{run.id}</code>,
