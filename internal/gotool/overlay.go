@@ -30,24 +30,7 @@ func (o Overlay) ReadFile(name string) ([]byte, error) {
 	return os.ReadFile(name)
 }
 
-// flags writes the overlay to a temporary directory, which remove deletes.
-func (o Overlay) flags() (flags []string, remove func(), err error) {
-	if len(o) == 0 {
-		return nil, func() {}, nil
-	}
-	dir, err := os.MkdirTemp("", "whet-overlay-")
-	if err != nil {
-		return nil, nil, err
-	}
-	remove = func() { _ = os.RemoveAll(dir) }
-	index, err := o.write(dir)
-	if err != nil {
-		remove()
-		return nil, nil, err
-	}
-	return []string{"-overlay=" + index}, remove, nil
-}
-
+// write puts the files in dir, and returns the name to give to -overlay.
 func (o Overlay) write(dir string) (index string, err error) {
 	replace := map[string]string{}
 	for name, data := range o {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -17,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/proc/scratch"
 )
 
 // A Tool is the go command as it behaves in one directory with one set of
@@ -35,7 +37,7 @@ type Tool struct {
 type Env struct {
 	GOVERSION, GOOS, GOARCH, GOROOT string
 	GOMOD, GOWORK, GOMODCACHE       string
-	GOFLAGS, GOEXPERIMENT           string
+	GOFLAGS, GOEXPERIMENT, GOTMPDIR string
 }
 
 // Release returns the language version of the toolchain, as in "go1.26".
@@ -58,7 +60,7 @@ func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
 	}
 	t := Tool{Dir: dir, Flags: flags, path: path}
 	out, err := t.Command("env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOROOT", "GOMOD", "GOWORK",
-		"GOMODCACHE", "GOFLAGS", "GOEXPERIMENT").Output(ctx)
+		"GOMODCACHE", "GOFLAGS", "GOEXPERIMENT", "GOTMPDIR").Output(ctx)
 	if err == nil {
 		err = json.Unmarshal(out, &t.Env)
 	}
@@ -102,11 +104,26 @@ func (t Tool) Command(args ...string) proc.Command {
 // Invocation returns a call to a go subcommand that takes build flags, with the
 // tool's flags and overlay before args. Call done once it has run.
 func (t Tool) Invocation(verb string, args ...string) (cmd proc.Command, done func(), err error) {
-	overlay, done, err := t.Overlay.flags()
+	// A go command that is killed leaves its temporary files, as do the linker,
+	// the C compiler and tests. So they get a directory that whet removes.
+	dir, err := scratch.Dir(t.Env.GOTMPDIR)
 	if err != nil {
-		return proc.Command{}, nil, err
+		return proc.Command{}, nil, tempError(err)
 	}
-	return t.Command(slices.Concat([]string{verb}, t.Flags, overlay, args)...), done, nil
+	done = func() { _ = os.RemoveAll(dir) }
+	if len(t.Overlay) > 0 {
+		index, err := t.Overlay.write(dir)
+		if err != nil {
+			done()
+			return proc.Command{}, nil, tempError(err)
+		}
+		t = t.WithFlags("-overlay=" + index)
+	}
+	return t.WithEnv("GOTMPDIR="+dir, "TMPDIR="+dir).Command(slices.Concat([]string{verb}, t.Flags, args)...), done, nil
+}
+
+func tempError(err error) error {
+	return fmt.Errorf("cannot write temporary files: %w; free some space, or set GOTMPDIR to another directory", err)
 }
 
 // Output runs an [Tool.Invocation] and returns its standard output. If go

@@ -67,6 +67,7 @@ type Process struct {
 	ctx     context.Context
 	leader  bool
 	started time.Time
+	untie   func()
 }
 
 // pipeGrace bounds the wait for output from descendants that still hold a
@@ -87,6 +88,9 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 			return nil, context.Cause(ctx)
 		}
 		return nil, err
+	}
+	if p.leader {
+		p.untie = tieGroup(p.Pid())
 	}
 	return p, nil
 }
@@ -112,6 +116,7 @@ func (p *Process) Wait() (Exit, error) {
 	exit := Exit{Usage: Usage{Wall: time.Since(p.started)}}
 	if p.leader {
 		killGroup(p.Pid())
+		p.untie()
 	}
 	state := p.cmd.ProcessState
 	if state == nil {

@@ -14,6 +14,24 @@ func attributes(ownGroup bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: ownGroup, Pdeathsig: syscall.SIGKILL}
 }
 
+// tieGroup has the kernel kill a process group when whet dies, even by SIGKILL.
+// Pdeathsig reaches only the leader, and would leave a compiler or a test running.
+//
+// An end of a pipe can ask for a signal to be sent when the other end closes.
+// Whet holds both and they close in no known order, so each asks.
+func tieGroup(leader int) (untie func()) {
+	var ends [2]int
+	if unix.Pipe2(ends[:], unix.O_CLOEXEC) != nil {
+		return func() {}
+	}
+	for _, end := range ends {
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETOWN, -leader) // it may have ended already
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETSIG, int(unix.SIGKILL))
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETFL, unix.O_ASYNC)
+	}
+	return func() { _, _ = unix.Close(ends[0]), unix.Close(ends[1]) }
+}
+
 // AdoptOrphans makes this process the parent of any descendant that loses its
 // own. The function that it returns kills all children, so call it last.
 func AdoptOrphans() (killAll func()) {

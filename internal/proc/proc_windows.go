@@ -15,8 +15,9 @@ func attributes(ownGroup bool) *syscall.SysProcAttr {
 	return nil
 }
 
-// killGroup leaves descendants to the job that AdoptOrphans sets up.
-func killGroup(int) {}
+// killGroup and tieGroup leave descendants to the job that AdoptOrphans sets up.
+func killGroup(int)               {}
+func tieGroup(int) (untie func()) { return func() {} }
 
 func addPlatformDetails(*Exit, *os.ProcessState) {}
 

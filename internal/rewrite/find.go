@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -111,6 +112,7 @@ func load(ctx context.Context, scope Scope, p Patch, sources *sync.Map) ([]*pack
 		Context:    ctx,
 		Mode:       packages.LoadSyntax | packages.NeedModule | packages.NeedForTest,
 		Dir:        list.Dir,
+		Env:        append(os.Environ(), list.Env...),
 		BuildFlags: list.Args[1:],
 		Tests:      scope.Benchmarks,
 		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/whet/whet/internal/proc/scratch"
 )
 
 // A ChangedError reports a file that was edited after whet read it.
@@ -74,50 +76,19 @@ func (p Patch) restore(paths []string) error {
 	return errors.Join(errs...)
 }
 
-// A stagedFile is a file's next contents, waiting beside it.
+// A stagedFile is a file's next contents, or its removal.
 type stagedFile struct {
-	path string
-	temp string // empty if the file is to be removed
+	commit  func() error
+	discard func()
 }
 
 func stage(path string, contents []byte) (stagedFile, error) {
 	if contents == nil {
-		return stagedFile{path: path}, nil
+		return stagedFile{commit: func() error { return os.Remove(path) }, discard: func() {}}, nil
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode().Perm(); mode&0o200 == 0 {
-			return stagedFile{}, fmt.Errorf("%s is read-only", path)
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return stagedFile{}, err
-		}
-	} else if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return stagedFile{}, err
 	}
-	// The go command ignores names that begin with a dot.
-	f, err := os.CreateTemp(filepath.Dir(path), ".whet-*")
-	if err != nil {
-		return stagedFile{}, err
-	}
-	s := stagedFile{path, f.Name()}
-	_, err = f.Write(contents)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		s.discard()
-		return stagedFile{}, err
-	}
-	return s, nil
-}
-
-func (s stagedFile) commit() error {
-	if s.temp == "" {
-		return os.Remove(s.path)
-	}
-	return os.Rename(s.temp, s.path)
-}
-
-func (s stagedFile) discard() {
-	if s.temp != "" {
-		os.Remove(s.temp)
-	}
+	s, err := scratch.Stage(path, scratch.Bytes(contents))
+	return stagedFile{s.Commit, s.Discard}, err
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/whet/whet/internal/proc/scratch"
 )
 
 // A Draft is a run being written. Nobody else sees it before [Draft.Commit].
@@ -42,12 +44,12 @@ func (s Store) Begin(ctx context.Context, m Manifest) (*Draft, error) {
 }
 
 // TempDir makes a scratch directory on the store's file system. The caller
-// removes it; if the caller is killed first, a later prune does.
+// removes it; if the caller is killed first, the next whet does.
 func (s Store) TempDir() (string, error) {
 	err := errors.Join(os.MkdirAll(s.runs(), 0o777), os.MkdirAll(s.drafts(), 0o777))
 	var dir string
 	if err == nil {
-		dir, err = os.MkdirTemp(s.drafts(), fmt.Sprintf("%d-", os.Getpid()))
+		dir, err = scratch.Dir(s.drafts())
 	}
 	return dir, s.writeError(err)
 }

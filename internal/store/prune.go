@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/proc/scratch"
 )
 
 // Limits bound the runs that have no name. Named runs count towards none.
@@ -31,7 +29,7 @@ func (s Store) Prune(limits Limits, spare string) error {
 	if err != nil {
 		return err
 	}
-	s.sweepDrafts()
+	scratch.Sweep(s.drafts())
 	var count int
 	var size int64
 	for _, run := range runs {
@@ -54,7 +52,7 @@ func (s Store) Prune(limits Limits, spare string) error {
 // Remove deletes the run with this id, even one that cannot be opened.
 func (s Store) Remove(id string) error {
 	// Renaming takes no new directory, so it works on a full disk.
-	doomed := filepath.Join(s.drafts(), fmt.Sprintf("%d-%s", os.Getpid(), id))
+	doomed := filepath.Join(s.drafts(), scratch.Name())
 	err := fs.ErrNotExist
 	if s.Holds(id) {
 		if err = os.MkdirAll(s.drafts(), 0o777); err == nil {
@@ -67,23 +65,4 @@ func (s Store) Remove(id string) error {
 		return err
 	}
 	return os.RemoveAll(doomed)
-}
-
-// abandonedAfter protects the drafts of a whet in another container, whose
-// process this one cannot see.
-const abandonedAfter = 24 * time.Hour
-
-// sweepDrafts removes what killed processes left behind.
-func (s Store) sweepDrafts() {
-	entries, _ := os.ReadDir(s.drafts())
-	for _, entry := range entries {
-		owner, _, _ := strings.Cut(entry.Name(), "-")
-		pid, err := strconv.Atoi(owner)
-		if err != nil || proc.Alive(pid) {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-			_ = os.RemoveAll(filepath.Join(s.drafts(), entry.Name()))
-		}
-	}
 }

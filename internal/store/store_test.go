@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
 
 func add(t *testing.T, s Store, name string, size int) *Run {
@@ -93,20 +91,6 @@ func TestPruneBySize(t *testing.T) {
 	}
 	if s.Holds(old.ID) || !s.Holds(named.ID) || !s.Holds(recent.ID) {
 		t.Errorf("holds old %v, named %v, recent %v", s.Holds(old.ID), s.Holds(named.ID), s.Holds(recent.ID))
-	}
-}
-
-func TestPruneSweepsOnlyAbandonedDrafts(t *testing.T) {
-	s := Store{t.TempDir()}
-	long := time.Now().Add(-2 * abandonedAfter)
-	live, dead := filepath.Join(s.drafts(), fmt.Sprint(os.Getpid(), "-a")), filepath.Join(s.drafts(), "2000000000-b")
-	for _, dir := range []string{live, dead} {
-		if err := errors.Join(os.MkdirAll(dir, 0o777), os.Chtimes(dir, long, long)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := s.Prune(DefaultLimits(), ""); err != nil || !exists(live) || exists(dead) {
-		t.Errorf("Prune = %v; live draft kept %v, dead draft kept %v", err, exists(live), exists(dead))
 	}
 }
 

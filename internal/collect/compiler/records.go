@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc/scratch"
 )
 
 // logWithRecords adds the records of -json, which alone tell of large copies.
@@ -22,7 +23,7 @@ func (b build) logWithRecords(ctx context.Context, flags string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "whet-compiler-")
+	dir, err := scratch.Dir("")
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/store"
 )
 
@@ -52,7 +53,7 @@ func (r *benchRun) keep(ctx context.Context, draft *store.Draft, report *Report)
 		}
 	}
 	if r.Out != "" {
-		err = errors.Join(err, os.WriteFile(r.Out, whole, 0o666))
+		err = errors.Join(err, scratch.Replace(r.Out, scratch.Bytes(whole)))
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc/scratch"
 )
 
 // A Report is the state of the machine.
@@ -86,7 +87,7 @@ func BenchmarkProbe(b *testing.B) {
 `
 
 func resolve(ctx context.Context, tool gotool.Tool, plan experiment.Plan) (*Resolution, error) {
-	dir, err := os.MkdirTemp("", "whet-doctor-")
+	dir, err := scratch.Dir("")
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/experiment"
+	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/profiler"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/stats"
@@ -80,7 +81,7 @@ func judgePGO(ctx context.Context, m meter, req Request, under setting, profile 
 	_, result.Problem = outcome(r, optimised)
 	if result.Gain = result.Time.Verdict == stats.Better; result.Gain && req.Write {
 		result.Written = filepath.Join(dir, "default.pgo")
-		err = os.WriteFile(result.Written, profile, 0o666)
+		err = scratch.Replace(result.Written, scratch.Bytes(profile))
 	}
 	return result, err
 }
