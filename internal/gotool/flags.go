@@ -41,12 +41,12 @@ func splitQuoted(text string) []string {
 		if text = strings.TrimSpace(text); text == "" {
 			return fields
 		}
-		end := " "
+		field := strings.Fields(text)[0]
 		if text[0] == '"' || text[0] == '\'' {
-			end, text = text[:1], text[1:]
+			field, text, _ = strings.Cut(text[1:], text[:1])
+		} else {
+			text = text[len(field):]
 		}
-		var field string
-		field, text, _ = strings.Cut(text, end)
 		fields = append(fields, field)
 	}
 }

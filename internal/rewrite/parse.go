@@ -9,12 +9,13 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/whet/whet/internal/plaintext"
 )
 
 // MaxDiffSize is the size of the largest diff that [ParseDiff] reads, in bytes.
 const MaxDiffSize = 16 << 20
+
+const maxDiffFiles = 1000
 
 const devNull = "/dev/null"
 
@@ -39,7 +40,7 @@ type hunk struct {
 // directory above. A hunk may have moved, but its lines must match exactly,
 // apart from their endings.
 func ParseDiff(r io.Reader, dir string) (Patch, error) {
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	text := plaintext.NewReader(r)
 	data, err := io.ReadAll(io.LimitReader(text, MaxDiffSize+1))
 	if err != nil {
 		return Patch{}, err
@@ -54,11 +55,14 @@ func ParseDiff(r io.Reader, dir string) (Patch, error) {
 	if len(diffs) == 0 {
 		return Patch{}, errors.New("it holds no unified diff; make one with git diff --no-color, or diff -u")
 	}
+	if len(diffs) > maxDiffFiles {
+		return Patch{}, fmt.Errorf("it changes more than %d files", maxDiffFiles)
+	}
 	return applyDiffs(diffs, dir)
 }
 
 func splitLines(text string) []string {
-	var lines []string
+	lines := make([]string, 0, strings.Count(text, "\n")+1)
 	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}

@@ -45,6 +45,9 @@ func (r *Run) Path(name string) string { return filepath.Join(r.Dir, filepath.Fr
 // Has reports whether the run holds the named file.
 func (r *Run) Has(name string) bool { return exists(r.Path(name)) }
 
+// maxFile bounds the files that are read whole. Profiles and traces are not.
+const maxFile = 256 << 20
+
 // ReadFile reads one of the run's files. A run may come from someone else, so
 // neither name nor a link can lead out of its directory.
 func (r *Run) ReadFile(name string) ([]byte, error) {
@@ -53,6 +56,9 @@ func (r *Run) ReadFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
+	if info, err := root.Stat(name); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
+		return nil, fmt.Errorf("%s is not a plain file within the limit of %d MiB", name, maxFile>>20)
+	}
 	return root.ReadFile(name)
 }
 

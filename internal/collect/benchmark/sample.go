@@ -53,7 +53,7 @@ func parseRow(line, name string) (s Sample, procs int, ok bool) {
 		fields = fields[1:]
 	}
 	n, v, ok := parseResult(fields)
-	if _, isRow := v["allocs/op"]; !ok || !isRow {
+	if _, isRow := v["allocs/op"]; !ok || !isRow || procs < 1 {
 		return Sample{}, 0, false
 	}
 	s = Sample{

@@ -13,14 +13,15 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/whet/whet/internal/endpoint"
+	"github.com/whet/whet/internal/plaintext"
 )
 
-// maxFile bounds a body and a file of requests, which are held in memory.
-const maxFile = 256 << 20
+// Requests are held in memory.
+const (
+	maxFile     = 256 << 20 // a body, a file of requests, or all the bodies that it names
+	maxRequests = 1_000_000
+)
 
 // ReadBody reads a file that is to be sent as it is.
 func ReadBody(name string) ([]byte, error) {
@@ -50,15 +51,19 @@ func ReadBody(name string) ([]byte, error) {
 func ReadRequests(name string, base Request) ([]Request, error) {
 	data, err := ReadBody(name)
 	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		data, err = io.ReadAll(plaintext.NewReader(bytes.NewReader(data)))
 	}
 	if err != nil {
 		return nil, err
 	}
-	p := fileParser{base: base, dir: filepath.Dir(name),
+	return parseRequests(name, string(data), base)
+}
+
+func parseRequests(name, text string, base Request) ([]Request, error) {
+	p := fileParser{base: base, dir: filepath.Dir(name), bodies: map[string][]byte{},
 		requestLine: regexp.MustCompile(`^(?:([A-Za-z]+)\s+)?((?:https?://|/)\S*)(?:\s+HTTP/[\d.]+)?$`)}
 	number := 0
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(text) {
 		number++
 		if err := p.parse(strings.TrimRight(line, "\r\n")); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
@@ -75,6 +80,8 @@ type fileParser struct {
 	dir         string
 	requestLine *regexp.Regexp
 	requests    []Request
+	bodies      map[string][]byte // by file name
+	included    int               // bytes in bodies
 
 	current *Request // with only its own headers
 	inBody  bool     // the blank line after the headers has passed
@@ -102,9 +109,7 @@ func (p *fileParser) parse(line string) error {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(p.dir, name)
 		}
-		body, err := ReadBody(name)
-		p.current.Body = body
-		return err
+		return p.includeBody(name)
 	case p.inBody && p.current.Method == http.MethodGet:
 		return errors.New(`expected a request, since a GET has no body; write a space in a URL as %20`)
 	case p.inBody:
@@ -122,7 +127,21 @@ func (p *fileParser) parse(line string) error {
 	return nil
 }
 
+func (p *fileParser) includeBody(name string) (err error) {
+	if _, known := p.bodies[name]; !known {
+		p.bodies[name], err = ReadBody(name)
+		if p.included += len(p.bodies[name]); p.included > maxFile {
+			return fmt.Errorf("the bodies come to over the limit of %d MiB", maxFile>>20)
+		}
+	}
+	p.current.Body = p.bodies[name]
+	return err
+}
+
 func (p *fileParser) begin(method, target string) (err error) {
+	if len(p.requests) == maxRequests {
+		return fmt.Errorf("there are over %d requests; pass a part of the file", maxRequests)
+	}
 	r := Request{Method: cmp.Or(method, p.base.Method), Header: http.Header{}}
 	if method == "" {
 		r.Body = p.base.Body

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -85,6 +86,9 @@ func Parse(source string, access endpoint.Access, now time.Time) (*Query, error)
 			return nil, err
 		}
 	}
+	if q.From.Unix() < 0 {
+		return nil, errors.New("from must be later than 1970")
+	}
 	if !q.From.Before(q.Until) {
 		return nil, errors.New("from must be earlier than until; both count back from now, as in from=2h&until=1h")
 	}
@@ -104,7 +108,7 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 		ago, scale = days+"h", 24
 	}
 	d, err := time.ParseDuration(ago)
-	if err != nil {
+	if err != nil || d.Abs() > math.MaxInt64/scale {
 		return now, fmt.Errorf("%q is not a time; write how long ago, as in 30m or 2d, or a moment, as in 2026-01-31T09:00:00Z", text)
 	}
 	return now.Add(-d * scale), nil

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchfmt"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/whet/whet/internal/plaintext"
 )
 
 // A Log is the results in one file.
@@ -62,9 +62,11 @@ func (c Config) Get(key string) string {
 
 // Limits, far above real use.
 const (
-	maxLine  = 256 << 20
-	maxKeys  = 1000
-	maxUnits = 1000 // of one series
+	maxLine   = 64 << 20
+	maxKeys   = 1000
+	maxUnits  = 1000      // of one series
+	maxSeries = 2_000_000 // counting each unit of each name, and each package of go test -json
+	maxValues = 50_000_000
 )
 
 // Read reads a log. Having no results is not an error here.
@@ -73,7 +75,7 @@ func Read(r io.Reader) (*Log, error) {
 	plain := &stream{parser: p}
 	packages := map[string]*stream{} // go test -json can interleave them
 
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(plaintext.NewReader(r))
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	for p.err == nil && lines.Scan() {
 		p.line++
@@ -90,6 +92,7 @@ func Read(r io.Reader) (*Log, error) {
 		if packages[event.Package] == nil {
 			packages[event.Package] = &stream{parser: p}
 			p.streams = append(p.streams, packages[event.Package])
+			p.countSeries(1)
 		}
 		packages[event.Package].write(event.Output)
 	}
@@ -98,9 +101,13 @@ func Read(r io.Reader) (*Log, error) {
 	}
 	p.log.Config = plain.config
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("line %d is over %d MiB long, so this is not benchmark output", p.line+1, maxLine>>20)
+		return nil, errLongLine(p.line + 1)
 	}
 	return p.log, errors.Join(p.err, lines.Err())
+}
+
+func errLongLine(number int) error {
+	return fmt.Errorf("line %d is over %d MiB long, so this is not benchmark output", number, maxLine>>20)
 }
 
 // withoutPrefixes removes the byte order mark that joining files leaves, and

@@ -21,6 +21,14 @@ type parser struct {
 	streams  []*stream
 	byConfig map[string]map[string]*Series
 	row      row // reused for each line
+
+	seriesCount, valueCount int
+}
+
+func (p *parser) countSeries(n int) {
+	if p.seriesCount += n; p.seriesCount > maxSeries {
+		p.err = fmt.Errorf("line %d: there are over %d different results; pass a part of the file", p.line, maxSeries)
+	}
 }
 
 // A stream is the output of one go test.
@@ -44,6 +52,8 @@ func (s *stream) write(text string) {
 		if s.partial = append(s.partial, piece...); strings.HasSuffix(piece, "\n") {
 			s.read(bytes.TrimRight(s.partial, "\r\n"))
 			s.partial = s.partial[:0]
+		} else if len(s.partial) > maxLine {
+			s.err = errLongLine(s.line)
 		}
 	}
 }
@@ -192,14 +202,14 @@ func (s *stream) add(name []byte) {
 		s.series = s.byConfig[id]
 	}
 	series := s.series[string(name)]
-	if series == nil {
-		series = &Series{Config: s.config, Name: string(name)}
-		s.series[series.Name], s.log.Series = series, append(s.log.Series, series)
-	}
 	for _, v := range s.row {
 		if math.IsNaN(v.value) || math.IsInf(v.value, 0) {
 			s.skip(s.here(fmt.Appendf(nil, "%s: %v %s", name, v.value, v.unit)))
 			continue
+		}
+		if series == nil {
+			series = &Series{Config: s.config, Name: string(name)}
+			s.series[series.Name], s.log.Series = series, append(s.log.Series, series)
 		}
 		i := slices.IndexFunc(series.Metrics, func(m Metric) bool { return m.Unit == string(v.unit) })
 		if i < 0 {
@@ -208,6 +218,10 @@ func (s *stream) add(name []byte) {
 				return
 			}
 			series.Metrics = append(series.Metrics, Metric{Unit: string(v.unit)})
+			s.countSeries(1)
+		}
+		if s.valueCount++; s.valueCount > maxValues {
+			s.err = fmt.Errorf("line %d: there are over %d values; pass a part of the file", s.line, maxValues)
 		}
 		series.Metrics[i].Values = append(series.Metrics[i].Values, v.value)
 	}

@@ -14,8 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/whet/whet/internal/plaintext"
 )
 
 // A Log is the collections found in one file.
@@ -69,7 +68,7 @@ const (
 
 // Read finds the collections in a log.
 func Read(r io.Reader) (*Log, error) {
-	in := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxLine)
+	in := bufio.NewReaderSize(plaintext.NewReader(r), maxLine)
 	p := parser{line: 1, bySource: map[string][]*Process{}}
 	for {
 		text, err := in.ReadSlice('\n')

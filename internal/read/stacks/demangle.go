@@ -9,7 +9,8 @@ import (
 // readableName shortens a C++ or Rust symbol as pprof does, to its name without
 // parameters or template arguments. Overloads then count as one function.
 func readableName(symbol string) string {
-	if strings.HasPrefix(symbol, "_") {
+	const longest = 64 << 10 // the demangler recurses once for each level of nesting
+	if strings.HasPrefix(symbol, "_") && len(symbol) <= longest {
 		// macOS puts one more underscore in front.
 		for _, mangled := range []string{symbol, symbol[1:]} {
 			if name, err := demangle.ToString(mangled, demangle.NoParams, demangle.NoEnclosingParams, demangle.NoTemplateParams, demangle.MaxLength(16)); err == nil {

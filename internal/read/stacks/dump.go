@@ -70,14 +70,17 @@ func (d *dumpReader) line(_ int, line string) error {
 	if strings.HasSuffix(line, ":") && strings.Contains(line, "goroutine ") {
 		if m := d.heading.FindStringSubmatch(line); m != nil {
 			d.beginGoroutine(m[1], m[2], m[3])
+			if len(d.seen) > MaxEntries {
+				return errPastCount(MaxEntries, "goroutines")
+			}
 			return nil
 		}
 	}
 	if !d.open {
 		return nil
 	}
-	for range d.prefixWords {
-		line = strings.TrimSpace(line[strings.IndexAny(line+" ", " \t"):])
+	for i := 0; i < d.prefixWords && line != ""; i++ {
+		line = strings.TrimSpace(strings.TrimLeftFunc(line, func(r rune) bool { return r != ' ' && r != '\t' }))
 	}
 	if creator, ok := strings.CutPrefix(line, "created by "); ok {
 		creator, _, _ = strings.Cut(creator, " in goroutine ")
@@ -95,6 +98,7 @@ func (d *dumpReader) line(_ int, line string) error {
 		d.pending.Line, _ = strconv.Atoi(m[2])
 		d.stack = append(d.stack, d.Frame(d.pending))
 		d.pending = Frame{}
+		return d.checkLimits(d.stack)
 	}
 	return nil
 }
@@ -121,7 +125,7 @@ func (d *dumpReader) beginGoroutine(prefix, id, status string) {
 		d.seen, d.firstID = map[string]bool{}, id
 		d.dumps++
 	}
-	d.seen[id] = true
+	d.seen[strings.Clone(id)] = true
 	d.open, d.prefixWords = true, len(strings.Fields(prefix))
 	d.labels = append(d.labels, Label{Key: LabelState, Text: details[0]})
 	for _, detail := range details[1:] {

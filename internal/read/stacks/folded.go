@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -49,7 +50,7 @@ func readFolded(r io.Reader) (*Profile, error) {
 	logLine := regexp.MustCompile(`^\[?(\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)`)
 	ids := map[string]FrameID{}
 	var stack []FrameID
-	lines, twoCounts := 0, 0
+	lines, twoCounts, sum := 0, 0, 0.0
 	err := eachLine(r, func(number int, line string) error {
 		if isComment(line) {
 			return nil
@@ -65,6 +66,9 @@ func readFolded(r io.Reader) (*Profile, error) {
 		if lines++; lines > MaxEntries {
 			return errPastCount(MaxEntries, "stacks")
 		}
+		if sum += math.Abs(float64(count)); sum >= math.MaxInt64 {
+			return fmt.Errorf("line %d: the counts add up to more than 64 bits can hold", number)
+		}
 		if _, _, ok := cutCount(names); ok {
 			twoCounts++
 		}
@@ -73,10 +77,14 @@ func readFolded(r io.Reader) (*Profile, error) {
 			id, known := ids[name]
 			if !known {
 				name = strings.Clone(name)
-				id = b.Frame(Frame{Function: name})
+				// The builder's own table would take several times the memory of ids.
+				id, b.profile.frames = FrameID(len(ids)), append(b.profile.frames, Frame{Function: name})
 				ids[name] = id
 			}
 			stack = append(stack, id)
+		}
+		if err := b.checkLimits(stack); err != nil {
+			return err
 		}
 		slices.Reverse(stack)
 		b.Add(stack, []int64{count})

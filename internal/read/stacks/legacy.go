@@ -26,9 +26,12 @@ func looksLikeLegacyText(head []byte) bool {
 
 // readLegacy leaves formats that are rare and small to pprof's own parser.
 func readLegacy(r io.Reader) (*Profile, error) {
-	data, err := io.ReadAll(r)
+	data, err := io.ReadAll(io.LimitReader(r, MaxLegacyBytes+1))
 	if err != nil {
 		return nil, err
+	}
+	if len(data) > MaxLegacyBytes {
+		return nil, fmt.Errorf("%w in this format: record it without debug=1", errPastBytes(MaxLegacyBytes))
 	}
 	if data[0] != 0 {
 		data = append(bytes.TrimSpace(regexp.MustCompile(`[ \t\r]+\n`).ReplaceAll(data, []byte("\n"))), '\n')

@@ -27,6 +27,10 @@ func readProto(in io.Reader, limit int64) (*Profile, error) {
 	if len(raw.messages[fieldString]) == 0 {
 		return nil, io.ErrUnexpectedEOF
 	}
+	locations := len(raw.messages[fieldLocation])
+	if max(locations, len(raw.messages[fieldFunction]), len(raw.messages[fieldMapping])) > MaxFrames {
+		return nil, errPastCount(MaxFrames, "distinct frames")
+	}
 	d := &decoder{mappings: map[uint64]*Mapping{}, functions: map[uint64]Frame{}}
 	for _, text := range raw.messages[fieldString] {
 		d.strings = append(d.strings, string(text))
@@ -41,7 +45,6 @@ func readProto(in io.Reader, limit int64) (*Profile, error) {
 	for _, message := range raw.messages[fieldFunction] {
 		d.function(message)
 	}
-	locations := len(raw.messages[fieldLocation])
 	d.locations, d.profile.frames = newLocationTable(locations), make([]Frame, 0, locations+locations/2)
 	for _, message := range raw.messages[fieldLocation] {
 		d.location(message)
@@ -110,8 +113,10 @@ func (d *decoder) header(raw *rawProfile) Header {
 		header.PeriodType = valueType(message)
 	}
 	for _, packed := range raw.messages[fieldComment] {
-		indexes, _ := unpack(nil, packed) // a damaged comment is no loss
-		for _, index := range indexes {
+		// Comments that are damaged or past counting are no loss.
+		const mostComments = 10_000
+		indexes, _ := unpack(nil, packed[:min(len(packed), mostComments)])
+		for _, index := range indexes[:min(len(indexes), mostComments-len(header.Comments))] {
 			header.Comments = append(header.Comments, d.text(uint64(index)))
 		}
 	}
@@ -155,7 +160,7 @@ func (d *decoder) location(message []byte) {
 	const id, mapping, address, line = 1, 2, 3, 4
 	frames := make([]Frame, 0, 4)
 	n := d.integers(message, func(f field) {
-		if f.number != line || len(frames) > MaxEntries {
+		if f.number != line || len(frames) > MaxFrames {
 			return
 		}
 		const function, number = 1, 2
@@ -167,8 +172,8 @@ func (d *decoder) location(message []byte) {
 		frame.Line = int(n[number])
 		frames = append(frames, frame)
 	})
-	if len(d.profile.frames)+len(frames) > MaxEntries {
-		d.fail(errPastCount(MaxEntries, "distinct frames"))
+	if len(d.profile.frames)+len(frames) > MaxFrames {
+		d.fail(errPastCount(MaxFrames, "distinct frames"))
 		return
 	}
 	if len(frames) == 0 {

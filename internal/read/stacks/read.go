@@ -10,18 +10,21 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/whet/whet/internal/plaintext"
 )
 
 // Limits on one profile. A million distinct samples, each 27 frames deep, take
 // about an eighth of MaxBytes.
 const (
 	MaxBytes       = 512 << 20 // after decompression
-	MaxEntries     = 1 << 24   // samples, locations, functions and strings together
-	MaxStackFrames = 1 << 28   // over all samples, with inlined calls expanded
+	MaxEntries     = 1 << 23   // samples, locations, functions and strings together
+	MaxFrames      = 1 << 21   // that differ
+	MaxDepth       = 100_000   // of one stack; Go records at most 1024 frames
+	MaxStackFrames = 1 << 27   // over all samples, with inlined calls expanded
+	MaxLegacyBytes = 32 << 20  // in a format that is read whole
 	MaxLine        = 4 << 20   // bytes, in a text format
 
 	// A gzipped file may expand MaxRatio times, once it is past ratioFreeBytes.
@@ -61,8 +64,26 @@ func Read(r io.Reader) (*Profile, error) {
 		return nil, ErrTruncated
 	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader), errors.As(err, &corrupt):
 		return nil, fmt.Errorf("the file is damaged (%w): record or copy it again", err)
+	case err != nil:
+		return nil, err
+	case p.overflows():
+		return nil, errMalformed("its values add up to more than 64 bits can hold")
 	}
-	return p, err
+	return p, nil
+}
+
+// overflows reports whether some sum of a profile's values might.
+func (p *Profile) overflows() bool {
+	for index := range p.Types {
+		var sum float64
+		for i := index; i < len(p.values); i += len(p.Types) {
+			sum += math.Abs(float64(p.values[i]))
+		}
+		if sum >= math.MaxInt64 {
+			return true
+		}
+	}
+	return false
 }
 
 const bufferSize = 64 << 10
@@ -101,7 +122,7 @@ func read(r io.Reader, limit int64) (*Profile, error) {
 // readText reads any of the text formats, in UTF-8 or, after a byte-order
 // mark, UTF-16.
 func readText(r io.Reader) (*Profile, error) {
-	in := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferSize)
+	in := bufio.NewReaderSize(plaintext.NewReader(r), bufferSize)
 	head, err := in.Peek(bufferSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -167,7 +188,20 @@ func (l *limitedReader) Read(p []byte) (int, error) {
 }
 
 func errPastBytes(limit int64) error {
-	return fmt.Errorf("%w: it expands past the limit of %d MiB", ErrTooLarge, limit>>20)
+	return fmt.Errorf("%w: it is past the limit of %d MiB", ErrTooLarge, limit>>20)
+}
+
+// checkLimits is for the text formats, before a stack is added.
+func (b *Builder) checkLimits(stack []FrameID) error {
+	switch {
+	case len(stack) > MaxDepth:
+		return errPastCount(MaxDepth, "frames in one stack")
+	case len(b.profile.frames) > MaxFrames:
+		return errPastCount(MaxFrames, "distinct frames")
+	case b.stacks.taken > MaxStackFrames:
+		return errPastCount(MaxStackFrames, "stack frames")
+	}
+	return nil
 }
 
 func errPastCount(limit int, what string) error {

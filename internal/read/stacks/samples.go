@@ -1,6 +1,7 @@
 package stacks
 
 import (
+	"encoding/binary"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -9,12 +10,17 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
+const (
+	maxValues = 8 * MaxEntries // twice the four of a heap profile, for every sample
+	maxLabels = 1000
+)
+
 // samples decodes the blocks on all processors. It is the only part of reading,
 // decompression aside, whose time grows with the number of samples.
 func (d *decoder) samples(raw *rawProfile) error {
 	p := &d.profile
-	if raw.samples > MaxStackFrames/len(p.Types) {
-		return errPastCount(MaxStackFrames, "values")
+	if raw.samples > maxValues/len(p.Types) {
+		return errPastCount(maxValues, "values")
 	}
 	p.records = make([]record, raw.samples)
 	p.values = make([]int64, raw.samples*len(p.Types))
@@ -24,14 +30,11 @@ func (d *decoder) samples(raw *rawProfile) error {
 	var nextBlock, frames atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(raw.blocks)) {
 		workers.Go(func() error {
-			w := sampleDecoder{decoder: d, labelLock: &labelLock, knownLabels: map[string]uint32{"": 0}}
+			w := sampleDecoder{decoder: d, labelLock: &labelLock, knownLabels: map[string]uint32{"": 0}, frames: &frames}
 			for i := nextBlock.Add(1) - 1; int(i) < len(raw.blocks); i = nextBlock.Add(1) - 1 {
-				budget := MaxStackFrames - int(frames.Load())
-				w.budget = budget
 				if err := w.block(raw.blocks[i]); err != nil {
 					return err
 				}
-				frames.Add(int64(budget - w.budget))
 				raw.blocks[i].fields = nil
 			}
 			return nil
@@ -46,7 +49,8 @@ type sampleDecoder struct {
 	*decoder
 	labelLock   *sync.Mutex
 	knownLabels map[string]uint32 // by their encoding
-	budget      int               // frames left before the limit
+	frames      *atomic.Int64     // decoded by all processors
+	unreported  int               // of this one's, those not yet added to frames
 	store       slab[FrameID]
 
 	// Buffers for one sample.
@@ -74,7 +78,7 @@ func (w *sampleDecoder) block(b block) error {
 func (w *sampleDecoder) sample(i int, message []byte) (err error) {
 	const locations, values, label = 1, 2, 3
 	w.stack, w.values, w.encodedLabels = w.stack[:0], w.values[:0], w.encodedLabels[:0]
-	for len(message) > 0 {
+	for labelCount := 0; len(message) > 0; {
 		f, rest, ok := nextField(message)
 		switch message = rest; f.number {
 		case locations:
@@ -82,10 +86,16 @@ func (w *sampleDecoder) sample(i int, message []byte) (err error) {
 				return err
 			}
 		case values:
+			if len(w.values)+len(f.bytes)/binary.MaxVarintLen64 > len(w.profile.Types) {
+				return errMalformed("sample %d has more values than there are sample types", i+1)
+			}
 			if ok {
 				w.values, ok = unpack(w.values, f.bytes)
 			}
 		case label:
+			if labelCount++; labelCount > maxLabels {
+				return errPastCount(maxLabels, "labels on one sample")
+			}
 			w.encodedLabels = protowire.AppendBytes(w.encodedLabels, f.bytes)
 		}
 		if !ok {
@@ -103,7 +113,10 @@ func (w *sampleDecoder) sample(i int, message []byte) (err error) {
 		w.labelLock.Unlock()
 		w.knownLabels[string(w.encodedLabels)] = labels
 	}
-	w.budget -= len(w.stack)
+	if w.unreported += len(w.stack); w.unreported > MaxDepth {
+		w.frames.Add(int64(w.unreported))
+		w.unreported = 0
+	}
 	p.records[i] = record{w.store.clone(w.stack), labels}
 	copy(p.values[i*len(p.Types):], w.values)
 	return err
@@ -111,14 +124,16 @@ func (w *sampleDecoder) sample(i int, message []byte) (err error) {
 
 // appendFrames adds the frames of a packed list of locations to the stack.
 func (w *sampleDecoder) appendFrames(packed []byte) error {
-	stack := w.stack
+	stack, room := w.stack, MaxStackFrames-int(w.frames.Load())-w.unreported
 	for len(packed) > 0 {
 		id, n := protowire.ConsumeVarint(packed)
 		frames := w.locations.frames(id)
 		if n < 0 || frames.count == 0 {
 			return errMalformed("a sample refers to location %d, which is missing", id)
 		}
-		if len(stack)+int(frames.count) > w.budget {
+		if depth := len(stack) + int(frames.count); depth > MaxDepth {
+			return errPastCount(MaxDepth, "frames in one stack")
+		} else if depth > room {
 			return errPastCount(MaxStackFrames, "stack frames")
 		}
 		for offset := range frames.count {

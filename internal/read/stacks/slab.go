@@ -5,6 +5,7 @@ package stacks
 type slab[T any] struct {
 	free      []T
 	blockSize int
+	taken     int
 }
 
 const (
@@ -19,7 +20,7 @@ func (s *slab[T]) take(n int) []T {
 		s.free = make([]T, max(n, s.blockSize))
 	}
 	taken := s.free[:n:n]
-	s.free = s.free[n:]
+	s.free, s.taken = s.free[n:], s.taken+n
 	return taken
 }
 

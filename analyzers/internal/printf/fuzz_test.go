@@ -1,0 +1,73 @@
+package printf
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/index"
+)
+
+// FuzzParse holds the pieces of a format to what fmt prints for the whole. Each
+// byte of operands picks a variable.
+func FuzzParse(f *testing.F) {
+	f.Add("%d%% of %s: %.2f, %x\n", "0123")
+	f.Add("%5d %[1]v %.%", "0")
+	values := map[string]any{"v0": -42, "v1": "é\"%d", "v2": 1234.5678, "v3": []byte("ab"), "v4": true, "v5": 'ß'}
+	f.Fuzz(func(t *testing.T, format, operands string) {
+		var names []string
+		var args []any
+		for _, c := range []byte(operands) {
+			name := fmt.Sprint("v", int(c)%len(values))
+			names, args = append(names, name), append(args, values[name])
+		}
+		p := check(t, fmt.Sprintf(`package p
+			var (v0 int; v1 string; v2 float64; v3 []byte; v4 bool; v5 rune)
+			func Sprintf(string, ...any) string
+			var _ = Sprintf(%q, %s)`, format, strings.Join(names, ", ")))
+		call := p.Calls("p.Sprintf")[0].Node().(*ast.CallExpr)
+		pieces, ok := Parse(p, call, call.Args)
+		if !ok {
+			return
+		}
+		var got strings.Builder
+		for _, piece := range pieces {
+			switch name, _ := piece.Arg.(*ast.Ident); {
+			case name == nil:
+				got.WriteString(piece.Text)
+			case piece.Precision < 0:
+				fmt.Fprintf(&got, "%"+string(piece.Verb), values[name.Name])
+			default:
+				fmt.Fprintf(&got, "%.*"+string(piece.Verb), piece.Precision, values[name.Name])
+			}
+		}
+		if want := fmt.Sprintf(format, args...); got.String() != want {
+			t.Fatalf("the pieces print %q, want %q", &got, want)
+		}
+	})
+}
+
+func check(t *testing.T, source string) *index.Package {
+	pass := &analysis.Pass{Fset: token.NewFileSet(), TypesInfo: &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
+	}}
+	file, err := parser.ParseFile(pass.Fset, "p.go", source, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pass.Files = []*ast.File{file}
+	pass.ResultOf = map[*analysis.Analyzer]any{inspect.Analyzer: inspector.New(pass.Files)}
+	if pass.Pkg, err = new(types.Config).Check("p", pass.Fset, pass.Files, pass.TypesInfo); err != nil {
+		t.Fatal(err)
+	}
+	result, _ := index.Analyzer.Run(pass)
+	return result.(*index.Package)
+}
