@@ -26,7 +26,7 @@ const Dir = "0whetagent"
 
 const importPath = "github.com/whet/whet/internal/agent"
 
-//go:embed capture early protocol session signals
+//go:embed ballast capture early protocol session signals
 var sources embed.FS
 
 // Files returns the agent's source by slash-separated name, with its packages

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/whet/whet/internal/agent/ballast"
 	"github.com/whet/whet/internal/agent/protocol"
 )
 
@@ -19,7 +20,7 @@ type heapWatch struct {
 	samples []metrics.Sample
 	course  []protocol.HeapPoint
 	peak    protocol.Footprint
-	ballast *ballast
+	ballast *ballast.Ballast
 }
 
 const (
@@ -27,7 +28,7 @@ const (
 	looksPerLifetime = 64
 )
 
-func watchHeap(started time.Time, b *ballast) *heapWatch {
+func watchHeap(started time.Time, b *ballast.Ballast) *heapWatch {
 	w := &heapWatch{started: started, ballast: b}
 	for _, d := range metrics.All() {
 		switch d.Name {
@@ -58,7 +59,7 @@ func (w *heapWatch) look() ([]protocol.HeapPoint, protocol.Footprint) {
 	point := protocol.HeapPoint{At: time.Since(w.started)}
 	var now protocol.Footprint
 	var gogc uint64
-	own := func(bytes uint64) uint64 { return bytes - min(bytes, w.ballast.held()) }
+	own := func(bytes uint64) uint64 { return bytes - min(bytes, w.ballast.Held()) }
 	for _, s := range w.samples {
 		switch s.Name {
 		case "/gc/cycles/total:gc-cycles":
@@ -84,7 +85,7 @@ func (w *heapWatch) look() ([]protocol.HeapPoint, protocol.Footprint) {
 	}
 	if n := len(w.course); point.Cycles > 0 && (n == 0 || w.course[n-1].Cycles != point.Cycles) {
 		w.course = append(w.course, point)
-		defer w.ballast.trim(point.Live, gogc)
+		defer w.ballast.Trim(point.Live, gogc)
 	}
 	now.Heap = own(now.Heap)
 	if now.Heap+now.Stacks+now.Runtime > w.peak.Heap+w.peak.Stacks+w.peak.Runtime {

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/whet/whet/internal/agent/ballast"
 	"github.com/whet/whet/internal/agent/capture"
 	"github.com/whet/whet/internal/agent/protocol"
 	"github.com/whet/whet/internal/agent/signals"
@@ -69,7 +70,7 @@ func begin() *session {
 	if s.CPU || s.Trace {
 		s.cpu.start()
 	}
-	s.heap = watchHeap(s.started, &ballast{on: s.CPU})
+	s.heap = watchHeap(s.started, &ballast.Ballast{On: s.CPU})
 	atExit(s.finish)
 	signals.Watch(s.signalled, capture.Raise)
 	if s.Trace {
