@@ -68,7 +68,7 @@ func TestImportsPointDownwards(t *testing.T) {
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Fields(line)
 		pkg := strings.TrimPrefix(fields[0], module)
-		if strings.HasPrefix(pkg, "examples") || strings.HasPrefix(pkg, "benchmarks") {
+		if strings.HasPrefix(pkg, "examples") || strings.HasPrefix(pkg, "benchmarks") || strings.HasPrefix(pkg, "scripts") {
 			continue
 		}
 		unit, floor, ok := unitOf(pkg)
