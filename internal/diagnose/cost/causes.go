@@ -2,10 +2,8 @@ package cost
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
@@ -117,17 +115,6 @@ func (d *diagnoser) boxedFor(a *account) finding.Kind {
 	}
 	return ""
 }
-
-// mapName returns the first thing that a line indexes or ranges over, which
-// tells one map from another.
-func (d *diagnoser) mapName(p place) string {
-	if m := mapOperand().FindStringSubmatch(d.text(p)); m != nil {
-		return m[1] + m[2]
-	}
-	return ""
-}
-
-var mapOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:range |delete\()([\w.]+)|([\w.]+)\[`) })
 
 // kindOf names the work that an account mostly does.
 func (d *diagnoser) kindOf(a *account) finding.Kind {

@@ -59,7 +59,8 @@ func TestCasebook(t *testing.T) {
 		{recipe{name: "rle", command: "./examples/rle"}, []string{
 			`^small-io`, `^small-io decode \|.*w.Write.*bufio.Writer`, `^small-io encode \|.*r.Read.*bufio.Reader`}},
 		{recipe{name: "havlak", command: "./examples/havlak -rounds 8"}, []string{
-			`^map-`, `^map-access search \|.*number\[`, `^map-growth findLoops \| otherPreds\[w\]\[v\]`}},
+			`^map-`, `^map-access search \|.*number\[.*Maps named number take \d\d% of CPU in all`,
+			`^map-growth findLoops \| otherPreds\[w\]\[v\].*many small maps.*in a slice`}},
 		{recipe{name: "retained", command: "./examples/retained -count 400000"}, []string{
 			`^allocation newSlice \| s := make.*(99|100)% of all bytes.*Nearly all is garbage`}},
 		{recipe{name: "retained-leak", command: "./examples/retained -leak -count 20000"}, []string{

@@ -112,7 +112,7 @@ func (d *diagnoser) otherSites(c *cause, shown place) []finding.Site {
 
 func (d *diagnoser) notes(c *cause) []string {
 	var notes []string
-	for _, note := range []string{d.compilerNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
+	for _, note := range []string{d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
 		if note != "" {
 			notes = append(notes, note)
 		}

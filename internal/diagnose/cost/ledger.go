@@ -298,12 +298,16 @@ func (l *ledger) chargeScheduler() {
 // forcedShare returns the share of collections that runtime.GC asked for. The
 // testing package forces its own, which are no line's fault.
 func (d *diagnoser) forcedShare() float64 {
-	var forced, all float64
+	return d.metricShare("/gc/cycles/forced:gc-cycles", "/gc/cycles/total:gc-cycles")
+}
+
+// metricShare returns the ratio of two of the runtime's metrics, over all processes.
+func (d *diagnoser) metricShare(part, whole string) float64 {
+	var some, all float64
 	if d.summary != nil {
 		for _, p := range d.summary.Processes {
-			forced += p.Runtime.Metrics["/gc/cycles/forced:gc-cycles"]
-			all += p.Runtime.Metrics["/gc/cycles/total:gc-cycles"]
+			some, all = some+p.Runtime.Metrics[part], all+p.Runtime.Metrics[whole]
 		}
 	}
-	return ratio(forced, all)
+	return ratio(some, all)
 }

@@ -23,16 +23,20 @@ const (
 func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	l := d.ledger
 	share := ratio(l.collection, l.total.cpu)
-	var allocators tally[*account]
+	weight := func(a *account) float64 { return a.bytes }
+	if l.total.bytes == 0 {
+		weight = func(a *account) float64 { return a.malloc }
+	}
+	var allocators tally[place]
 	for _, a := range l.accounts {
-		allocators.add(a, a.bytes+a.malloc)
+		allocators.add(a.place, weight(a))
 	}
 	forced := slices.ContainsFunc(causes, func(c *cause) bool { return c.kind == finding.GCPressure })
 	if share < heavyCollection || share*l.total.samples < 2*leastSamples || allocators.sum() == 0 || forced {
 		return nil
 	}
-	top := slices.MaxFunc(l.accounts, func(a, b *account) int { return cmp.Compare(allocators[a], allocators[b]) })
-	part := allocators[top] / allocators.sum()
+	top := slices.MaxFunc(l.byLine[allocators.top()], func(a, b *account) int { return cmp.Compare(weight(a), weight(b)) })
+	part := allocators[top.place] / cmp.Or(l.total.bytes, allocators.sum())
 	f := d.locate(top.place, top.foreign)
 	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU in GC"
 	f.Summary = "Garbage collection: " + f.Cost
@@ -40,6 +44,10 @@ func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	if d.summary != nil && !d.summary.Remote {
 		t := d.summary.Totals()
 		f.Reason += fmt.Sprintf(": it ran %d times, for %s allocated", t.GCCycles, unit.Bytes(t.Allocated))
+	}
+	// The collector's own figures leave that part out, and would seem to disagree.
+	if idle := d.metricShare("/cpu/classes/gc/mark/idle:cpu-seconds", "/cpu/classes/gc/total:cpu-seconds"); idle >= 0.25 {
+		f.Reason += fmt.Sprintf(". Of that work, %s was done on cores that were otherwise idle", unit.Percent(idle))
 	}
 	f.Reason += fmt.Sprintf(". This line allocates the most, %s.", unit.Percent(part))
 	f.Advice = "Allocate less, starting here. If there is memory to spare, a higher GOGC makes collections rarer; \"whet tune\" finds the setting."

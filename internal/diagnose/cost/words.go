@@ -27,8 +27,7 @@ func (d *diagnoser) words(c *cause) words {
 	case finding.MapAccess:
 		w = mapAccessWords(a)
 	case finding.MapGrowth:
-		w = words{"Map growth", "The map grows as it is filled, and each time it allocates larger tables and moves its entries.",
-			"Give make the expected size, or keep one map and clear it between uses. A set of a few items is cheaper as a slice."}
+		w = mapGrowthWords(c)
 	case finding.SliceGrowth:
 		w = sliceGrowthWords(a)
 	case finding.HeapEscape:
@@ -152,24 +151,6 @@ func syscallWords(a *account) words {
 	case a.transfers.top() != 0 && !hasPrefix(calleeName(a), "os.ReadFile", "os.WriteFile"):
 		w.reason = fmt.Sprintf("%s spends its time in the kernel, moving data. It is already buffered, or moves large pieces.", calleeName(a))
 		w.advice = "Move less data, or move it once. A larger buffer saves calls but not copying."
-	}
-	return w
-}
-
-func mapAccessWords(a *account) words {
-	operation := a.deciders.top()
-	w := words{"Map access", "Each lookup hashes the key and probes the table, and in a large map misses the cache.",
-		"Look each key up once and keep the result. If the keys can be numbered, index a slice instead."}
-	switch {
-	case strings.Contains(strings.ToLower(operation), "iter"):
-		w.reason = "Ranging over a map starts at a random place and visits empty slots too, so it is many times slower than over a slice."
-		w.advice = "Keep the entries in a slice, alone if the map is small, or beside the map if it is also searched."
-	case strings.HasSuffix(operation, "_faststr"):
-		w.advice = "Look each key up once and keep the result. If the same strings recur, number them once and index a slice by the number."
-	case strings.Contains(operation, "_fast"):
-		w.advice = "The keys are integers or pointers. If they are dense, or the objects can hold an index or the value itself, use a slice or a field instead."
-	case operation != "":
-		w.advice += " A struct, array or interface key is slower to hash than an integer or a string."
 	}
 	return w
 }
