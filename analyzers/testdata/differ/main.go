@@ -24,7 +24,9 @@ type pair struct {
 	before, after any
 }
 
-func (p pair) side(name string) any { return map[string]any{"before": p.before, "after": p.after}[name] }
+func (p pair) side(name string) any {
+	return map[string]any{"before": p.before, "after": p.after}[name]
+}
 
 func main() {
 	if len(os.Args) == 5 {

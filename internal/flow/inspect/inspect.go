@@ -3,8 +3,8 @@ package inspect
 
 import (
 	"context"
-	"time"
 	"slices"
+	"time"
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/cost"
