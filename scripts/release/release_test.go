@@ -19,7 +19,7 @@ func TestNoticesFollowWhatIsLinked(t *testing.T) {
 		}
 		for part, want := range map[string]bool{
 			"==== github.com/spf13/cobra v": true, "Apache License": true, "preact": true,
-			"/mousetrap v": mousetrap, "rogpeppe/go-internal": false,
+			"/mousetrap v": mousetrap, "stretchr/testify": false,
 		} {
 			if strings.Contains(string(text), part) != want {
 				t.Errorf("%s: holding %q is not %t", goos, part, want)

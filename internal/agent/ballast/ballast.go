@@ -16,8 +16,10 @@ type Ballast struct {
 	chunks [][]byte
 }
 
+// MinimumHeap is the least heap goal at GOGC=100.
+const MinimumHeap = 4 << 20
+
 const (
-	minimumHeap    = 4 << 20       // at GOGC=100
 	profilerBuffer = 1<<20 + 1<<17 // samples and their labels
 	chunkSize      = 256 << 10
 )
@@ -34,8 +36,8 @@ func (b *Ballast) Held() uint64 {
 // fills the ballast the first time, since doing so earlier would cause a
 // collection. Then it moves a step at a time, to ride out single cycles' noise.
 func (b *Ballast) Trim(live, gogc uint64) {
-	// Alone, the room is minimumHeap*g - live. Here it is (live + held) * g.
-	want := minimumHeap - float64(live)*(1+100/float64(max(gogc, 1)))
+	// Alone, the room is MinimumHeap*g - live. Here it is (live + held) * g.
+	want := MinimumHeap - float64(live)*(1+100/float64(max(gogc, 1)))
 	if float64(b.Held()) > want+chunkSize && len(b.chunks) > 0 {
 		b.chunks[len(b.chunks)-1] = nil
 		b.chunks = b.chunks[:len(b.chunks)-1]

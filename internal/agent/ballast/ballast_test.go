@@ -7,7 +7,7 @@ func TestBallastRestoresTheRoomBetweenCollections(t *testing.T) {
 		b := Ballast{On: true}
 		b.Trim(live, 100)
 		// At GOGC=100 the room is as large as what is live, the ballast included.
-		if room, alone := live+b.Held(), minimumHeap-live; room+chunkSize < alone || room > alone+chunkSize {
+		if room, alone := live+b.Held(), MinimumHeap-live; room+chunkSize < alone || room > alone+chunkSize {
 			t.Errorf("with %d bytes live there is room for %d, and alone for %d", live, room, alone)
 		}
 	}

@@ -170,7 +170,7 @@ func (s *session) saveHeap(final bool) {
 }
 
 // smallHeap is a live heap that is not worth a snapshot of its own.
-const smallHeap = 2 * minimumHeap
+const smallHeap = 2 * ballast.MinimumHeap
 
 func (s *session) saveProfile(profile string, as ...string) {
 	if data, err := capture.Snapshot(profile); err == nil {
