@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +21,7 @@ import (
 // Building through an overlay, and not in a copy, keeps what git does not hold:
 // ignored generated files, a go.work above the repository, and replacements
 // that point outside it. Unchanged packages also stay in the build cache.
+// [Revision.Checkout] makes a copy where an overlay cannot do.
 type Revision struct {
 	Commit string
 	// Overlay makes the working tree look like the commit to the go command.
@@ -34,19 +37,32 @@ type Revision struct {
 // git commands that write nothing, not even to the index.
 func (t Tool) Revision(ctx context.Context, name string) (*Revision, error) {
 	up, err := git(t.Dir, "rev-parse", "--show-cdup").Output(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("cannot look for the revision %s: %w", name, err)
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("git is needed to read the revision %s, and is not on PATH", name)
+	} else if err != nil {
+		return nil, fmt.Errorf("git cannot look for the revision %s: %w", name, err)
 	}
 	r := &Revision{Overlay: Overlay{}, root: filepath.Join(t.Dir, strings.TrimSpace(string(up)))}
 	commit, err := git(r.root, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}").Output(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("git knows no revision %s here; in a shallow clone, fetch it first", name)
+		return nil, fmt.Errorf("git knows no revision %s here; %s", name, r.hint(ctx, name))
 	}
 	r.Commit = strings.TrimSpace(string(commit))
 	if err := r.hideUntracked(ctx); err != nil {
 		return nil, err
 	}
 	return r, r.restoreChanged(ctx)
+}
+
+// hint says how to come by a revision that git does not know.
+func (r *Revision) hint(ctx context.Context, name string) string {
+	if _, err := git(r.root, "rev-parse", "--verify", "--quiet", "origin/"+name+"^{commit}").Output(ctx); err == nil {
+		return "it does know origin/" + name
+	}
+	if out, _ := git(r.root, "rev-parse", "--is-shallow-repository").Output(ctx); string(out) == "true\n" {
+		return `this is a shallow clone, so fetch it first, as with "git fetch --deepen=50" or "git fetch origin BRANCH:BRANCH"`
+	}
+	return `"git log --oneline --all" lists those that it does`
 }
 
 func git(dir string, args ...string) proc.Command {
@@ -117,21 +133,4 @@ func readBlob(batch *bufio.Reader) ([]byte, error) {
 	data := make([]byte, size+1) // with a newline
 	_, err := io.ReadFull(batch, data)
 	return data[:size], err
-}
-
-// Export writes the commit's files under scratch, and returns a function that
-// gives the place there of a directory of the working tree.
-func (r *Revision) Export(ctx context.Context, scratch string) (locate func(dir string) string, err error) {
-	tree := filepath.Join(scratch, "tree")
-	for _, args := range [][]string{
-		{"read-tree", r.Commit},
-		{"checkout-index", "--all", "--prefix=" + filepath.ToSlash(tree) + "/"},
-	} {
-		cmd := git(r.root, slices.Concat([]string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"}, args)...)
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
-		if _, err := cmd.Output(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return func(dir string) string { return filepath.Join(tree, strings.TrimPrefix(dir, r.root)) }, nil
 }

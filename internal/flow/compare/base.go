@@ -43,9 +43,15 @@ func (r *benchRun) findBase(ctx context.Context, packages []*gotool.Package) (ba
 	case err != nil && isFile:
 		return nil, fmt.Errorf("%s is not a test binary; make one with \"go test -c\", or compare saved output with \"whet stat\"", r.Base)
 	case err != nil:
-		return nil, fmt.Errorf("--base %s is not a test binary or a build kept with --save, and %w", r.Base, err)
+		return nil, fmt.Errorf("--base %s is not a test binary or a build kept with --save, and %w\n"+
+			"A base needs no git if you run \"whet bench --save before\" ahead of a change, and \"whet bench --base before\" after it", r.Base, err)
 	}
-	b := &revisionBase{name: r.Base, Revision: revision, tool: r.Tool.WithOverlay(revision.Overlay), scratch: r.scratch}
+	checkout, err := revision.Checkout(ctx, r.Tool, r.scratch, r.Target.Patterns...)
+	if err != nil {
+		return nil, err
+	}
+	r.Tool = checkout.Head
+	b := &revisionBase{name: r.Base, Revision: revision, tool: checkout.Tool, place: checkout.Place, scratch: r.scratch}
 	if len(revision.Testdata) > 0 {
 		b.exported, err = revision.Export(ctx, r.scratch)
 	}
@@ -68,6 +74,7 @@ type revisionBase struct {
 	*gotool.Revision
 	name     string
 	tool     gotool.Tool
+	place    func(path string) string // where tool finds a path of the working tree
 	scratch  string
 	exported func(dir string) string // set if any testdata differs
 }
@@ -89,8 +96,12 @@ func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchma
 		return nil, fmt.Errorf("at the base, %w", err)
 	}
 	build := testsWithBenchmarks(b.tool, old[0], b.scratch)
+	if build == nil {
+		return nil, nil
+	}
 	// Old tests read their own testdata, where that has changed.
-	if build != nil && slices.ContainsFunc(b.Testdata, func(name string) bool { return strings.HasPrefix(name, pkg.Dir+string(filepath.Separator)) }) {
+	build.Dir = pkg.Dir
+	if slices.ContainsFunc(b.Testdata, func(name string) bool { return strings.HasPrefix(name, pkg.Dir+string(filepath.Separator)) }) {
 		build.Dir = b.exported(pkg.Dir)
 	}
 	return build, nil
@@ -108,13 +119,19 @@ func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *b
 	if b.lacks(pkg) {
 		return nil
 	}
-	tool := b.tool.WithOverlay(nil)
-	for name := range tool.Overlay {
+	tests := gotool.Overlay{}
+	for name := range b.Overlay {
 		if filepath.Dir(name) == pkg.Dir && strings.HasSuffix(name, "_test.go") {
-			delete(tool.Overlay, name)
+			tests[b.place(name)], _ = os.ReadFile(name) // nil hides one that has gone
 		}
 	}
-	return benchmark.TestsThatCompile(ctx, tool, pkg, b.scratch)
+	placed := *pkg
+	placed.Dir = b.place(pkg.Dir)
+	build := benchmark.TestsThatCompile(ctx, b.tool.WithOverlay(tests), &placed, b.scratch)
+	if build != nil {
+		build.Dir = pkg.Dir
+	}
+	return build
 }
 
 // A builtBase is a base whose test binaries exist already.

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/read/optlog"
 )
 
@@ -28,11 +31,22 @@ func changesSince(ctx context.Context, request Request, selected *selection, cur
 	if err != nil {
 		return nil, err
 	}
-	request.Tool, request.Assembly = request.Tool.WithOverlay(revision.Overlay), false
+	scratch, err := os.MkdirTemp("", "whet-base-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	checkout, err := revision.Checkout(ctx, request.Tool, scratch, selected.patterns...)
+	if err != nil {
+		return nil, err
+	}
+	request.Tool, request.Assembly = checkout.Tool, false
 	existing := &selection{}
 	for _, pattern := range selected.patterns {
+		pattern = checkout.Place(pattern)
 		// A package that cannot be found is new, and so are all its decisions.
-		if _, broken := errors.AsType[*gotool.BuildError](existing.include(ctx, request.Tool, pattern, part{})); broken {
+		err := existing.include(ctx, request.Tool, pattern, part{})
+		if errors.As(err, new(*gotool.BuildError)) || errors.As(err, new(*proc.Failure)) {
 			existing.patterns = append(existing.patterns, pattern) // so that compiling says why
 		}
 	}
@@ -41,6 +55,9 @@ func changesSince(ctx context.Context, request Request, selected *selection, cur
 		if base, err = compile(ctx, request, existing); err != nil {
 			return nil, fmt.Errorf("at %s, %w", request.Base, err)
 		}
+	}
+	for i, d := range base.decisions {
+		base.decisions[i].File = filepath.ToSlash(checkout.Origin(d.File))
 	}
 	return compare(base, current, request.Kinds), nil
 }
