@@ -35,8 +35,7 @@ func cgoLoop(p *pass) {
 			c = fn.Parent()
 		}
 		if p.repeated(c) {
-			// Not advise, which is silent in generated files.
-			p.driver.Report(diagnostic(c.Node(), kindCgo, "C."+name+" is called in a loop, and each call switches stacks and tells the scheduler", nil))
+			p.advise(c.Node(), kindCgo, "C."+name+" is called in a loop, and each call switches stacks and tells the scheduler")
 		}
 	}
 }

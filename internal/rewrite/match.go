@@ -68,7 +68,7 @@ func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnos
 		File: at.Filename, Line: at.Line, Column: at.Column,
 		Function: functionName(declarationAt(pkg, d.Pos)),
 		Source:   source.Line(text(at.Filename), at.Line),
-		Reason:   d.Message, Advice: strings.Join(strings.Fields(advice), " "),
+		Reason:   fromCgo(d.Message), Advice: strings.Join(strings.Fields(advice), " "),
 	}
 	for _, r := range d.Related {
 		m.Cost = append(m.Cost, spanOf(pkg.Fset, r.Pos, r.End))
@@ -77,12 +77,20 @@ func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnos
 		return m
 	}
 	fix := d.SuggestedFixes[0]
-	m.Advice, m.edits = fix.Message, make(map[string]fileEdit)
+	m.Advice, m.edits = fromCgo(fix.Message), make(map[string]fileEdit)
 	for _, e := range fix.TextEdits {
 		file := pkg.Fset.File(e.Pos)
+		name := file.Name()
 		edit := udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), New: string(e.NewText)}
-		if edits := m.edits[file.Name()].edits; !slices.Contains(edits, edit) {
-			m.edits[file.Name()] = fileEdit{text(file.Name()), append(edits, edit)}
+		if translated := text(name); byCgo(translated) {
+			var ok bool
+			if name, edit, ok = untranslate(file, edit, translated, text); !ok {
+				m.edits, m.Reach = nil, nil // a person can still follow the advice
+				return m
+			}
+		}
+		if edits := m.edits[name].edits; !slices.Contains(edits, edit) {
+			m.edits[name] = fileEdit{text(name), append(edits, edit)}
 		}
 		if decl := declarationAt(pkg, e.Pos); decl != nil {
 			m.Reach = append(m.Reach, spanOf(pkg.Fset, decl.Pos(), decl.End()))

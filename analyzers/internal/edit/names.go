@@ -82,7 +82,7 @@ func (f *Fix) addImport(file *ast.File, quoted string) {
 	var first *ast.GenDecl
 	for _, decl := range file.Decls {
 		decl, ok := decl.(*ast.GenDecl)
-		if !ok || decl.Tok != token.IMPORT || len(decl.Specs) == 0 {
+		if !ok || decl.Tok != token.IMPORT || len(decl.Specs) == 0 || standsForC(decl.Specs[0].(*ast.ImportSpec)) {
 			continue
 		}
 		if first == nil {
@@ -101,6 +101,12 @@ func (f *Fix) addImport(file *ast.File, quoted string) {
 	}
 	// The package clause may be followed by a comment, so start on the next line.
 	f.Insert(f.pkg.Fset.File(file.Package).LineStart(f.line(file.Name.End())+1), "\nimport "+quoted+"\n")
+}
+
+// standsForC reports whether spec may be what cgo makes of import "C", which
+// must stay alone beneath its preamble.
+func standsForC(spec *ast.ImportSpec) bool {
+	return spec.Name != nil && spec.Name.Name == "_" && spec.Path.Value == `"unsafe"`
 }
 
 func (f *Fix) addSpec(decl *ast.GenDecl, before *ast.ImportSpec, quoted string) {
