@@ -35,6 +35,13 @@ type Module struct {
 // HasTests reports whether the package has test files.
 func (p *Package) HasTests() bool { return len(p.TestGoFiles)+len(p.XTestGoFiles) > 0 }
 
+// Local reports whether the package is in the workspace, or in a module that
+// is replaced by a directory and not vendored from there.
+func (p *Package) Local() bool {
+	m := p.Module
+	return m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "" && !strings.Contains(filepath.ToSlash(p.Dir), "/vendor/"))
+}
+
 // Files returns the absolute names of the package's Go files, without tests.
 func (p *Package) Files() []string { return p.absolute(p.GoFiles, p.CgoFiles) }
 

@@ -54,10 +54,7 @@ func trimmedDir(pkg *gotool.Package) string {
 // isOwn reports whether the user can be expected to change pkg: it is in the
 // workspace, in a module replaced by a directory, or part of what they named.
 func isOwn(pkg *gotool.Package, targets []*gotool.Package) bool {
-	if m := pkg.Module; m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "" && !strings.Contains(filepath.ToSlash(pkg.Dir), "/vendor/")) {
-		return true
-	}
-	return slices.ContainsFunc(targets, func(target *gotool.Package) bool {
+	return pkg.Local() || slices.ContainsFunc(targets, func(target *gotool.Package) bool {
 		return within(target.Dir, pkg.Dir) && pkg.Module == nil && pkg.Goroot == target.Goroot ||
 			pkg.Module != nil && target.Module != nil && pkg.Module.Path == target.Module.Path
 	})

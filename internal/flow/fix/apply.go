@@ -19,20 +19,24 @@ func (l *lab) find(ctx context.Context, p rewrite.Patch) ([]rewrite.Match, error
 	if l.found != nil && l.found.patch.Equal(p) {
 		return l.found.matches, nil
 	}
-	scope := rewrite.Scope{Tool: l.Tool, Disable: l.Disable}
+	patterns := map[bool][]string{} // go cannot be given files and packages at once
 	for _, pkg := range l.workspace.linked(!l.Target.IsProgram()) {
 		if len(pkg.Files()) > 0 {
-			scope.Patterns = append(scope.Patterns, pkg.BuildArgs()...)
+			patterns[pkg.NamedByFiles()] = append(patterns[pkg.NamedByFiles()], pkg.BuildArgs()...)
 		}
 	}
-	if len(scope.Patterns) == 0 {
-		return nil, nil // the benchmarks are of other people's code
-	}
-	matches, err := rewrite.Find(ctx, scope, p)
-	if errors.As(err, new(*rewrite.RuleError)) && !errors.As(err, new(*rewrite.BrokenError)) {
-		l.warnings.add("rule-failed", "%v", err)
-	} else if err != nil {
-		return nil, err
+	var matches []rewrite.Match
+	for _, byFiles := range []bool{true, false} {
+		if len(patterns[byFiles]) == 0 {
+			continue
+		}
+		some, err := rewrite.Find(ctx, rewrite.Scope{Tool: l.Tool, Patterns: patterns[byFiles], Disable: l.Disable}, p)
+		if errors.As(err, new(*rewrite.RuleError)) && !errors.As(err, new(*rewrite.BrokenError)) {
+			l.warnings.add("rule-failed", "%v", err)
+		} else if err != nil {
+			return nil, err
+		}
+		matches = append(matches, some...)
 	}
 	l.found = &found{p, matches}
 	return matches, nil

@@ -14,7 +14,7 @@ import (
 )
 
 // A workspace holds the packages that the user may edit: those of the main
-// modules, and the target's own.
+// modules and of modules replaced by a directory, and the target's own.
 type workspace struct {
 	packages []*gotool.Package
 	targets  []*gotool.Package
@@ -31,17 +31,17 @@ func loadWorkspace(ctx context.Context, tool gotool.Tool, target gotool.Target) 
 			return nil, fmt.Errorf("%s is in the module cache, which cannot be changed; run whet fix in a clone of it", pkg.ImportPath)
 		}
 	}
-	if !slices.ContainsFunc(targets, func(pkg *gotool.Package) bool { return pkg.Module != nil && pkg.Module.Main }) {
+	if !slices.ContainsFunc(targets, (*gotool.Package).Local) && !targets[0].NamedByFiles() {
 		return w, nil
 	}
-	modules, err := tool.Command("list", "-m", "-f", "{{.Dir}}").Output(ctx)
-	if err != nil {
-		return nil, err
+	modules, err := localModules(ctx, tool, target)
+	if err != nil || len(modules) == 0 {
+		return w, err
 	}
 	// With -e, a broken package elsewhere in the module does not stop the job.
 	args := []string{"-e", "-json=ImportPath,Name,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,TestImports,XTestImports"}
-	for dir := range strings.Lines(string(modules)) {
-		args = append(args, filepath.Join(strings.TrimSpace(dir), "..."))
+	for _, dir := range modules {
+		args = append(args, filepath.Join(dir, "..."))
 	}
 	out, err := tool.Output(ctx, "list", args...)
 	if err != nil {
@@ -57,6 +57,30 @@ func loadWorkspace(ctx context.Context, tool gotool.Tool, target gotool.Target) 
 		}
 	}
 	return w, nil
+}
+
+// localModules returns the directories of the main modules, and of the replaced
+// ones that the target is built from.
+func localModules(ctx context.Context, tool gotool.Tool, target gotool.Target) ([]string, error) {
+	deps, err := tool.ListDeps(ctx, !target.IsProgram(), target.Patterns...)
+	if err != nil {
+		return nil, err
+	}
+	var dirs []string
+	for _, pkg := range deps {
+		if pkg.Local() {
+			dirs = append(dirs, pkg.Module.Dir)
+		}
+	}
+	if len(dirs) == 0 {
+		return nil, nil
+	}
+	main, err := tool.Command("list", "-m", "-f", "{{.Dir}}").Output(ctx)
+	for dir := range strings.Lines(string(main)) {
+		dirs = append(dirs, strings.TrimSpace(dir))
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs), err
 }
 
 func (w *workspace) find(importPath string) *gotool.Package {
