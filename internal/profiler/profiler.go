@@ -185,7 +185,8 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	if err != nil {
 		return outcome, err
 	}
-	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped, NsPerOp: output.nsPerOp()}
+	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped,
+		Terminal: outcome.Terminal, NsPerOp: output.nsPerOp()}
 	if err := r.gather(j, p, &process, got); err != nil {
 		return outcome, err
 	}

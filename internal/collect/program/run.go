@@ -19,6 +19,7 @@ type Outcome struct {
 	Exit        proc.Exit
 	Stopped     bool           // whet stopped it at the time limit
 	Interrupted syscall.Signal // the first signal that whet received meanwhile, or 0
+	Terminal    time.Duration  // about how long it was blocked on a terminal
 }
 
 const (
@@ -61,10 +62,11 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 	s := supervisor{process: process, log: filepath.Join(plan.Dir, protocol.SignalsFile), done: make(chan struct{}), stop: b.Stop}
 	supervised := make(chan Outcome)
 	go func() { supervised <- s.watch(signals, limit) }()
+	terminal := proc.WatchTerminal(process.Pid())
 	exit, err := process.Wait()
 	close(s.done)
 	outcome := <-supervised
-	outcome.Exit = exit
+	outcome.Exit, outcome.Terminal = exit, terminal()
 	return outcome, err
 }
 

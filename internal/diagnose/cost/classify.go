@@ -36,6 +36,8 @@ type charge struct {
 	transfer transfer
 	network  bool // the transfer is on a connection
 	malloc   bool
+	setUp    bool    // a library was building its tables
+	startUp  bool    // a package was being initialised
 	service  service // with no place, the runtime did this on its own stack
 }
 
@@ -107,6 +109,8 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 			break
 		}
 	}
+	// The runtime's frames are the outermost few.
+	ch.startUp = slices.ContainsFunc(stack[max(at, len(stack)-4):], func(id stacks.FrameID) bool { return c.frames[id].Function == "runtime.doInit1" })
 	beneath := stack[:at]
 	var bulk, growsMap, inRuntime bool
 	for _, id := range slices.Backward(beneath) {
@@ -128,7 +132,7 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 		}
 		inRuntime = inRuntime || sig.primitive && source.Symbol(f.Function).Runtime() && !strings.Contains(f.Function, "syscall")
 		bulk, growsMap, ch.malloc = bulk || sig.bulk, growsMap || sig.growsMap, ch.malloc || sig.malloc
-		ch.transfer = max(ch.transfer, sig.transfer)
+		ch.transfer, ch.setUp = max(ch.transfer, sig.transfer), ch.setUp || sig.setUp
 		ch.network = ch.network || strings.HasPrefix(f.Function, "net.")
 	}
 	switch {

@@ -25,6 +25,25 @@ type account struct {
 	hosts     tally[place]
 	transfers tally[transfer]
 	network   float64
+
+	setUp, startUp portion // of the charges that are so marked
+}
+
+// A portion is a part of an account's CPU time and allocated bytes.
+type portion struct{ cpu, bytes float64 }
+
+func (p *portion) addIf(marked bool, f figures) {
+	if marked {
+		p.cpu, p.bytes = p.cpu+f.cpu, p.bytes+f.bytes
+	}
+}
+
+// of returns the portion as a share of a's time, in which the collector's goes by bytes.
+func (p portion) of(a *account) float64 {
+	if a.cpu+a.gc == 0 {
+		return ratio(p.bytes, a.bytes)
+	}
+	return (p.cpu + a.gc*ratio(p.bytes, a.bytes)) / (a.cpu + a.gc)
 }
 
 // mainWork returns the costliest kind other than plain computation, or "".
@@ -199,6 +218,8 @@ func (l *ledger) post(ch charge, f figures) *account {
 		}
 	}
 	a.add(f)
+	a.setUp.addIf(ch.setUp, f)
+	a.startUp.addIf(ch.startUp, f)
 	return a
 }
 

@@ -100,6 +100,9 @@ func (d *diagnoser) basis() string {
 	if untimed := d.untimed(); untimed > 0 {
 		basis += fmt.Sprintf("%s of untimed set-up is left out. ", unit.Duration(untimed))
 	}
+	if wall, _ := d.busyTime(); d.terminalTime() > wall/3 {
+		basis += fmt.Sprintf("The program waited about %s for the terminal. ", unit.Duration(d.terminalTime()))
+	}
 	return basis[:max(len(basis)-1, 0)]
 }
 
@@ -126,7 +129,18 @@ func (d *diagnoser) busyTime() (wall, cpu time.Duration) {
 
 func (d *diagnoser) mostlyWaited() bool {
 	wall, cpu := d.busyTime()
-	return wall >= 100*time.Millisecond && cpu < wall/3
+	return wall >= 100*time.Millisecond && cpu < wall/3 && d.terminalTime() < (wall-cpu)/2
+}
+
+// terminalTime returns the time spent on a person's typing or a screen's pace,
+// which is no fault of the program's.
+func (d *diagnoser) terminalTime() (total time.Duration) {
+	if d.summary != nil {
+		for _, p := range d.summary.Processes {
+			total += p.Terminal
+		}
+	}
+	return total
 }
 
 func (d *diagnoser) doubts() []finding.Warning {

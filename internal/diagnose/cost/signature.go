@@ -15,6 +15,7 @@ type signature struct {
 	malloc    bool         // the allocator
 	growsMap  bool
 	bulk      bool     // it moves data in large pieces
+	setUp     bool     // it builds tables that later calls could reuse
 	transfer  transfer // the system call beneath it moves data
 	service   service
 }
@@ -40,7 +41,7 @@ func signatureOf(function string) signature {
 	if symbol.Runtime() || pkg == "" || pkg == "internal/bytealg" || strings.HasPrefix(function, "type:") {
 		return runtimeSignature(pkg, name)
 	}
-	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), transfer: transferOf(pkg, name)}
+	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), setUp: isSetUp(pkg, name), transfer: transferOf(pkg, name)}
 }
 
 func hasPrefix(name string, prefixes ...string) bool {
@@ -145,6 +146,11 @@ func isBulk(pkg, name string) bool {
 		return oneOf(name, "Buffer.ReadFrom")
 	}
 	return pkg == "net/http"
+}
+
+func isSetUp(pkg, name string) bool {
+	return pkg == "strings" && oneOf(name, "NewReplacer", "Replacer.buildOnce") ||
+		strings.HasPrefix(pkg, "compress/") && hasPrefix(name, "NewWriter", "NewReader")
 }
 
 // isLock reports whether a function takes or releases a lock.

@@ -17,6 +17,18 @@ import (
 type words struct{ title, reason, advice string }
 
 func (d *diagnoser) words(c *cause) words {
+	w := d.kindWords(c)
+	if a := c.lead(); a.startUp.of(a) > 0.9 && c.kind != finding.RetainedMemory {
+		if c.kind == finding.RegexpCompile || a.callee != "" {
+			w.reason = fmt.Sprintf("The time is in %s.", calleeName(a))
+		}
+		w.reason += " This runs while packages are initialised, so every start of the program pays for it."
+		w.advice = "Put it off until it is first needed, as with sync.OnceValue, or generate the result ahead of time."
+	}
+	return w
+}
+
+func (d *diagnoser) kindWords(c *cause) words {
 	a := c.lead()
 	var w words
 	switch c.kind {
@@ -264,10 +276,14 @@ func libraryAdvice(a *account) string {
 		advice = "For a small whole power, multiply."
 	case oneOf(name, "time.Now", "time.Since"):
 		advice = "Read the clock once for a batch of work."
-	case strings.HasPrefix(name, "strings.Replacer."), name == "strings.NewReplacer":
+	case a.setUp.of(a) >= dominantShare && strings.HasPrefix(name, "strings."):
 		advice = "A Replacer builds its tables on first use, so make it once and keep it."
-	case hasPrefix(name, "gzip.", "flate.", "zlib.", "png."):
-		advice = "Choose a faster compression level, and reuse writers with Reset where the package has it."
+	case a.setUp.of(a) >= dominantShare:
+		advice = "Much of this is setting up a new compressor or decompressor. Keep one, or a sync.Pool of them, and call Reset for each stream."
+	case name == "strings.Replacer.Replace":
+		advice = "Skip text that needs no change, as with strings.ContainsAny, or have the Replacer's WriteString write straight to the output."
+	case hasPrefix(name, "gzip.Writer.", "flate.Writer.", "zlib.Writer.", "png.Encode"):
+		advice = "Choose a faster compression level, or compress less."
 	case hasPrefix(name, "runtime.Caller", "runtime.Stack", "debug.Stack"):
 		advice = "Walking the stack is slow. Do it only when the result is shown."
 	}

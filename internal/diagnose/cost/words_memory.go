@@ -102,7 +102,7 @@ func allocationAdvice(a *account) string {
 	pkg, function, _ := strings.Cut(name, ".")
 	switch {
 	case splits(name):
-		return fmt.Sprintf("Range over %s.%sSeq, which allocates nothing, or use %[1]s.Cut for the first piece.", pkg, strings.TrimSuffix(function, "N"))
+		return fmt.Sprintf("If the slice is not kept, range over %s.%sSeq (Go 1.24), which allocates nothing, or use %[1]s.Cut for the first piece.", pkg, strings.TrimSuffix(function, "N"))
 	case oneOf(pkg, "strings", "bytes") && oneOf(function, "ToLower", "ToUpper"):
 		return "Convert each string once and keep it. For a comparison, EqualFold allocates nothing, though it differs on a few Unicode letters."
 	case pkg == "strconv" && hasPrefix(function, "Itoa", "Format", "Quote"):
@@ -113,7 +113,7 @@ func allocationAdvice(a *account) string {
 		return "Scanner.Bytes and Reader.ReadSlice return the line without copying it; copy only what you keep."
 	case hasPrefix(function, "NewReader", "NewWriter"):
 		return "Keep one and call its Reset method for each stream."
-	case hasPrefix(name, "strings.NewReplacer", "strings.Replacer.", "regexp."):
+	case a.setUp.of(a) >= dominantShare, hasPrefix(name, "strings.Replacer.", "regexp."):
 		return libraryAdvice(a)
 	}
 	return ""

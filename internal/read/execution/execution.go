@@ -69,6 +69,9 @@ type Process struct {
 	Stopped   bool            `json:"stopped,omitempty"` // by whet, at a time limit
 	Runtime   protocol.Report `json:"runtime"`           // zero if the agent wrote nothing
 
+	// Terminal is about how long it was blocked in reading or writing a terminal.
+	Terminal time.Duration `json:"terminal_ns,omitempty"`
+
 	// NsPerOp is the time that a benchmark reported, or 0.
 	NsPerOp float64 `json:"ns_per_op,omitempty"`
 

@@ -1,0 +1,66 @@
+package cost_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/read/stacks"
+	"github.com/whet/whet/internal/source"
+)
+
+// sampled returns a CPU profile of stacks, each written caller first, that cost a second each.
+func sampled(chains ...string) madeUp {
+	b := stacks.NewBuilder(stacks.Header{Types: []stacks.ValueType{{Name: "samples", Unit: "count"}, {Name: "cpu", Unit: "nanoseconds"}}})
+	for _, chain := range chains {
+		var stack []stacks.FrameID
+		for function := range strings.FieldsSeq(chain) {
+			file := source.Symbol(function).Package() + "/file.go"
+			if strings.HasPrefix(function, "main.") {
+				file = "/app/main.go"
+			}
+			stack = append([]stacks.FrameID{b.Frame(stacks.Frame{Function: function, File: file, Line: 1})}, stack...)
+		}
+		b.Add(stack, []int64{250, 1e9})
+	}
+	return madeUp{execution.CPU: b}
+}
+
+func TestAdviceFollowsTheEvidence(t *testing.T) {
+	for _, tt := range []struct{ stack, says, never string }{
+		{"main.f strings.(*Replacer).Replace strings.(*genericReplacer).lookup", "needs no change", "once"},
+		{"main.f strings.(*Replacer).Replace sync.(*Once).Do strings.(*Replacer).buildOnce", "make it once", "no change"},
+		{"main.f compress/gzip.(*Writer).Write compress/flate.NewWriter", "call Reset", "level"},
+		{"main.f compress/gzip.(*Writer).Write compress/flate.(*compressor).deflate", "faster compression level", "Reset"},
+		{"main.f compress/gzip.(*Reader).Read compress/flate.(*decompressor).Read", "less often", "level"},
+		{"runtime.main runtime.doInit runtime.doInit1 main.init regexp.MustCompile", "first needed", "every call"},
+	} {
+		d := diagnose(t, sampled(tt.stack))
+		if expect(t, d, tt.says); len(d.Findings) > 0 && strings.Contains(describe(d.Findings[0]), tt.never) {
+			t.Errorf("%s: %s", tt.stack, describe(d.Findings[0]))
+		}
+	}
+}
+
+type summarised struct {
+	madeUp
+	process execution.Process
+}
+
+func (s summarised) Summary() *execution.Summary {
+	return &execution.Summary{Processes: []execution.Process{s.process}}
+}
+
+func TestWaitingForATerminalIsNoFault(t *testing.T) {
+	exit := proc.Exit{Usage: proc.Usage{Wall: 10 * time.Second, User: time.Second}}
+	d := diagnose(t, summarised{sampled("main.f"), execution.Process{Exit: exit, Terminal: 8 * time.Second}})
+	if len(d.Warnings) > 0 || !strings.Contains(d.Basis, "for the terminal") {
+		t.Errorf("got %+v", d)
+	}
+	d = diagnose(t, summarised{sampled("main.f"), execution.Process{Exit: exit, Terminal: time.Second}})
+	if len(d.Warnings) != 1 || d.Warnings[0].Kind != "mostly-waiting" {
+		t.Errorf("got %+v", d)
+	}
+}
