@@ -45,7 +45,7 @@ func (r *Revision) Checkout(ctx context.Context, t Tool, scratch string, pattern
 		return c, err
 	}
 	if filepath.IsAbs(t.Env.GOWORK) && move(t.Env.GOWORK, r.root, scratch) == t.Env.GOWORK {
-		return c, fmt.Errorf("C files or vendored modules differ at %s, so it must be built in a copy, where %s does not apply; set GOWORK=off", r.Commit[:12], t.Env.GOWORK)
+		return c, fmt.Errorf("at %s C files or vendored modules differ, so it must be built in a copy, where %s does not apply; set GOWORK=off", r.Commit[:12], t.Env.GOWORK)
 	}
 	if c.tree, err = r.export(ctx, scratch); err != nil {
 		return c, err
