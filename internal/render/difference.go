@@ -50,7 +50,8 @@ func (p *Printer) Difference(d query.Difference, limit int) {
 	}
 	for i, line := range d.Lines {
 		if i == limit && limit > 0 {
-			p.Printf("\n%s\n", p.Styled(Faint, fmt.Sprintf("%d more; --json has them all", len(d.Lines)-limit)))
+			p.Printf("\n")
+			p.more(len(d.Lines) - limit)
 			break
 		}
 		number := fmt.Sprintf("%d. ", i+1)

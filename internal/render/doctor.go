@@ -18,7 +18,7 @@ func (p *Printer) Doctor(r *doctor.Report) {
 	if m := r.Resolution; m != nil {
 		p.Printf("\nThe smallest change that whet bench resolves here in %s is about %s.\n",
 			unit.Duration(m.Budget), p.Styled(Bold, unit.Percent(m.Smallest)))
-		p.Printf("Meanwhile the same code ranged over %s, which runs that are not paired could take for a change.\n", unit.Percent(m.Drift))
+		p.Paragraph("", "Meanwhile the same code ranged over "+unit.Percent(m.Drift)+", which runs that are not paired could take for a change.")
 	}
 	heading := "\nTo quieten this machine (whet has changed nothing):\n"
 	for _, c := range r.Checks {

@@ -76,7 +76,7 @@ func (p *Printer) rankedDecisions(r *explain.Result) {
 		p.Printf("No %s was measured on a line that has such a decision.\n", Clean(r.Profile.Type))
 		return
 	}
-	p.Printf("Decisions by the %s measured on their lines, which is the most that changing them could save.\n", Clean(r.Profile.Type))
+	p.Paragraph("", "Decisions by the "+r.Profile.Type+" measured on their lines, which is the most that changing them could save.")
 	for _, d := range r.Shown {
 		p.decisionEntry(p.Styled(Bold, fmt.Sprintf("%s (%s)", r.Profile.Format(d.Measured), unit.Percent(d.Share))), d)
 	}

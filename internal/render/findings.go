@@ -7,8 +7,8 @@ import (
 	"github.com/whet/whet/internal/finding"
 )
 
-// Findings writes a numbered list: each cost with its line, why, and what to do.
-func (p *Printer) Findings(findings []finding.Finding) {
+// findings writes a numbered list: each cost with its line, why, and what to do.
+func (p *Printer) findings(findings []finding.Finding) {
 	for i, f := range findings {
 		number := fmt.Sprintf("%d. ", i+1)
 		indent := strings.Repeat(" ", len(number))

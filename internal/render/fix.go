@@ -36,7 +36,7 @@ func (p *Printer) Fix(r *fix.Report) {
 	}
 	if len(r.Remaining) > 0 {
 		p.Printf("\n%s\n", p.Styled(Bold, "What still costs:"))
-		p.Findings(r.Remaining)
+		p.findings(r.Remaining)
 	}
 	if r.Patch != "" {
 		p.Printf("\n")
@@ -45,6 +45,7 @@ func (p *Printer) Fix(r *fix.Report) {
 	} else if len(r.Remaining) > 0 {
 		p.Printf("\nTo prove a change of your own, give its diff to whet fix --patch.\n")
 	}
+	p.Stored(r.Run)
 }
 
 func (p *Printer) measurements(measured []fix.Measurement) {

@@ -9,8 +9,8 @@ import (
 	"github.com/whet/whet/internal/unit"
 )
 
-// Heap writes the garbage collector's figures.
-func (p *Printer) Heap(s *heap.Summary) {
+// heap writes the garbage collector's figures.
+func (p *Printer) heap(s *heap.Summary) {
 	if s.Cycles == 0 {
 		p.heading("GC", "no collections")
 	} else {
@@ -57,7 +57,7 @@ func (p *Printer) collections(s *heap.Summary) {
 		sizes += ", limit " + unit.Bytes(s.Limit)
 	}
 	if trend := heapTrend(s); trend != "" {
-		sizes += "; " + p.Styled(Caution, trend)
+		sizes += "; " + trend
 	}
 	p.field("heap", "%s", sizes)
 }
@@ -75,7 +75,7 @@ func heapTrend(s *heap.Summary) string {
 }
 
 func (p *Printer) field(name, format string, args ...any) {
-	p.Printf("  %s  %s\n", p.Styled(Faint, fmt.Sprintf("%-10s", name)), fmt.Sprintf(format, args...))
+	p.Labelled(Faint, fmt.Sprintf("  %-11s", name), fmt.Sprintf(format, args...))
 }
 
 func (p *Printer) processes(processes []heap.Summary) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -86,25 +87,70 @@ func (p *Printer) Position(file string, line int) string {
 // Paragraph writes indented text. On a terminal it is wrapped between words; in
 // a pipe it stays on one line, where grep finds it whole.
 func (p *Printer) Paragraph(indent, text string) {
-	const readableWidth = 100
-	limit := min(p.width, readableWidth) - len(indent)
-	line := ""
-	for word := range strings.FieldsSeq(Clean(text)) {
-		if p.Terminal() && line != "" && utf8.RuneCountInString(line+word) >= limit {
-			p.Printf("%s%s\n", indent, line[1:])
-			line = ""
-		}
-		line += " " + word
-	}
-	if line != "" {
-		p.Printf("%s%s\n", indent, line[1:])
+	if text = strings.Join(strings.Fields(Clean(text)), " "); text != "" {
+		p.Printf("%s%s\n", indent, p.wrap(len(indent), text))
 	}
 }
 
-// Warnings writes one line for each warning.
+// Labelled writes text after a label, and on a terminal wraps it clear of the
+// label. Any lines after its first are some program's output, and stay as they are.
+func (p *Printer) Labelled(style Style, label, text string) {
+	first, rest, more := strings.Cut(Clean(text), "\n")
+	p.Printf("%s %s\n", p.Styled(style, label), p.wrap(utf8.RuneCountInString(label)+1, first))
+	if more {
+		p.Printf("%s\n", rest)
+	}
+}
+
+// wrap breaks a line, which starts after a margin, to fit the terminal.
+func (p *Printer) wrap(margin int, line string) string {
+	if !p.Terminal() {
+		return line
+	}
+	const readableWidth = 100
+	var out strings.Builder
+	column := margin
+	for i, word := range strings.Split(line, " ") {
+		width := utf8.RuneCountInString(word)
+		if i > 0 && column+1+width > min(p.width, readableWidth) {
+			out.WriteString("\n" + strings.Repeat(" ", margin))
+			column = margin
+		} else if i > 0 {
+			out.WriteByte(' ')
+			column++
+		}
+		out.WriteString(word)
+		column += width
+	}
+	return out.String()
+}
+
+// Warnings writes each warning.
 func (p *Printer) Warnings(warnings []finding.Warning) {
 	for _, w := range warnings {
-		p.Printf("%s %s\n", p.Styled(Caution, "warning:"), Clean(w.Message))
+		p.Labelled(Caution, "warning:", w.Message)
+	}
+}
+
+// Stored ends a result with the id of the run in dir, which is "" if there is none.
+func (p *Printer) Stored(dir string) {
+	if dir != "" {
+		p.Printf("\n%s\n", Clean(storedAs(dir)))
+	}
+}
+
+func storedAs(dir string) string { return "Stored as " + filepath.Base(dir) + "." }
+
+// heading starts a section of a result.
+func (p *Printer) heading(title, text string) {
+	p.Printf("\n")
+	p.Labelled(Bold, title+":", text)
+}
+
+// more ends a list of which some was left out.
+func (p *Printer) more(left int) {
+	if left > 0 {
+		p.Printf("%s\n", p.Styled(Faint, fmt.Sprintf("%d more left out; --json shows all", left)))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/whet/whet/internal/finding"
 )
 
 func TestJSONHasNoNullLists(t *testing.T) {
@@ -37,6 +39,21 @@ func TestTerminalWrapsAndErases(t *testing.T) {
 	p.Paragraph("  ", "one two three four \x1b[2J")
 	if got, want := out.String(), "whet: building \r\x1b[K  one two three\n  four \uFFFD[2J\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWarningsAndFiguresWrapClearOfTheirLabels(t *testing.T) {
+	for width, want := range map[int]string{
+		0:  "warning: one two three four\n    output as it was\n  memory      1 B live + 2 B stacks\n",
+		24: "warning: one two three\n         four\n    output as it was\n  memory      1 B live +\n              2 B stacks\n",
+	} {
+		var out bytes.Buffer
+		p := &Printer{w: &out, width: width}
+		p.Warnings([]finding.Warning{{Message: "one two three four\n    output as it was"}})
+		p.field("memory", "1 B live + 2 B stacks")
+		if out.String() != want {
+			t.Errorf("at width %d, got\n%swant\n%s", width, &out, want)
+		}
 	}
 }
 

@@ -29,26 +29,26 @@ func (p *Printer) Report(r inspect.Report) {
 	}
 	p.Printf("\n")
 	if r.Trace != nil {
-		p.TraceHeadline(r.Trace)
+		p.traceHeadline(r.Trace)
 	}
 	if r.Verdict != "" {
 		p.Printf("\n")
 		p.Paragraph("", r.Verdict)
 	}
-	p.Findings(r.Findings)
+	p.findings(r.Findings)
 	if r.Trace != nil {
-		p.TraceDetails(r.Trace)
+		p.traceDetails(r.Trace)
 	}
 	if r.GC != nil && (r.GC.Cycles > 0 || r.Trace != nil) {
-		p.Heap(r.GC)
+		p.heap(r.GC)
 	}
 
 	footer := r.Basis
 	if r.Omitted > 0 {
 		footer += fmt.Sprintf(" --findings 0 shows %d more.", r.Omitted)
 	}
-	if r.RunID != "" {
-		footer += fmt.Sprintf(" Stored as %s.", r.RunID)
+	if r.Run != "" {
+		footer += " " + storedAs(r.Run)
 	}
 	if footer != "" {
 		p.Printf("\n")

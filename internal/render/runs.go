@@ -21,7 +21,7 @@ func (p *Printer) Runs(entries []runs.Entry) {
 // RemovedRuns says which runs were deleted.
 func (p *Printer) RemovedRuns(entries []runs.Entry) {
 	for _, e := range entries {
-		p.Printf("removed %s\n", Clean(e.ID))
+		p.Printf("Removed %s.\n", Clean(e.ID))
 	}
 	if len(entries) == 0 {
 		p.Printf("Nothing to remove.\n")

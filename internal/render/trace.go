@@ -13,8 +13,8 @@ import (
 // shownRows is how many goroutine groups, tasks or regions the text lists.
 const shownRows = 8
 
-// TraceHeadline writes how much of the machine a trace used, and when.
-func (p *Printer) TraceHeadline(s *concurrency.Summary) {
+// traceHeadline writes how much of the machine a trace used, and when.
+func (p *Printer) traceHeadline(s *concurrency.Summary) {
 	p.Printf("trace: %s, %.1f of %s in use, %s serial, %s idle\n",
 		unit.Duration(s.Duration), s.Parallelism, unit.Plural(s.Procs, "core"), unit.Percent(s.SerialShare), unit.Percent(s.IdleShare))
 	var bars strings.Builder
@@ -30,8 +30,8 @@ func bar(height float64) rune {
 	return blocks[min(max(int(height*8+0.5), 0), 8)]
 }
 
-// TraceDetails writes where the goroutines of a trace spent their time.
-func (p *Printer) TraceDetails(s *concurrency.Summary) {
+// traceDetails writes where the goroutines of a trace spent their time.
+func (p *Printer) traceDetails(s *concurrency.Summary) {
 	p.heading("Goroutines", fmt.Sprintf("%s in all, at most %s at once, on %s",
 		unit.Count(s.Goroutines), unit.Count(s.PeakGoroutines), unit.Plural(s.Threads, "thread")))
 	groups := s.Groups[:min(len(s.Groups), shownRows)]
@@ -78,14 +78,4 @@ func (p *Printer) TraceDetails(s *concurrency.Summary) {
 
 func latencyRow(name string, l concurrency.Latency) []Cell {
 	return Cells(name, unit.Count(l.Count), unit.Duration(l.Total), unit.Duration(l.P50), unit.Duration(l.P90), unit.Duration(l.P99), unit.Duration(l.Max))
-}
-
-func (p *Printer) heading(title, text string) {
-	p.Printf("\n%s %s\n", p.Styled(Bold, title+":"), text)
-}
-
-func (p *Printer) more(left int) {
-	if left > 0 {
-		p.Printf("%s\n", p.Styled(Faint, fmt.Sprintf("and %d more, which --json lists", left)))
-	}
 }

@@ -52,6 +52,7 @@ func (p *Printer) Tuning(r *tune.Result) {
 	}
 	p.Printf("\n")
 	p.Table("lrrrrrl", []string{"setting", "time", "", "CPU", "", "peak memory", ""}, rows)
+	p.Stored(r.Run)
 }
 
 func (p *Printer) pgo(r *tune.PGO) {
@@ -66,7 +67,7 @@ func (p *Printer) pgo(r *tune.PGO) {
 	default:
 		text += "No gain was shown, so there is no default.pgo to keep."
 	}
-	p.Printf("%s %s\n", p.Styled(Bold, "PGO:"), Clean(text))
+	p.Labelled(Bold, "PGO:", text)
 }
 
 func tunedChange(c stats.Change) string {

@@ -54,14 +54,18 @@ func (page Page) Text(p *render.Printer) {
 	}
 	for _, lines := range page.notes {
 		if len(lines) > 0 {
-			p.Printf("%s%s\n", gap, render.Clean(strings.Join(lines, "\n")))
+			p.Printf("%s", gap)
 			gap = "\n"
+		}
+		for _, line := range lines {
+			p.Paragraph(line[:len(line)-len(strings.TrimLeft(line, " "))], line)
 		}
 	}
 	if origin := page.report.Origin; origin != nil {
 		p.Printf("\n%s\n", p.Styled(render.Bold, originTitle(origin)))
 		p.Difference(origin.CPU, originLines)
 	}
+	p.Stored(page.report.Run)
 }
 
 const originLines = 3
