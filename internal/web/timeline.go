@@ -1,25 +1,12 @@
 package web
 
 import (
-	"cmp"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/whet/whet/internal/lanes"
 )
-
-// number returns a parameter, or 0 if it is missing or not a whole number.
-func (q question) number(name string) int64 {
-	n, _ := strconv.ParseInt(q.params.Get(name), 10, 64)
-	return n
-}
-
-// count returns a parameter that has a default and a limit.
-func (q question) count(name string, usual, most int) int {
-	return int(min(cmp.Or(max(q.number(name), 0), int64(usual)), int64(most)))
-}
 
 func traced(answer func(*lanes.Index, question) (any, error)) func(*Site, question) (any, error) {
 	return func(_ *Site, q question) (any, error) {

@@ -6,10 +6,12 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/url"
+	"strconv"
 	"sync"
 
 	"github.com/whet/whet/internal/flow/dig"
@@ -114,6 +116,17 @@ type question struct {
 	ctx    context.Context
 	params url.Values
 	source *source
+}
+
+// number returns a parameter, or 0 if it is missing or not a whole number.
+func (q question) number(name string) int64 {
+	n, _ := strconv.ParseInt(q.params.Get(name), 10, 64)
+	return n
+}
+
+// count returns a parameter that has a default and a limit.
+func (q question) count(name string, usual, most int) int {
+	return int(min(cmp.Or(max(q.number(name), 0), int64(usual)), int64(most)))
 }
 
 // ask answers a question.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func (s *Session) compilerLogs(ctx context.Context, files []*locate.File) Logs {
 	for _, file := range files {
 		if file.Origin == locate.Stored && stored.Covers(file.Path) {
 			logs[file] = stored
-		} else if root := moduleRoot(file.Path); root != "" && s.finder.Editable(file) && (file.Origin != locate.Stored || !file.EditedSince(s.recorded())) {
+		} else if root := locate.ModuleRoot(file.Path); root != "" && s.finder.Editable(file) && (file.Origin != locate.Stored || !file.EditedSince(s.recorded())) {
 			byModule[root] = append(byModule[root], file)
 		} else {
 			logs[file] = nil
@@ -58,15 +57,6 @@ func (s *Session) compilerLogs(ctx context.Context, files []*locate.File) Logs {
 		}
 	}
 	return logs
-}
-
-func moduleRoot(file string) string {
-	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir
-		}
-	}
-	return ""
 }
 
 func (s *Session) compile(ctx context.Context, root string, files []*locate.File) (*optlog.Log, error) {

@@ -232,8 +232,33 @@ func (p page) tour(views ...string) {
 		if text := p.text("main"); strings.Contains(text, "cannot be shown") || strings.Contains(text, "NaN") || strings.Contains(text, "undefined") {
 			p.Errorf("the %s view says:\n%s", view, text)
 		}
-		const painted = `[...document.querySelectorAll("canvas")].every((c) => c.getContext("2d").getImageData(0, 0, c.width, c.height).data.some((v) => v))`
-		p.until(painted)
-		p.press("t")
+		// It reads a copy, since Chromium warns of a canvas that is read twice.
+		const painted = `[...document.querySelectorAll("canvas")].every((c) => {
+			const copy = new OffscreenCanvas(c.width, c.height).getContext("2d");
+			copy.drawImage(c, 0, 0);
+			return copy.getImageData(0, 0, c.width, c.height).data.some((v) => v);
+		})`
+		for range 2 {
+			p.until(painted)
+			p.screenshot(view)
+			p.press("t")
+		}
+	}
+}
+
+// screenshot keeps a picture for a person to look at, if SCREENSHOTS names a directory.
+func (p page) screenshot(view string) {
+	p.Helper()
+	dir := os.Getenv("SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	if err == nil {
+		earlier, _ := os.ReadDir(dir)
+		err = os.WriteFile(filepath.Join(dir, fmt.Sprintf("%03d-%s.png", len(earlier), view)), picture, 0o666)
+	}
+	if err != nil {
+		p.Fatal(err)
 	}
 }

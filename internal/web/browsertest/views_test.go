@@ -185,6 +185,9 @@ func TestStoredResults(t *testing.T) {
 		p.tour(filepath.Base(dir), "runs")
 		p.press("1")
 		p.shows(".card", want)
+		if title := p.text("h1"); title != "shop" && title != "./examples/words" {
+			t.Errorf("the title is %q", title)
+		}
 	}
 }
 

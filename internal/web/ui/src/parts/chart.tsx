@@ -78,23 +78,39 @@ export function Chart(props: Props) {
       const { ctx, bbox } = plot;
       ctx.font = font.replace("12", `${12 * devicePixelRatio}`);
       ctx.fillStyle = palette("text");
-      ctx.textBaseline = "bottom";
-      marks.forEach(([at, label], i) => {
+      const middle = plot.posToVal(plot.over.clientWidth / 2, "x");
+      ctx.textBaseline = "top";
+      // Each label has a row above the curves, and no later line crosses it.
+      const rows = [...marks].sort((a, b) => Math.abs(b[0] - middle) - Math.abs(a[0] - middle));
+      rows.forEach(([at, label], i) => {
         const position = plot.valToPos(at, "x", true);
         const early = position < bbox.left + bbox.width / 2;
         ctx.textAlign = early ? "left" : "right";
-        ctx.fillRect(position, bbox.top, 1, bbox.height);
-        ctx.fillText(label, position + (early ? 6 : -6), bbox.top + bbox.height - (6 + 16 * i) * devicePixelRatio);
+        const line = bbox.top + (2 + 16 * i) * devicePixelRatio;
+        ctx.fillRect(position, line, 1, bbox.top + bbox.height - line);
+        ctx.fillText(label, position + (early ? 6 : -6), line);
       });
     };
+    const marked = marks.map(([at]) => at);
     const plot = new uPlot(
       {
         width,
         height,
         padding: [10, 28, 0, 0],
         scales: {
-          x: { time: false, distr: x.log ? 3 : 1, ...(x.log && { range: (_, low, high) => [low / 1.15, high * 1.15] }) },
-          y: y.log ? { distr: 3 } : y.floating ? {} : { range: (_, __, high) => [0, y.max ?? (high * 1.08 || 1)] },
+          x: {
+            time: false,
+            distr: x.log ? 3 : 1,
+            ...(x.log && { range: (_, low, high) => [low / 1.15, high * 1.15] }),
+            ...(marks.length > 0 && {
+              range: (_, low, high) => [Math.min(low, ...marked) * 0.9, Math.max(high, ...marked) * 1.03],
+            }),
+          },
+          y: y.log
+            ? { distr: 3 }
+            : y.floating
+              ? {}
+              : { range: (_, __, high) => [0, y.max ?? (high * (1.08 + 0.1 * marks.length) || 1)] },
         },
         axes: [
           { ...axis(x), size: 30, space: 80 },

@@ -18,13 +18,13 @@ const whole = (n: number) => (Number.isInteger(n) ? `${n}` : "");
 function Changes({ report, list, unit, chosen }: { report: Benchmarks; list: Benchmark[]; unit: string; chosen?: Benchmark }) {
   const metrics = list.map((b) => metricOf(b, unit));
   const labels = [...new Set(metrics.flatMap((m) => m?.samples.map((s) => s.label) ?? []))];
-  const geomeans = report.geomeans?.filter((g) => g.unit === unit) ?? [];
+  const geomeans = list.length > 1 ? (report.geomeans?.filter((g) => g.unit === unit) ?? []) : [];
   const compared = metrics.some((m) => m?.change);
   const scale = reach(metrics.map((m) => m?.change));
   const largest = Math.max(...metrics.map((m) => m?.samples[0]?.median ?? 0));
   const severalPackages = list.some((b) => b.package !== list[0]?.package);
   const range = (s?: Sample) =>
-    s && s.low !== null && s.high !== null ? `${metric(unit, s.low)} to ${metric(unit, s.high)}` : "";
+    s && s.low !== null && s.high !== null ? `${metric(unit, s.low)} to ${metric(unit, s.high)}` : "too few samples";
   const change = (c?: Change) =>
     c
       ? [

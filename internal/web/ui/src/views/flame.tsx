@@ -131,7 +131,9 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
       pen.globalAlpha = Math.max(strength, 0.6);
       pen.fillStyle = palette(cell.rest ? "faint" : "ink");
       const [label, figure] = [short(name), flame.diff ? cost(flame, cell.value - (cell.base ?? 0)) : share(flame, cell.share)];
-      fit(pen, label, x + 5, y + rowHeight / 2, width - 9);
+      // In a narrow box, the function's own name says more than the start of its package's.
+      const bare = label.replace(/^[\w.]*?\.(\(.*?\)\.)?(?=\D)/, "");
+      fit(pen, pen.measureText(label).width > width - 9 ? bare : label, x + 5, y + rowHeight / 2, width - 9);
       if (width > 120 && width > pen.measureText(label + figure).width + 30) {
         pen.globalAlpha *= 0.7;
         pen.fillText(figure, x + width - 5 - pen.measureText(figure).width, y + rowHeight / 2);

@@ -28,7 +28,7 @@ function arrange(graph: Graph) {
       x: 0,
       y: 0,
       height: size + 29,
-      width: Math.max(label.length * size * 0.65, figures.length * 6.4) + 20,
+      width: Math.max(label.length * size * 0.7, figures.length * 6.4) + 20,
     };
     diagram.setNode(`${i}`, box);
     return box;

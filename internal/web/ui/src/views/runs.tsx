@@ -45,8 +45,10 @@ export function Runs({ session, place }: ViewProps) {
                     />
                   ),
                   <>
-                    <a href={fresh({ run: run.id })}>whet {run.command} {run.target}</a> {run.name && <Badge>{run.name}</Badge>}{" "}
-                    {run.id === session.run?.id && <Badge tone="better">open</Badge>}
+                    <a href={fresh({ run: run.id })}>
+                      whet {run.command} {run.target}
+                    </a>{" "}
+                    {run.name && <Badge>{run.name}</Badge>} {run.id === session.run?.id && <Badge tone="better">open</Badge>}
                   </>,
                   date(run.created),
                   <code>{run.revision.replace(/^(\w{8})\w+/, "$1")}</code>,
