@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/whet/whet/internal/source"
 )
 
 // Peek is the callers and callees of some functions.
@@ -56,13 +58,17 @@ func (v *View) Peek(pattern string, granularity Granularity) (Peek, error) {
 
 // matching returns the nodes whose function matches, by cumulative cost. A name
 // pasted from a table, such as main.(*T).M, is not the regular expression that
-// was meant, so it is taken as it stands if it matches that way.
+// was meant, so it is taken as it stands if it matches that way. So is T.M, as
+// people name that method.
 func (g *graph) matching(pattern string) ([]Node, error) {
 	all := g.sorted(true)
 	matches, err := Matcher(pattern)
 	nodes := slices.DeleteFunc(slices.Clone(all), func(n Node) bool { return err != nil || !matches(n.Function) })
 	if len(nodes) == 0 {
-		nodes = slices.DeleteFunc(all, func(n Node) bool { return !strings.Contains(n.Function, pattern) })
+		spoken := strings.NewReplacer("(*", "", ")", "")
+		nodes = slices.DeleteFunc(all, func(n Node) bool {
+			return !strings.Contains(n.Function, pattern) && !strings.Contains(spoken.Replace(source.Symbol(n.Function).Plain()), pattern)
+		})
 	}
 	switch {
 	case len(nodes) > 0:
