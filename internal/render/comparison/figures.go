@@ -36,16 +36,12 @@ func value(v float64, unit string) string {
 	return strings.TrimSpace(number + " " + prefix + symbol)
 }
 
-// spread formats the interval of a median, as in "± 2%".
+// spread formats the interval of a median, as in "± 2%". Too few samples have none.
 func spread(s stats.Summary) string {
-	switch percent := s.Spread(); {
-	case percent == 0:
-		return ""
-	case math.IsInf(percent, 0):
-		return "± ∞"
-	default:
+	if percent := s.Spread(); percent != 0 && !math.IsInf(percent, 0) {
 		return fmt.Sprintf("± %.0f%%", percent)
 	}
+	return ""
 }
 
 func percent(p float64, places int) string {
