@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -26,10 +24,12 @@ func (a *app) benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [PKG...] [-- TEST FLAGS]",
 		Short: "Measure benchmarks, alone or against a base",
-		Example: `  whet bench ./parser                        time, bytes and allocations, with intervals
-  whet bench --base HEAD ./parser            did my uncommitted change help?
+		Long: `Bench runs testing.B benchmarks, unedited, and says how sure each figure is. With
+--base, the old code and the new take turns, so that a busy machine slows both.`,
+		Example: `  whet bench ./parser                          time, bytes and allocations
+  whet bench --base HEAD ./parser              did my uncommitted change help?
   whet bench --base main --fail-over 3% ./...  gate a pull request
-  whet bench --cpu 1,2,4 --bench Cache       how does it scale?`,
+  whet bench --cpu 1,2,4 --bench Cache         how does it scale?`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if bench.Gate, err = shared.gate(); err != nil {
 				return err
@@ -37,9 +37,7 @@ func (a *app) benchCommand() *cobra.Command {
 			if err := checkBench(&bench); err != nil {
 				return err
 			}
-			if bench.Plan, err = shared.plan(a, budget, timeout); err != nil {
-				return err
-			}
+			bench.Plan = shared.plan(a, budget, timeout)
 			target.bench = cmp.Or(target.bench, ".")
 			if bench.Target, bench.Tool, err = target.target(cmd, args); err != nil {
 				return err
@@ -51,24 +49,18 @@ func (a *app) benchCommand() *cobra.Command {
 			if report == nil {
 				return err
 			}
-			status := shared.show(a, report, comparison.Benchmarks)
-			if report.Run != "" {
-				a.progress.Note("stored in %s", report.Run)
-			}
-			return cmp.Or(err, status)
+			return cmp.Or(err, shared.show(a, report, comparison.Benchmarks))
 		},
 	}
-	target.buildFlags.register(cmd)
-	shared.register(a, cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&target.bench, "bench", ".", "measure the benchmarks that match `regex`")
 	flags.StringVar(&bench.Base, "base", "", "compare with a git `revision`, a test binary, or a name given to --save")
 	flags.StringVar(&bench.Save, "save", "", "keep the builds under `name`, for a later --base")
-	flags.StringVar(&bench.Out, "out", "", "also write the results to `file`, for whet stat")
+	flags.StringVarP(&bench.Out, "out", "o", "", "also write the results to `file`, for whet stat")
 	flags.BoolVar(&bench.NoProfile, "no-profile", false, "do not profile the worst regression to find its lines")
 	flags.IntSliceVar(&bench.Procs, "cpu", nil, "measure at each GOMAXPROCS in a `list`, as in 1,2,4")
 	flags.DurationVar(&budget, "budget", 0, "the most measuring `time` for each benchmark (default 5s, or 2s with no base)")
-	flags.DurationVar(&timeout, "timeout", 0, "give up on a benchmark if one call takes this `long` (default 30s)")
+	flags.DurationVar(&timeout, "timeout", 0, "give up on a benchmark if one call takes more than this `time` (default 30s)")
 	flags.Func("shard", "measure only part `I/N` of the benchmarks, from 1/N", func(text string) error {
 		s := &bench.Shard
 		if _, err := fmt.Sscanf(text+"\n", "%d/%d\n", &s.Index, &s.Count); err != nil || s.Index < 1 || s.Index > s.Count {
@@ -76,6 +68,8 @@ func (a *app) benchCommand() *cobra.Command {
 		}
 		return nil
 	})
+	shared.register(a, cmd)
+	target.buildFlags.register(cmd)
 	addGoTestHabits(cmd)
 	return cmd
 }
@@ -105,9 +99,5 @@ func checkBench(b *compare.Bench) error {
 	case len(b.Procs) > 0 && (b.Procs[0] < 1 || slices.Max(b.Procs) > mostProcs):
 		return fmt.Errorf("--cpu takes numbers from 1 to %d, as in --cpu 1,2,4", mostProcs)
 	}
-	// Find this out before measuring, not after.
-	if _, err := os.Stat(filepath.Dir(b.Out)); err != nil {
-		return fmt.Errorf("cannot write --out %s: %w", b.Out, err)
-	}
-	return nil
+	return checkOutput(b.Out, b.Base)
 }

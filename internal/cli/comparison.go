@@ -41,7 +41,7 @@ func (c *comparisonFlags) register(a *app, cmd *cobra.Command) {
 		return err
 	})
 	flags.StringSliceVar(&c.units, "fail-on", nil, "apply --fail-over to these `units` only, as in ns/op,allocs/op")
-	flags.Func("format", "write the results in `form` text, markdown, csv or json", func(name string) error {
+	flags.Func("format", "the `format` of the results: text, markdown, csv or json", func(name string) error {
 		switch name {
 		case "text":
 			c.write = comparison.Page.Text
@@ -56,6 +56,7 @@ func (c *comparisonFlags) register(a *app, cmd *cobra.Command) {
 		}
 		return nil
 	})
+	offer(cmd, "format", "text", "markdown", "csv", "json")
 }
 
 // gate checks the flags, and returns the gate that they ask for, if any.
@@ -72,13 +73,10 @@ func (c *comparisonFlags) gate() (*compare.Gate, error) {
 }
 
 // plan returns the plan of an experiment that shows its progress.
-func (c *comparisonFlags) plan(a *app, budget, timeout time.Duration) (experiment.Plan, error) {
-	if budget < 0 || timeout < 0 {
-		return experiment.Plan{}, errors.New("--budget and --timeout cannot be negative")
-	}
+func (c *comparisonFlags) plan(a *app, budget, timeout time.Duration) experiment.Plan {
 	return experiment.Plan{
 		Budget: budget, Timeout: timeout, Rule: stats.Rule{Alpha: c.alpha, Margin: c.margin}, Progress: a.experimentProgress(),
-	}, nil
+	}
 }
 
 func (a *app) experimentProgress() func(experiment.Status) {

@@ -9,7 +9,7 @@ import (
 func (a *app) disasmCommand() *cobra.Command {
 	var q queryFlags
 	cmd := &cobra.Command{
-		Use:   "disasm REGEXP [SOURCE...]",
+		Use:   "disasm REGEX [SOURCE...]",
 		Short: "Show a function's machine code with the cost of each instruction",
 		Long: `Disasm shows the machine code of the functions that match, and of those into
 which a match is inlined. A sample tends to land just after the slow instruction.
@@ -17,7 +17,7 @@ which a match is inlined. A sample tends to land just after the slow instruction
 It needs the executable that was profiled: a stored run keeps its own, and for a
 profile it is looked for by the name recorded there.`,
 		Example:           "  whet disasm main.parse\n  whet disasm --binary ./server main.parse cpu.pprof",
-		Args:              needsRegexp,
+		Args:              needsFunction(),
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			session, err := q.open(cmd, a, args[1:])

@@ -16,11 +16,10 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Judge how well this machine can measure, and say how to quieten it",
-		Args:  cobra.NoArgs,
+		Long: `Doctor checks the toolchain and the machine for what adds noise, and measures
+the smallest change that whet bench can resolve here. It changes nothing.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if budget < 0 {
-				return errors.New("--budget cannot be negative")
-			}
 			report, err := doctor.Examine(cmd.Context(), experiment.Plan{Budget: budget, Progress: a.experimentProgress()})
 			return errors.Join(err, a.show(report, report.Warnings, func(p *render.Printer) { p.Doctor(report) }))
 		},

@@ -56,8 +56,7 @@ the bounds and nil checks that remain, and large copies. It runs nothing.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&request.Function, "func", "", "only the functions, or types, whose names match this `regexp`")
+	flags.StringVar(&request.Function, "func", "", "only the functions, or types, whose names match this `regex`")
 	flags.StringSliceVar(&request.Kinds, "kind", nil, "only these `kinds`: "+strings.Join(explain.KindNames(), ", "))
 	flags.BoolVar(&request.All, "all", false, "also show leaking parameters, constants and nested inlining")
 	flags.BoolVar(&request.Tests, "tests", true, "include test files; with --base, only if this is given")
@@ -68,5 +67,7 @@ the bounds and nil checks that remain, and large copies. It runs nothing.`,
 	flags.StringVar(&request.Base, "base", "", "show only what has changed since this git `revision`")
 	flags.BoolVar(&fail, "fail", false, "with --base, exit with status 1 if anything is worse")
 	build.register(cmd)
+	offer(cmd, "kind", explain.KindNames()...)
+	_ = cmd.RegisterFlagCompletionFunc("profile", completeSource)
 	return cmd
 }

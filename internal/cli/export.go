@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/whet/whet/internal/flow/dig"
 	"github.com/whet/whet/internal/query"
+	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/render/export"
 )
@@ -47,7 +47,6 @@ func exportFormats(q *queryFlags, edgeFraction *float64) []exportFormat {
 
 // chooseFormat goes by --format, or else by the name of the output.
 func chooseFormat(formats []exportFormat, name, output string) (exportFormat, error) {
-	var names []string
 	for _, format := range formats {
 		implied := slices.ContainsFunc(format.patterns, func(pattern string) bool {
 			matched, _ := filepath.Match(pattern, strings.ToLower(filepath.Base(output)))
@@ -56,9 +55,15 @@ func chooseFormat(formats []exportFormat, name, output string) (exportFormat, er
 		if format.name == name || name == "" && implied {
 			return format, nil
 		}
+	}
+	return exportFormat{}, fmt.Errorf("choose a --format from %s, or name a file that implies one, as in -o flame.svg", strings.Join(formatNames(formats), ", "))
+}
+
+func formatNames(formats []exportFormat) (names []string) {
+	for _, format := range formats {
 		names = append(names, format.name)
 	}
-	return exportFormat{}, fmt.Errorf("choose a --format from %s, or name a file that implies one, as in -o flame.svg", strings.Join(names, ", "))
+	return names
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -80,15 +85,20 @@ func (a *app) exportCommand() *cobra.Command {
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, sources []string) error {
 			format, err := chooseFormat(exportFormats(&q, &edgeFraction), formatName, output)
-			toStdout := output == "" || output == "-"
+			if output == "-" {
+				output = ""
+			}
+			toStdout := output == ""
 			switch {
 			case err != nil:
 				return err
 			case toStdout && (a.json || format.name == "pprof" && a.out.Terminal()):
 				return errors.New("name a file to write, with -o")
-			case format.name == chromeFormat && toStdout:
-				return a.exportTrace(cmd.Context(), sources, "")
-			case format.name == chromeFormat:
+			}
+			if err := checkOutput(output, slices.Concat(sources, q.request.BaseSources, q.diffBase)...); err != nil {
+				return err
+			}
+			if format.name == chromeFormat {
 				return a.exportTrace(cmd.Context(), sources, output)
 			}
 			session, err := q.open(cmd, a, sources)
@@ -99,7 +109,7 @@ func (a *app) exportCommand() *cobra.Command {
 				defer a.log.Warnings(session.Warnings)
 				return format.write(a.out, session)
 			}
-			if err := writeOutput(output, sources, func(w io.Writer) error { return format.write(w, session) }); err != nil {
+			if err := scratch.Replace(output, func(w io.Writer) error { return format.write(w, session) }); err != nil {
 				return err
 			}
 			result := struct {
@@ -107,12 +117,13 @@ func (a *app) exportCommand() *cobra.Command {
 				Format string `json:"format"`
 				dig.Context
 			}{output, format.name, session.Context}
-			return a.show(result, result.Warnings, func(p *render.Printer) { p.Printf("wrote %s\n", render.Clean(output)) })
+			return a.show(result, result.Warnings, func(p *render.Printer) { p.Printf("Wrote %s.\n", render.Clean(output)) })
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&output, "out", "o", "", "write to this `file` instead of standard output")
-	flags.StringVar(&formatName, "format", "", "svg, folded, dot, callgrind, pprof or chrome; by default, as the file's `name` implies")
+	flags.StringVar(&formatName, "format", "", "the `format`, of those above (default: as the file's name implies)")
+	offer(cmd, "format", formatNames(exportFormats(&q, &edgeFraction))...)
 	// These are pprof's spellings.
 	flags.StringVar(&output, "output", "", "")
 	flags.Lookup("output").Hidden = true
@@ -125,20 +136,4 @@ func (a *app) exportCommand() *cobra.Command {
 	q.registerFraction(cmd)
 	q.register(cmd, 80, "nodes in a DOT graph")
 	return cmd
-}
-
-// writeOutput writes a file, unless that would destroy one of the sources.
-func writeOutput(name string, sources []string, write func(io.Writer) error) error {
-	if existing, err := os.Stat(name); err == nil {
-		for _, source := range sources {
-			if info, err := os.Stat(source); err == nil && os.SameFile(existing, info) {
-				return fmt.Errorf("%s is also a source; write to another file", name)
-			}
-		}
-	}
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/recording"
+	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/render/chrometrace"
 	"github.com/whet/whet/internal/store"
@@ -36,7 +37,7 @@ func (a *app) exportTrace(ctx context.Context, sources []string, output string) 
 		defer func() { a.log.Warnings(rec.Warnings) }()
 		return write(a.out)
 	}
-	if err := writeOutput(output, sources, write); err != nil {
+	if err := scratch.Replace(output, write); err != nil {
 		return err
 	}
 	result := struct {
@@ -45,6 +46,6 @@ func (a *app) exportTrace(ctx context.Context, sources []string, output string) 
 		Warnings []finding.Warning `json:"warnings"`
 	}{output, chromeFormat, rec.Warnings}
 	return a.show(result, result.Warnings, func(p *render.Printer) {
-		p.Printf("wrote %s, which Perfetto opens\n", render.Clean(output))
+		p.Printf("Wrote %s, which Perfetto opens.\n", render.Clean(output))
 	})
 }

@@ -22,11 +22,9 @@ func (a *app) fixCommand() *cobra.Command {
 		opts   = fix.Options{Stdin: a.stdin, Progress: a.progress}
 	)
 	cmd := &cobra.Command{
-		Use:   "fix {PKG [-- ARGS] | --bench REGEX [PKG...]}",
+		Use:   "fix {PKG | --bench REGEX [PKG...]} [-- ARGS]",
 		Short: "Rewrite slow code, and keep only what is proved faster",
-		Long: `Rewrite slow code, and keep only what is proved faster.
-
-whet profiles the target and tries the rules that match on its costly lines. It
+		Long: `Fix profiles the target and tries the rules that match on its costly lines. It
 keeps a rewrite if the tests still pass, a program's output is unchanged, and it
 measures faster. The target and its tests are run many times. Your files are
 changed only by --write.`,
@@ -34,9 +32,6 @@ changed only by --write.`,
   whet fix --bench . -short --write ./parser
   whet fix --patch idea.diff --bench Parse ./parser`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if opts.Budget < 0 {
-				return errors.New("--budget cannot be negative")
-			}
 			if opts.Target, opts.Tool, err = target.target(cmd, args); err != nil {
 				return err
 			}
@@ -57,15 +52,12 @@ changed only by --write.`,
 			return errors.Join(a.show(report, report.Warnings, func(p *render.Printer) { p.Fix(report) }), err)
 		},
 	}
-	target.register(cmd)
-	server.register(cmd)
 	flags := cmd.Flags()
-	_ = flags.MarkHidden("test") // registered just above
 	flags.BoolVar(&opts.Write, "write", false, "apply the patch to your files")
 	flags.StringVar(&opts.PatchFile, "patch", "", "judge the diff in `file`, in place of the rules' rewrites")
 	flags.DurationVar(&opts.Budget, "budget", 0, fmt.Sprintf("`time` to finish within (default %v, or more for a slow program)", fix.DefaultBudget))
 	flags.BoolVar(&opts.KeepAllocs, "keep-allocs", false, "also keep what makes a benchmark allocate less and no slower")
-	flags.StringSliceVar(&opts.Disable, "disable", nil, "do not try these `rules`")
+	flags.StringSliceVar(&opts.Disable, "disable", nil, "leave out these `rules`")
 
 	testFlag := func(name string) func(string) error {
 		return func(value string) error {
@@ -82,6 +74,10 @@ changed only by --write.`,
 		opts.TestFlags = append(opts.TestFlags, strings.Fields(value)...)
 		return nil
 	})
+	server.register(cmd)
+	target.register(cmd)
+	_ = flags.MarkHidden("test") // registered just above
+	offer(cmd, "disable", ruleNames()...)
 	return cmd
 }
 

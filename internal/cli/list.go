@@ -10,13 +10,13 @@ func (a *app) listCommand() *cobra.Command {
 	var q queryFlags
 	var decisions bool
 	cmd := &cobra.Command{
-		Use:   "list REGEXP [SOURCE...]",
+		Use:   "list REGEX [SOURCE...]",
 		Short: "Show a function's source with the cost of each line",
 		Long: `List shows the source of the functions that match, with the cost of each line
 and the compiler's decisions. It finds the files by itself, also for a profile
 that was built with -trimpath or in a container, and warns if they have changed.`,
-		Example:           "  whet list main.parse\n  whet list -alloc_space 'Decoder..Decode' mem.pprof",
-		Args:              needsRegexp,
+		Example:           "  whet list main.parse\n  whet list -alloc_space Decoder.Decode mem.pprof",
+		Args:              needsFunction(),
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			session, err := q.open(cmd, a, args[1:])

@@ -45,7 +45,7 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
   whet load -z 30s --rate 500 --max-p99 50ms --max-errors 0.1% http://localhost:8080/
   whet load --ramp --max-p99 50ms http://localhost:8080/
   whet load -z 30s --profile http://localhost:6060 http://localhost:8080/`,
-		Args: cobra.MaximumNArgs(1),
+		Args: atMostOne("URL", "list several in a file for --requests"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.complete(append(args, "")[0]); err != nil {
 				return err
@@ -57,7 +57,6 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	o.loadFlags.register(flags)
 	limitFlags(flags, &o.req.Limits)
 	flags.BoolVar(&o.req.Ramp, "ramp", false, "find the highest rate that keeps the limits, from --rate (default 100) in steps of -z (default 3s)")
@@ -65,6 +64,7 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 	o.profile.register(flags)
 	findingsFlag(cmd, &o.profile.findings)
 	flags.StringVarP(&o.output, "output", "o", "", "write `csv`, a row for each response, in place of the summary")
+	offer(cmd, "output", "csv")
 	flags.UintVar(&o.cpus, "cpus", 0, "use at most `N` cores (default all)")
 	flags.StringVar(&o.req.Name, "save", "", "keep the run under this `name`, so that it is never pruned")
 	return cmd
@@ -93,8 +93,6 @@ func (o *loadOptions) complete(target string) (err error) {
 	switch {
 	case o.output != "" && o.output != "csv":
 		return fmt.Errorf("-o takes csv, not %q; --json writes JSON", o.output)
-	case !(limits.MinRate >= 0):
-		return errors.New("--min-rate cannot be negative")
 	case o.profile.trace && len(o.profile.urls) == 0:
 		return errors.New("--trace needs --profile DEBUG_URL")
 	case !o.req.Ramp:
@@ -138,7 +136,10 @@ func (a *app) load(ctx context.Context, o *loadOptions) error {
 	if err = errors.Join(err, rows.Flush()); err != nil {
 		return err
 	}
-	return cmp.Or(a.showLoad(o, report, report.Warnings, func(p *render.Printer) { p.Load(report.Result) }), loadStatus(report.Result))
+	return cmp.Or(a.showLoad(o, report, report.Warnings, func(p *render.Printer) {
+		p.Load(report.Result)
+		p.Stored(report.Run)
+	}), loadStatus(report.Result))
 }
 
 // loadStatus does not let half a test pass its limits.

@@ -35,7 +35,7 @@ func (f *loadFlags) register(flags *pflag.FlagSet) {
 	f.flags, f.plan.Timeout = flags, 20*time.Second
 	p := &f.plan
 	flags.Int64VarP(&p.Count, "number", "n", 200, "send `N` requests")
-	flags.DurationVarP(&p.Duration, "for", "z", 0, "send for this long, and ignore -n")
+	flags.DurationVarP(&p.Duration, "for", "z", 0, "send for this `time`, and ignore -n")
 	flags.IntVarP(&p.Workers, "concurrency", "c", 0, fmt.Sprintf("keep `N` requests in flight (default %d; with --rate, up to %d as needed)", defaultWorkers, scheduledWorkers))
 	flags.Float64Var(&p.Rate, "rate", 0, "send `N` requests a second on a fixed schedule, however slow the answers")
 	flags.Float64VarP(&p.WorkerRate, "worker-rate", "q", 0, "limit each of the -c workers to `N` requests a second")

@@ -9,10 +9,12 @@ import (
 func (a *app) peekCommand() *cobra.Command {
 	var q queryFlags
 	cmd := &cobra.Command{
-		Use:               "peek REGEXP [SOURCE...]",
-		Short:             "Show who calls a function, and what it calls",
+		Use:   "peek REGEX [SOURCE...]",
+		Short: "Show who calls a function, and what it calls",
+		Long: `Peek shows the callers and callees of the functions that match, each with its
+share of the function's cumulative cost.`,
 		Example:           "  whet peek 'mallocgc$' cpu.pprof",
-		Args:              needsRegexp,
+		Args:              needsFunction(),
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			session, err := q.open(cmd, a, args[1:])

@@ -47,17 +47,16 @@ func registerSampleIndex(flags *pflag.FlagSet, choice *string) {
 
 func (q *queryFlags) register(cmd *cobra.Command, defaultCount int, counted string) {
 	flags, r := cmd.Flags(), &q.request
-	flags.SortFlags = false
 	flags.IntVarP(&q.trim.Count, "nodecount", "n", defaultCount, "show at most `N` "+counted+"; 0 for all")
 	flags.BoolVar(&r.OwnCode, "own", false, "charge the cost of the runtime and libraries to your lines that call them")
 	flags.StringVar(&r.Kind, "profile", "", "which `kind` of profile to take from a run (cpu, heap, block, mutex...) or a trace (wall, sched, sync, net, syscall)")
 	registerSampleIndex(flags, &r.SampleIndex)
 	flags.StringVar(&r.Unit, "unit", "", "show figures in full in this `unit`, such as ms or bytes")
-	flags.StringVar(&r.Focus, "focus", "", "keep only the samples with a frame that matches this `regexp`")
-	flags.StringVar(&r.Ignore, "ignore", "", "drop the samples with a frame that matches this `regexp`")
-	flags.StringVar(&r.Hide, "hide", "", "drop the frames that match this `regexp`")
-	flags.StringVar(&r.Show, "show", "", "keep only the frames that match this `regexp`")
-	flags.StringVar(&r.ShowFrom, "show_from", "", "drop the callers of the frames that match this `regexp`")
+	flags.StringVar(&r.Focus, "focus", "", "keep only the samples with a frame that matches this `regex`")
+	flags.StringVar(&r.Ignore, "ignore", "", "drop the samples with a frame that matches this `regex`")
+	flags.StringVar(&r.Hide, "hide", "", "drop the frames that match this `regex`")
+	flags.StringVar(&r.Show, "show", "", "keep only the frames that match this `regex`")
+	flags.StringVar(&r.ShowFrom, "show_from", "", "drop the callers of the frames that match this `regex`")
 	flags.StringVar(&r.TagFocus, "tagfocus", "", "keep only the samples with this `label`, as in user=alice or bytes=1kb:")
 	flags.StringVar(&r.TagIgnore, "tagignore", "", "drop the samples with this `label`")
 	flags.BoolVar(&r.NoInlines, "noinlines", false, "charge inlined code to the function that holds it")
@@ -99,9 +98,7 @@ func (q *queryFlags) open(cmd *cobra.Command, a *app, sources []string) (*dig.Se
 		return nil, errors.New("give --base or --diff_base, not both")
 	case r.Normalize && len(q.diffBase)+len(r.BaseSources) == 0:
 		return nil, errors.New("--normalize needs --base or --diff_base")
-	case q.trim.Count < 0:
-		return nil, errors.New("--nodecount cannot be negative; 0 shows all")
-	case !(q.trim.Fraction >= 0 && q.trim.Fraction <= 1):
+	case q.trim.Fraction > 1:
 		return nil, fmt.Errorf("--nodefraction is a share from 0 to 1, not %v", q.trim.Fraction)
 	case len(q.diffBase) > 0:
 		r.BaseSources, r.DiffBase = q.diffBase, true
@@ -117,10 +114,7 @@ func (q *queryFlags) open(cmd *cobra.Command, a *app, sources []string) (*dig.Se
 	return dig.Open(runs, r, a.progress)
 }
 
-// needsRegexp checks the arguments of a command that takes REGEXP [SOURCE...].
-func needsRegexp(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return fmt.Errorf("name a function, as in \"%s main.parse\"; whet top lists them", cmd.CommandPath())
-	}
-	return nil
+// needsFunction checks the arguments of a command that takes REGEX [SOURCE...].
+func needsFunction() cobra.PositionalArgs {
+	return atLeastOne("function", "main.parse", `"whet top" lists them`)
 }

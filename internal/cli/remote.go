@@ -23,8 +23,6 @@ func (a *app) runRemote(cmd *cobra.Command, urls []string, flags *serverFlags, l
 		return errors.New("give URLs or a package, not both; to start a server and load it, write \"whet run PKG --load URL\"")
 	case flags.url != "":
 		return errors.New("--load starts a server from a package; for one that is running, write \"whet load URL --profile DEBUG_URL\"")
-	case local.Duration < 0:
-		return errors.New("--duration cannot be negative")
 	}
 	access, err := flags.access()
 	if err != nil {
@@ -55,7 +53,7 @@ func (a *app) acceptURLs(root *cobra.Command) {
 			cmd.Flag(name).Hidden = true
 		}
 		cmd.Flag("header").Usage = "for a URL, send this `header`; -a and the TLS flags of whet load apply too"
-		cmd.Flags().DurationVar(&sources.duration, "duration", 0, "for a URL, record for this long (default 10s)")
+		cmd.Flags().DurationVar(&sources.duration, "duration", 0, "for a URL, record for this `time` (default 10s)")
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			args, err := sources.replace(cmd, args)
@@ -134,7 +132,7 @@ func (u *urlSources) record(cmd *cobra.Command, refs []string) ([]string, error)
 	if cmd.Name() != "report" || cmd.Flags().Changed("base") {
 		s = store.Store{Dir: u.scratch}
 	}
-	run, err := remote.Record(cmd.Context(), s, remote.Request{URLs: urls, Access: access, Duration: max(u.duration, 0), Progress: u.app.progress})
+	run, err := remote.Record(cmd.Context(), s, remote.Request{URLs: urls, Access: access, Duration: u.duration, Progress: u.app.progress})
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ a profile, an execution trace, or a log with the lines of GODEBUG=gctrace=1.`,
   whet report --base before after    which lines account for the difference?
   whet report trace.out
   whet report <(kubectl logs api)`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              oneSource(),
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := store.Open()
@@ -46,6 +46,10 @@ a profile, an execution trace, or a log with the lines of GODEBUG=gctrace=1.`,
 	findingsFlag(cmd, &limit)
 	cmd.Flags().StringVar(&base, "base", "", "show the lines whose cost differs from that in this `source`")
 	return cmd
+}
+
+func oneSource() cobra.PositionalArgs {
+	return atMostOne("source", "to compare two, give the first as --base")
 }
 
 func findingsFlag(cmd *cobra.Command, limit *uint) {

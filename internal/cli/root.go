@@ -26,7 +26,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 	a := newApp(stdin, stdout, stderr)
 	root := a.rootCommand()
-	root.SetArgs(withDoubleDashes(root, args))
+	args = withDoubleDashes(root, args)
+	root.SetArgs(args)
 	err := errors.Join(root.ExecuteContext(ctx), a.out.Err())
 	a.progress.Clear()
 	if err == nil {
@@ -35,8 +36,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	a.log.Printf("%s %s\n", a.log.Styled(render.Bad, "whet:"), render.Clean(err.Error()))
-	if a.json && !a.shown {
+	a.log.Labelled(render.Bad, "whet:", err.Error())
+	if (a.json || asksForJSON(args)) && !a.shown {
 		_ = render.JSON(a.out, struct {
 			Error    string            `json:"error"`
 			Warnings []finding.Warning `json:"warnings"`
@@ -49,20 +50,24 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "whet",
 		Short: "whet makes Go programs faster and proves it",
+		Long: `whet makes Go programs faster and proves it.
+
+Flags take one dash or two. Results go to standard output, and progress and
+warnings to standard error. The exit status is 1 if a gate that you asked for
+has tripped, and 2 if whet could not do the job.`,
 		Example: `  whet run ./cmd/app -- input.txt    where does the time go, and why?
   whet run --bench Parse ./parser    the same for a benchmark
   whet fix ./cmd/app -- input.txt    which rewrites make it faster?`,
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		PersistentPreRunE: checkNumbers,
+		Version:           version(),
+		SilenceUsage:      true,
+		SilenceErrors:     true,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("whet {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write one JSON document to standard output")
 	for _, group := range []struct {
 		title    string
@@ -75,7 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
+			cmd.GroupID, cmd.Flags().SortFlags = group.title, false // the help lists a command's own flags first
 			root.AddCommand(cmd)
 		}
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +22,7 @@ func (a *app) runCommand() *cobra.Command {
 		limit  uint
 	)
 	cmd := &cobra.Command{
-		Use:   "run {PKG | --bench REGEX PKG... | --test REGEX PKG... | URL...} [-- ARGS]",
+		Use:   "run {PKG | --bench REGEX [PKG...] | --test REGEX [PKG...] | URL...} [-- ARGS]",
 		Short: "Run a program, benchmarks or tests, and say which lines cost and why",
 		Long: `Run builds the target with a profiling agent, without touching its source, runs
 it once, stores what was recorded, and diagnoses it. The program keeps its
@@ -39,9 +38,6 @@ input, output and exit status. Stop a server with Ctrl-C or --duration.`,
 			}
 			if req.Target, req.Tool, err = target.target(cmd, args); err != nil {
 				return err
-			}
-			if req.Duration < 0 {
-				return errors.New("--duration cannot be negative")
 			}
 			if req.Load, err = server.planOf(req.Target, cmp.Or(req.Duration, 5*time.Second)); err != nil {
 				return err
@@ -65,15 +61,15 @@ input, output and exit status. Stop a server with Ctrl-C or --duration.`,
 			return exitStatus(report.Status)
 		},
 	}
-	target.register(cmd)
-	server.register(cmd)
-	findingsFlag(cmd, &limit)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&req.Profiles, "profile", nil, "further profiles: "+strings.Join(profiler.Kinds()[2:], ", ")+" (allocs records every allocation)")
+	flags.StringSliceVar(&req.Profiles, "profile", nil, "record these further `kinds`: "+strings.Join(profiler.Kinds()[2:], ", ")+" (allocs records every allocation)")
 	flags.BoolVar(&req.Trace, "trace", false, "record an execution trace in place of the CPU and memory profiles")
-	flags.DurationVar(&req.Duration, "duration", 0, "stop the program after this long, as Ctrl-C would; or record a URL for this long (default 10s)")
+	flags.DurationVar(&req.Duration, "duration", 0, "stop the program after this `time`, as Ctrl-C would; or record a URL for so long (default 10s)")
 	flags.StringVar(&req.BenchTime, "benchtime", "", "run each benchmark for this `time`, or Nx iterations (default: a share of 20s)")
 	flags.StringVar(&req.Name, "save", "", "keep the run under this `name`, so that it is never pruned")
-	_ = cmd.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(profiler.Kinds(), cobra.ShellCompDirectiveNoFileComp))
+	findingsFlag(cmd, &limit)
+	server.register(cmd)
+	target.register(cmd)
+	offer(cmd, "profile", profiler.Kinds()...)
 	return cmd
 }

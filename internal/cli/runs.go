@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,21 +32,25 @@ func (a *app) runsCommand() *cobra.Command {
 		Short: "Remove old runs, except those saved by name",
 		Args:  cobra.NoArgs,
 		RunE: action(func(s store.Store, _ []string) (runs.Listing, error) {
-			if limits.Runs < 0 || limits.Age < 0 {
-				return runs.Listing{}, errors.New("--keep and --older-than cannot be negative")
-			}
 			return runs.Prune(s, limits)
 		}, (*render.Printer).RemovedRuns),
 	}
 	prune.Flags().IntVar(&limits.Runs, "keep", 10, "keep the newest `N` unnamed runs")
-	prune.Flags().DurationVar(&limits.Age, "older-than", 0, "also remove unnamed runs older than this, as in 72h")
+	prune.Flags().DurationVar(&limits.Age, "older-than", 0, "also remove unnamed runs older than this `time`, as in 72h")
 
-	cmd := &cobra.Command{Use: "runs", Short: "List, remove and prune stored runs", Args: cobra.NoArgs, RunE: list}
+	cmd := &cobra.Command{
+		Use:   "runs",
+		Short: "List, remove and prune stored runs",
+		Long: `Runs lists the stored runs, which live under $WHET_HOME or in your cache
+directory. Other commands take a run's id, the start of it, its name, or "last".`,
+		Args: cobra.NoArgs,
+		RunE: list,
+	}
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List stored runs, newest first", Args: cobra.NoArgs, RunE: list},
 		&cobra.Command{
 			Use: "remove RUN...", Aliases: []string{"rm"}, Short: "Remove runs, by id or name",
-			Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeSource,
+			Args: atLeastOne("run", "last", `"whet runs" lists them`), ValidArgsFunction: completeSource,
 			RunE: action(runs.Remove, (*render.Printer).RemovedRuns),
 		},
 		prune,

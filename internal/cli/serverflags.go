@@ -20,14 +20,15 @@ type serverFlags struct {
 }
 
 func (f *serverFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.url, "load", "", "the target is a server: wait for it at this `URL`, load it and stop it; takes the flags of whet load")
 	flags := pflag.NewFlagSet("load", pflag.ContinueOnError)
+	flags.SortFlags = false
 	f.loadFlags.register(flags)
 	flags.VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = !slices.Contains([]string{"for", "concurrency", "rate", "header"}, flag.Name)
 	})
-	flags.Lookup("for").Usage = "with --load, send for this long"
+	flags.Lookup("for").Usage = "with --load, send for this `time`"
 	cmd.Flags().AddFlagSet(flags)
-	cmd.Flags().StringVar(&f.url, "load", "", "the target is a server: wait for it at this `URL`, load it and stop it; takes the flags of whet load")
 }
 
 // planOf returns nil without --load. The load lasts for length unless -n or -z is given.

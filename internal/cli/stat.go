@@ -19,6 +19,8 @@ func (a *app) statCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stat [LABEL=]FILE...",
 		Short: "Summarise or compare saved benchmark output",
+		Long: `Stat summarises the output of go test -bench, and compares each column with the
+first. It takes benchstat's flags, and adds an interval and a verdict.`,
 		Example: `  whet stat old.txt new.txt              compare two runs of go test -bench
   go test -bench . -count 10 | whet stat
   whet stat --col /format results.txt    compare sub-benchmarks with each other
@@ -45,7 +47,6 @@ func (a *app) statCommand() *cobra.Command {
 			return shared.show(a, report, comparison.Benchmarks)
 		},
 	}
-	shared.register(a, cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&stat.Filter, "filter", "*", "use only the results that match a benchstat `query`")
 	flags.StringVar(&stat.Table, "table", compare.DefaultTable, "make a table for each value of `keys`")
@@ -53,5 +54,6 @@ func (a *app) statCommand() *cobra.Command {
 	flags.StringVar(&stat.Column, "col", compare.DefaultColumn, "make a column for each value of `keys`")
 	flags.StringVar(&stat.Ignore, "ignore", "", "ignore differences in `keys`")
 	flags.Float64Var(&stat.Confidence, "confidence", 0.95, "the confidence `level` of each median's interval")
+	shared.register(a, cmd)
 	return cmd
 }

@@ -16,9 +16,9 @@ type targetFlags struct {
 }
 
 func (t *targetFlags) register(cmd *cobra.Command) {
-	t.buildFlags.register(cmd)
 	cmd.Flags().StringVar(&t.bench, "bench", "", "run the benchmarks that match `regex`")
 	cmd.Flags().StringVar(&t.test, "test", "", "run the tests that match `regex`")
+	t.buildFlags.register(cmd)
 }
 
 // target returns what the command's arguments name, and the go command to

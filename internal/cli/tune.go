@@ -16,13 +16,12 @@ import (
 
 func (a *app) tuneCommand() *cobra.Command {
 	var (
-		flags     targetFlags
-		req       tune.Request
-		server    serverFlags
-		maxMemory string
+		target targetFlags
+		req    tune.Request
+		server serverFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "tune TARGET",
+		Use:   "tune {PKG | --bench REGEX [PKG] | --test REGEX [PKG]} [-- ARGS]",
 		Short: "Find the best GOGC, GOMEMLIMIT and GOMAXPROCS, and try PGO",
 		Long: `Tune runs a program many times under different runtime settings, shows what
 each trades between time, CPU and memory, and recommends one.`,
@@ -31,20 +30,13 @@ each trades between time, CPU and memory, and recommends one.`,
   whet tune --pgo --write ./cmd/app
   whet tune --bench Parse ./parser`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if cmd.Flags().Changed("max-memory") {
-				if req.MaxMemory, err = unit.ParseBytes(maxMemory); err != nil {
-					return fmt.Errorf("--max-memory: %w", err)
-				} else if req.MaxMemory < 1<<20 {
-					return fmt.Errorf("--max-memory %s is less than any Go program needs: give a unit, as in 512MiB", maxMemory)
-				}
-			}
-			if req.Budget <= 0 {
+			if req.Budget == 0 {
 				return errors.New("--budget must be positive, as in 2m")
 			}
 			if _, err := os.Stat(req.Input); req.Input != "" && err != nil {
 				return fmt.Errorf("--input: %w", err)
 			}
-			if req.Target, req.Tool, err = flags.target(cmd, args); err != nil {
+			if req.Target, req.Tool, err = target.target(cmd, args); err != nil {
 				return err
 			}
 			if req.Load, err = server.planOf(req.Target, time.Second); err != nil {
@@ -63,12 +55,18 @@ each trades between time, CPU and memory, and recommends one.`,
 			return err
 		},
 	}
-	flags.register(cmd)
+	flags := cmd.Flags()
+	flags.Func("max-memory", "keep peak memory under this `size`, as in 512MiB", func(text string) (err error) {
+		if req.MaxMemory, err = unit.ParseBytes(text); err == nil && req.MaxMemory < 1<<20 {
+			err = errors.New("it is less than any Go program needs: give a unit, as in 512MiB")
+		}
+		return err
+	})
+	flags.DurationVar(&req.Budget, "budget", tune.DefaultBudget, "measure for about this `time`")
+	flags.StringVar(&req.Input, "input", "", "give each run this `file` as standard input")
+	flags.BoolVar(&req.PGO, "pgo", false, "also try profile-guided optimisation")
+	flags.BoolVar(&req.Write, "write", false, "write default.pgo if --pgo shows a gain")
 	server.register(cmd)
-	cmd.Flags().StringVar(&maxMemory, "max-memory", "", "keep peak memory under this `size`, as in 512MiB")
-	cmd.Flags().DurationVar(&req.Budget, "budget", tune.DefaultBudget, "measure for about this long")
-	cmd.Flags().StringVar(&req.Input, "input", "", "give each run this `file` as standard input")
-	cmd.Flags().BoolVar(&req.PGO, "pgo", false, "also try profile-guided optimisation")
-	cmd.Flags().BoolVar(&req.Write, "write", false, "write default.pgo if --pgo shows a gain")
+	target.register(cmd)
 	return cmd
 }

@@ -21,7 +21,7 @@ func (a *app) vetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "vet [PKG...]",
 		Short: "Check code against the performance rules, without running it",
-		Long: `Check code against the performance rules, without running it.
+		Long: `Vet checks code against the performance rules, without running it.
 
 Most matches are in code that is too cold to matter; --profile hides those.
 The comment "//whet:ignore RULE" silences a rule on its line, or on the statement
@@ -49,13 +49,21 @@ or declaration below. The exit status is 1 if there are findings.`,
 			return a.showVet(report, sarif)
 		},
 	}
-	build.register(cmd)
 	cmd.Flags().StringVar(&opts.Profile, "profile", "", "rank by the cost in this `source` (a run, \"last\" or a profile), and hide cold matches")
 	_ = cmd.RegisterFlagCompletionFunc("profile", completeSource)
 	cmd.Flags().StringSliceVar(&opts.Disable, "disable", nil, "leave out these `rules`")
 	cmd.Flags().BoolVar(&sarif, "sarif", false, "write SARIF 2.1.0, for code scanning")
 	cmd.Flags().BoolVar(&rules, "rules", false, "list the rules")
+	build.register(cmd)
+	offer(cmd, "disable", ruleNames()...)
 	return cmd
+}
+
+func ruleNames() (names []string) {
+	for _, rule := range vet.Rules() {
+		names = append(names, rule.Name)
+	}
+	return names
 }
 
 func (a *app) showVet(report *vet.Report, sarif bool) error {

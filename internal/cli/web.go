@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"runtime/debug"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/store"
 	"github.com/whet/whet/internal/unit"
@@ -35,7 +35,7 @@ a run (by default the last), a profile, a trace, a gctrace log or benchmark outp
 		Example: `  whet web
   whet web --base before.pprof after.pprof
   whet web --out report.html`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              oneSource(),
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if out != "" && cmd.Flags().Changed("addr") {
@@ -63,11 +63,8 @@ a run (by default the last), a profile, a trace, a gctrace log or benchmark outp
 }
 
 func (a *app) exportPage(ctx context.Context, options web.Options, file string) error {
-	for _, source := range []string{options.Source, options.Base} {
-		in, _ := os.Stat(source)
-		if out, err := os.Stat(file); err == nil && os.SameFile(in, out) {
-			return fmt.Errorf("--out would overwrite %s; name another file", source)
-		}
+	if err := checkOutput(file, options.Source, options.Base); err != nil {
+		return err
 	}
 	site, err := web.Open(ctx, options)
 	if err != nil {
@@ -79,7 +76,7 @@ func (a *app) exportPage(ctx context.Context, options web.Options, file string) 
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(file, page.Bytes(), 0o666); err != nil {
+	if err := scratch.Replace(file, scratch.Bytes(page.Bytes())); err != nil {
 		return err
 	}
 	result := struct {
