@@ -23,6 +23,7 @@ The fmt functions parse their format and box their operands on every call.
 	fmt.Sprintf("%s:%d", host, port)    =>  host + ":" + strconv.Itoa(port)
 	fmt.Fprintf(&b, "%s\n", line)       =>  b.WriteString(line); b.WriteByte('\n')
 	append(p, fmt.Sprint(n)...)         =>  strconv.AppendInt(p, n, 10)
+	fmt.Appendf(p, "#%d", n)            =>  strconv.AppendInt(append(p, '#'), n, 10)
 
 The format must be a literal with no flag, width or index, and the operands
 strings, bytes, booleans or numbers with no Format, Error, String or GoString
@@ -41,11 +42,12 @@ type printing struct {
 }
 
 func fmtCall(p *pass) {
-	for _, c := range p.Calls("fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln") {
+	for _, c := range p.Calls("fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln",
+		"fmt.Append", "fmt.Appendf", "fmt.Appendln") {
 		call := c.Node().(*ast.CallExpr)
 		name, args := p.Callee(call), call.Args
-		writes := strings.HasPrefix(name, "fmt.F")
-		if writes {
+		writes, appends := strings.HasPrefix(name, "fmt.F"), strings.HasPrefix(name, "fmt.A")
+		if writes || appends {
 			args = args[1:]
 		}
 		if !index.Func(c).Valid() || index.Delayed(c) || p.onFailurePath(c) {
@@ -53,7 +55,7 @@ func fmtCall(p *pass) {
 		}
 		pieces, ok := printf.Parse(p.Package, call, args)
 		if !ok || len(pieces) == 0 || len(pieces) > maxPieces || !p.keepsOrder(c, pieces) {
-			if !writes {
+			if !writes && !appends {
 				p.printInPlace(c)
 			}
 			continue
@@ -63,6 +65,8 @@ func fmtCall(p *pass) {
 		switch {
 		case writes:
 			pr.write(c, call.Args[0])
+		case appends:
+			pr.nest(call.Args[0])
 		case !pr.intoBuffer() && !pr.intoSlice():
 			pr.concat()
 		}
@@ -212,6 +216,24 @@ func (pr printing) divisible(target ast.Expr) bool {
 		}
 	}
 	return true
+}
+
+// nest replaces a call that appends the pieces to dst by one call for each, one
+// inside the next. An operand that is bytes could be overwritten before it is read.
+func (pr printing) nest(dst ast.Expr) {
+	const deepest = 3
+	if len(pr.pieces) > deepest || pr.call.ParentEdgeKind() == edge.ExprStmt_X || !pr.Pure(dst) ||
+		pr.Info.Types[dst].IsNil() || index.TypeName(pr.Info.TypeOf(dst)) != "[]byte" {
+		pr.Abandon()
+	}
+	text := pr.Text(dst)
+	for _, piece := range pr.pieces {
+		if piece.Arg != nil && (piece.IsBytes() || !pr.Pure(piece.Arg) || !pr.Stable(piece.Arg)) {
+			pr.Abandon()
+		}
+		text = pr.Append(text, piece)
+	}
+	pr.Replace(pr.call.Node(), text)
 }
 
 // intoSlice handles p = append(p, fmt.Sprintf(…)...).
