@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whet/whet/internal/flow/dig"
-	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/proc/scratch"
+	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/render/export"
 )

@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"github.com/whet/whet/internal/finding"
-	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/proc/scratch"
+	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/render/chrometrace"
 	"github.com/whet/whet/internal/store"

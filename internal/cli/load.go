@@ -57,7 +57,7 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 		},
 	}
 	flags := cmd.Flags()
-	o.loadFlags.register(flags)
+	o.register(flags)
 	limitFlags(flags, &o.req.Limits)
 	flags.BoolVar(&o.req.Ramp, "ramp", false, "find the highest rate that keeps the limits, from --rate (default 100) in steps of -z (default 3s)")
 	flags.Float64Var(&o.req.MaxRate, "max-rate", 1e6, "end the ramp at `N` requests a second")

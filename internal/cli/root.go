@@ -24,6 +24,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, cancel := proc.WithInterrupt(context.Background())
 	defer cancel()
 
+	cobra.EnableCommandSorting = false // the help lists the commands in the order of their use
 	a := newApp(stdin, stdout, stderr)
 	root := a.rootCommand()
 	args = withDoubleDashes(root, args)
@@ -53,7 +54,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `whet makes Go programs faster and proves it.
 
 Flags take one dash or two. Results go to standard output, and progress and
-warnings to standard error. The exit status is 1 if a gate that you asked for
+warnings to standard error. The exit status is 1 if a gate such as --fail-over
 has tripped, and 2 if whet could not do the job.`,
 		Example: `  whet run ./cmd/app -- input.txt    where does the time go, and why?
   whet run --bench Parse ./parser    the same for a benchmark

@@ -56,7 +56,7 @@ func Open(s store.Store, ref string) (*Recording, error) {
 // OfRun opens a stored run.
 func OfRun(run *store.Run) (*Recording, error) {
 	if !run.Has(execution.SummaryFile) {
-		return nil, fmt.Errorf("run %s was made by \"whet %s\" and holds no profile; record one with \"whet run\"", run.ID, run.Command)
+		return nil, fmt.Errorf("run %s was made by \"whet %s\" and holds no profile; \"whet web %[1]s\" shows it, and \"whet run\" records one", run.ID, run.Command)
 	}
 	r := &Recording{Run: run, profiles: map[string]*stacks.Profile{}}
 	r.summary = new(execution.Summary)

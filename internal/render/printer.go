@@ -15,6 +15,7 @@ import (
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/source"
+	"github.com/whet/whet/internal/unit"
 )
 
 // A Printer writes text for people to one stream. It remembers the first write
@@ -110,7 +111,7 @@ func (p *Printer) wrap(margin int, line string) string {
 	const readableWidth = 100
 	var out strings.Builder
 	column := margin
-	for i, word := range strings.Split(line, " ") {
+	for i, word := range words(line) {
 		width := utf8.RuneCountInString(word)
 		if i > 0 && column+1+width > min(p.width, readableWidth) {
 			out.WriteString("\n" + strings.Repeat(" ", margin))
@@ -123,6 +124,18 @@ func (p *Printer) wrap(margin int, line string) string {
 		column += width
 	}
 	return out.String()
+}
+
+// words splits a line where it may be broken: at spaces, but not inside "3.5 MiB".
+func words(line string) (all []string) {
+	for word := range strings.SplitSeq(line, " ") {
+		if last := len(all) - 1; last >= 0 && unit.IsSymbol(strings.TrimRight(word, ".,;:)")) {
+			all[last] += " " + word
+		} else {
+			all = append(all, word)
+		}
+	}
+	return all
 }
 
 // Warnings writes each warning.

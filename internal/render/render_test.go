@@ -44,13 +44,13 @@ func TestTerminalWrapsAndErases(t *testing.T) {
 
 func TestWarningsAndFiguresWrapClearOfTheirLabels(t *testing.T) {
 	for width, want := range map[int]string{
-		0:  "warning: one two three four\n    output as it was\n  memory      1 B live + 2 B stacks\n",
-		24: "warning: one two three\n         four\n    output as it was\n  memory      1 B live +\n              2 B stacks\n",
+		0:  "warning: one two three four\n    output as it was\n  memory      1 B old 2 MiB stacks\n",
+		24: "warning: one two three\n         four\n    output as it was\n  memory      1 B old\n              2 MiB\n              stacks\n",
 	} {
 		var out bytes.Buffer
 		p := &Printer{w: &out, width: width}
 		p.Warnings([]finding.Warning{{Message: "one two three four\n    output as it was"}})
-		p.field("memory", "1 B live + 2 B stacks")
+		p.field("memory", "1 B old 2 MiB stacks")
 		if out.String() != want {
 			t.Errorf("at width %d, got\n%swant\n%s", width, &out, want)
 		}

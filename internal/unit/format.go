@@ -7,6 +7,7 @@ package unit
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,16 +44,9 @@ func Percent(share float64) string {
 	}
 }
 
-// Value formats v by the name of its unit in a profile: "nanoseconds",
-// "bytes", or anything else, which is counted.
-func Value(v int64, unit string) string {
-	switch unit {
-	case "nanoseconds":
-		return Nanoseconds(float64(v))
-	case "bytes":
-		return Bytes(v)
-	}
-	return Count(v)
+// IsSymbol reports whether a word is one that this package writes after a number.
+func IsSymbol(word string) bool {
+	return slices.Contains([]string{"ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB", "TiB", "k", "M", "G", "T"}, word)
 }
 
 // Plural formats a count with a regular noun, as in "1 run" or "2 runs".
