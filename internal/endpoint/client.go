@@ -79,8 +79,8 @@ func (e *StatusError) Error() string {
 // ErrCutOff means that the server closed the connection before its answer was whole.
 var ErrCutOff = errors.New("the server closed the connection before it had answered in full")
 
-// ErrUnreachable is wrapped by the error for a connection that could not be made.
-var ErrUnreachable = errors.New("cannot connect")
+// errUnreachable is wrapped by the error for a connection that could not be made.
+var errUnreachable = errors.New("cannot connect")
 
 // Fetch copies the answer to a request to w: a GET, or a POST if there is a
 // body. It uses no proxy and follows redirects only within the URL's origin. An
@@ -152,7 +152,7 @@ func explain(err error, req *http.Request) error {
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case op != nil && op.Op == "dial":
-		return fmt.Errorf("%w (%w); check the address, and that the server is running", ErrUnreachable, op.Err)
+		return fmt.Errorf("%w (%w); check the address, and that the server is running", errUnreachable, op.Err)
 	case op != nil && op.Op == "read", errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return ErrCutOff
 	}

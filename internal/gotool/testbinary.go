@@ -56,15 +56,15 @@ func (b TestBinary) Benchmarks(ctx context.Context, pattern string, args ...stri
 		}
 	}
 	// A parent runs even when the pattern rejects all of its children.
-	depth := PatternDepth(pattern)
+	depth := patternDepth(pattern)
 	return slices.DeleteFunc(names, func(name string) bool {
 		return err == nil && strings.Count(name, "/")+1 < depth
 	}), err
 }
 
-// PatternDepth returns the fewest name elements that a match of a -bench or
+// patternDepth returns the fewest name elements that a match of a -bench or
 // -run pattern has.
-func PatternDepth(pattern string) int {
+func patternDepth(pattern string) int {
 	least := len(pattern) + 1
 	for _, elements := range SplitPattern(pattern) {
 		least = min(least, len(elements))

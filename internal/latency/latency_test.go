@@ -37,7 +37,7 @@ func TestRecorderMatchesSorting(t *testing.T) {
 	for _, b := range r.Histogram {
 		inHistogram += b.Count
 	}
-	if inSeries != n || inHistogram != n || len(r.Series) > MaxPoints || len(r.Moments) != maxMoments {
+	if inSeries != n || inHistogram != n || len(r.Series) > maxPoints || len(r.Moments) != maxMoments {
 		t.Errorf("%d in %d steps, %d in the histogram, %d moments", inSeries, len(r.Series), inHistogram, len(r.Moments))
 	}
 }

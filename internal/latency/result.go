@@ -39,7 +39,7 @@ type Result struct {
 	Statuses   []StatusCount `json:"statuses"`
 	ErrorKinds []ErrorCount  `json:"error_kinds"`
 	Histogram  []Bucket      `json:"histogram"` // of Latency
-	Series     []Point       `json:"series"`    // at most MaxPoints, in equal steps
+	Series     []Point       `json:"series"`    // at most maxPoints, in equal steps
 	Generator  Generator     `json:"generator"`
 
 	Checks   []Check   `json:"checks,omitempty"`

@@ -2,8 +2,8 @@ package latency
 
 import "time"
 
-// MaxPoints bounds a result's series, whose steps double when it is full.
-const MaxPoints = 256
+// maxPoints bounds a result's series, whose steps double when it is full.
+const maxPoints = 256
 
 const firstStep = 10 * time.Millisecond
 
@@ -20,7 +20,7 @@ type step struct {
 
 // at returns the step that holds a time.
 func (s *series) at(t time.Duration) *step {
-	for t >= s.step*MaxPoints {
+	for t >= s.step*maxPoints {
 		s.halve()
 	}
 	i := int(t / s.step)

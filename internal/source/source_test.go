@@ -56,3 +56,11 @@ func TestLine(t *testing.T) {
 		}
 	}
 }
+
+func TestWithin(t *testing.T) {
+	for name, want := range map[string]bool{"/a/b": true, "/a/b/c.go": true, "/a/b/..c": true, "/a/bc": false, "/a/b/../c": false, "c.go": false} {
+		if got := Within("/a/b", name); got != want || Within("", name) {
+			t.Errorf("%s within /a/b = %v, and within no directory = %v", name, got, Within("", name))
+		}
+	}
+}

@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"path/filepath"
-	"strings"
 )
 
 // Line returns line n of text, counting from 1, without surrounding space. It
@@ -21,8 +20,14 @@ func Line(text []byte, n int) string {
 // unchanged. Either way an editor started in dir can open it.
 func Relative(dir, file string) string {
 	rel, err := filepath.Rel(dir, filepath.FromSlash(file))
-	if err != nil || rel == ".." || strings.HasPrefix(rel, ".."+string(filepath.Separator)) {
+	if err != nil || !filepath.IsLocal(rel) {
 		return file
 	}
 	return rel
+}
+
+// Within reports whether name is dir or lies beneath it, without following links.
+func Within(dir, name string) bool {
+	rel, err := filepath.Rel(dir, name)
+	return dir != "" && err == nil && filepath.IsLocal(rel)
 }

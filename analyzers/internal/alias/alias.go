@@ -87,7 +87,7 @@ func (w walker) value(c inspector.Cursor) Usage {
 		}
 		return 0
 	case edge.AssignStmt_Lhs:
-		if v := w.Var(c.Node()); v == w.root && !Reassigns(w.Package, parent, v) {
+		if v := w.Var(c.Node()); v == w.root && !reassigns(w.Package, parent, v) {
 			return Replaced
 		}
 		return 0
@@ -119,7 +119,7 @@ func (w walker) assigned(c inspector.Cursor) Usage {
 	if !index.IsLocal(v) || types.IsInterface(v.Type()) {
 		return Escapes
 	}
-	if Reassigns(w.Package, c.Parent(), v) {
+	if reassigns(w.Package, c.Parent(), v) {
 		if v == w.root {
 			return Appended
 		}
@@ -132,8 +132,8 @@ func (w walker) assigned(c inspector.Cursor) Usage {
 	return Shared | w.variable(v)
 }
 
-// Reassigns reports whether stmt gives v an append to itself or a slice of itself.
-func Reassigns(p *index.Package, stmt inspector.Cursor, v *types.Var) bool {
+// reassigns reports whether stmt gives v an append to itself or a slice of itself.
+func reassigns(p *index.Package, stmt inspector.Cursor, v *types.Var) bool {
 	assign, ok := stmt.Node().(*ast.AssignStmt)
 	if !ok || len(assign.Lhs) != 1 || p.Var(assign.Lhs[0]) != v {
 		return false
@@ -174,7 +174,7 @@ func (w walker) argument(arg inspector.Cursor) Usage {
 	}
 	switch name := w.Callee(n); {
 	case appends(name) && first:
-		if v := w.TargetVar(call); v == w.root && v != nil && Reassigns(w.Package, call.Parent(), v) {
+		if v := w.TargetVar(call); v == w.root && v != nil && reassigns(w.Package, call.Parent(), v) {
 			return w.value(call)
 		}
 		return Written | Shared | w.value(call)

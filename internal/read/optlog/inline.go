@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// InlineBudget is the cost up to which the compiler inlines a function. It
+// inlineBudget is the cost up to which the compiler inlines a function. It
 // allows more for a function literal, and for a hot call in a build with PGO.
-const InlineBudget = 80
+const inlineBudget = 80
 
 func (r *reader) inlineMessage(at Position, text string) bool {
 	if rest, ok := strings.CutPrefix(text, "can inline "); ok {
 		rest, _, _ = strings.Cut(rest, " as: ")
 		name, cost, _ := cutLast(rest, " with cost ")
 		d := Decision{Kind: Inline, Position: at, Subject: name}
-		if d.Cost, _ = strconv.Atoi(cost); d.Cost <= InlineBudget {
-			d.Budget = InlineBudget
+		if d.Cost, _ = strconv.Atoi(cost); d.Cost <= inlineBudget {
+			d.Budget = inlineBudget
 		}
 		r.declare(d)
 	} else if rest, ok := strings.CutPrefix(text, "cannot inline "); ok {

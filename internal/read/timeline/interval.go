@@ -69,7 +69,7 @@ func (b *builder) leave(g *goroutine, waker *Stack) {
 	}
 	site.Tally = site.plus(d)
 	site.Longest = max(site.Longest, d)
-	if d >= SlowCall {
+	if d >= slowCall {
 		site.Slow = site.Slow.plus(d)
 	}
 	switch g.state {
@@ -106,7 +106,7 @@ func (b *builder) strand(g *goroutine) {
 func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 	d := b.now - g.since
 	stall := time.Duration(b.clocks.stall - g.clocks.stall)
-	computing := g.state == Running || g.inC || g.state == Syscall && d < SlowCall
+	computing := g.state == Running || g.inC || g.state == Syscall && d < slowCall
 	if computing {
 		g.ran += d
 		if g.state == Syscall && !g.inC {

@@ -146,9 +146,9 @@ type Tally struct {
 
 func (t Tally) plus(d time.Duration) Tally { return Tally{t.Count + 1, t.Time + d} }
 
-// SlowCall is the length from which a system call is taken to have waited
+// slowCall is the length from which a system call is taken to have waited
 // rather than computed.
-const SlowCall = 200 * time.Microsecond
+const slowCall = 200 * time.Microsecond
 
 // A Site is where the goroutines of a group spent time in one state. Running
 // time belongs to the stack at which the goroutine next stopped, and runnable
@@ -164,7 +164,7 @@ type Site struct {
 	Reason string
 
 	Tally         // of the intervals that ended within the trace
-	Slow    Tally // of those that lasted SlowCall or more
+	Slow    Tally // of those that lasted slowCall or more
 	Longest time.Duration
 	Peak    int // the most goroutines blocked here at once
 

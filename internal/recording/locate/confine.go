@@ -3,6 +3,8 @@ package locate
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/whet/whet/internal/source"
 )
 
 // Confine is for output that others may see, from a recording that anyone may
@@ -35,11 +37,6 @@ func resolved(name string) string {
 	return name
 }
 
-func within(root, name string) bool {
-	relative, err := filepath.Rel(root, name)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // mayRead goes by where a link leads, and not by what it is called.
 func (f *Finder) mayRead(name string) bool {
 	if !f.Confined() {
@@ -48,7 +45,7 @@ func (f *Finder) mayRead(name string) bool {
 	target := resolved(name)
 	kind := filepath.Ext(target)
 	return (kind == ".go" || kind == ".s") && kind == filepath.Ext(name) &&
-		slices.ContainsFunc(f.roots, func(root string) bool { return within(root, target) })
+		slices.ContainsFunc(f.roots, func(root string) bool { return source.Within(root, target) })
 }
 
 // belongs reports whether a file may be given as a function's. One of the

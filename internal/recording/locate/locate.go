@@ -175,6 +175,6 @@ func (f *Finder) packageDir(importPath string) string {
 // Editable reports whether a file is the user's, rather than a dependency's or Go's own.
 func (f *Finder) Editable(file *File) bool {
 	tool, err := f.tool()
-	within := func(dir string) bool { return source.Relative(dir, file.Path) != file.Path }
-	return err == nil && !within(tool.Env.GOROOT) && !within(tool.Env.GOMODCACHE) && !strings.Contains(filepath.ToSlash(file.Path), "/vendor/")
+	return err == nil && !source.Within(tool.Env.GOROOT, file.Path) && !source.Within(tool.Env.GOMODCACHE, file.Path) &&
+		!strings.Contains(filepath.ToSlash(file.Path), "/vendor/")
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/whet/whet/internal/unit"
 )
 
-// DefaultDuration is the length of a CPU profile that nothing else decides.
-const DefaultDuration = 10 * time.Second
+// defaultDuration is the length of a CPU profile that nothing else decides.
+const defaultDuration = 10 * time.Second
 
 // recordServers records all servers at once, and each one profile at a time.
 func (r *recorder) recordServers(ctx context.Context) error {
@@ -84,7 +84,7 @@ func (r *recorder) newSession(text string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{recorder: r, Server: remote, trace: r.Trace, window: cmp.Or(r.Duration, remote.Window, DefaultDuration)}
+	s := &session{recorder: r, Server: remote, trace: r.Trace, window: cmp.Or(r.Duration, remote.Window, defaultDuration)}
 	switch remote.Only {
 	case "":
 		s.kinds = []string{execution.CPU, execution.Allocs, execution.Heap, execution.Goroutine, execution.Block, execution.Mutex}
