@@ -219,10 +219,12 @@ func (pr printing) divisible(target ast.Expr) bool {
 }
 
 // nest replaces a call that appends the pieces to dst by one call for each, one
-// inside the next. An operand that is bytes could be overwritten before it is read.
+// inside the next. An operand that is bytes could be overwritten before it is read,
+// and so could the tail of a resliced dst, which fmt spares if the whole does not fit.
 func (pr printing) nest(dst ast.Expr) {
 	const deepest = 3
-	if len(pr.pieces) > deepest || pr.call.ParentEdgeKind() == edge.ExprStmt_X || !pr.Pure(dst) ||
+	_, resliced := ast.Unparen(dst).(*ast.SliceExpr)
+	if resliced || len(pr.pieces) > deepest || pr.call.ParentEdgeKind() == edge.ExprStmt_X || !pr.Pure(dst) ||
 		pr.Info.Types[dst].IsNil() || index.TypeName(pr.Info.TypeOf(dst)) != "[]byte" {
 		pr.Abandon()
 	}
