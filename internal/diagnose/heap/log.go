@@ -112,7 +112,7 @@ func diagnoseProcess(p *gclog.Process, allPauses *timeline.Histogram) (Summary, 
 		findings = append(findings, t.growth.finding(&s))
 	}
 	if t.squeeze != nil {
-		findings = append(findings, t.squeeze.finding(&s))
+		findings = append(findings, t.squeeze.finding(&s, false))
 	} else if f, ok := pressure(&s); ok {
 		findings = append(findings, f)
 	}

@@ -46,7 +46,7 @@ func FromRun(p execution.Process) Report {
 
 	report := Report{Summary: s}
 	if t.squeeze != nil {
-		report.Findings = append(report.Findings, t.squeeze.finding(&s))
+		report.Findings = append(report.Findings, t.squeeze.finding(&s, true))
 	}
 	if t.growth != nil && s.Duration >= longRun {
 		report.Findings = append(report.Findings, t.growth.finding(&s))

@@ -74,3 +74,10 @@ func TestThrashingExplainsTheProfilesFindingAndKeepsItsLine(t *testing.T) {
 		t.Errorf("%+v", merged)
 	}
 }
+
+func TestALowGOGCIsNotBlamedOnALimit(t *testing.T) {
+	r := FromRun(run(3*time.Second, steady(100), func(uint64) uint64 { return 110 * mib }))
+	if len(r.Findings) != 1 || !strings.HasPrefix(r.Findings[0].Advice, "Raise GOGC") || strings.Contains(r.Findings[0].Reason, "GOMEMLIMIT") {
+		t.Errorf("%+v", r.Findings)
+	}
+}

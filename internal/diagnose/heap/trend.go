@@ -100,17 +100,22 @@ func squeezeOf(points []Point) *squeeze {
 	return &s
 }
 
-func (q *squeeze) finding(s *Summary) finding.Finding {
-	cause := "a memory limit (GOMEMLIMIT), or a very low GOGC,"
-	if s.Limit > 0 {
-		cause = "the memory limit (GOMEMLIMIT) of " + unit.Bytes(s.Limit)
-	}
-	return finding.Finding{
+// finding explains a squeeze. Only a run shows that there is no limit.
+func (q *squeeze) finding(s *Summary, limitKnown bool) finding.Finding {
+	f := finding.Finding{
 		Kind: finding.GCPressure, Share: s.CPUShare,
 		Cost:    unit.Percent(s.CPUShare) + " of the cores",
 		Summary: "the collector is thrashing against a memory limit",
-		Reason: fmt.Sprintf("The collector is thrashing: %s holds the heap goal at %s with %s live. In %s cycles with so little room, it took %s of every core.",
-			cause, unit.Bytes(q.goal), unit.Bytes(q.live), unit.Count(q.cycles), unit.Percent(share(q.cpu, q.capacity))),
-		Advice: fmt.Sprintf("Raise the limit to %s or more, which is about twice the live heap, or keep less alive. Allocating less will help little.", unit.Bytes(2*s.PeakLive+s.PeakLive/8)),
+		Advice:  fmt.Sprintf("Raise the limit to %s or more, which is about twice the live heap, or keep less alive. Allocating less will help little.", unit.Bytes(2*s.PeakLive+s.PeakLive/8)),
 	}
+	cause := "a memory limit (GOMEMLIMIT), or a very low GOGC,"
+	if s.Limit > 0 {
+		cause = "the memory limit (GOMEMLIMIT) of " + unit.Bytes(s.Limit)
+	} else if limitKnown {
+		cause, f.Summary = "a low GOGC, from the environment or debug.SetGCPercent,", "a low GOGC makes the collector run very often"
+		f.Advice = "Raise GOGC, or allocate less. To save memory only when it is short, set GOMEMLIMIT instead."
+	}
+	f.Reason = fmt.Sprintf("The collector is thrashing: %s holds the heap goal at %s with %s live. In %s cycles with so little room, it took %s of every core.",
+		cause, unit.Bytes(q.goal), unit.Bytes(q.live), unit.Count(q.cycles), unit.Percent(share(q.cpu, q.capacity)))
+	return f
 }
