@@ -39,6 +39,7 @@ type Package struct {
 	uses    map[types.Object][]inspector.Cursor
 	defs    map[types.Object]inspector.Cursor
 	calls   map[string][]inspector.Cursor
+	callees map[*ast.CallExpr]string // kept, since spelling a method's name is slow
 	methods map[string][]*types.Func
 	unseen  func() map[string]bool
 }
@@ -53,6 +54,7 @@ func newPackage(pass *analysis.Pass) *Package {
 		uses:    map[types.Object][]inspector.Cursor{},
 		defs:    map[types.Object]inspector.Cursor{},
 		calls:   map[string][]inspector.Cursor{},
+		callees: map[*ast.CallExpr]string{},
 		methods: map[string][]*types.Func{},
 	}
 	for _, f := range pass.Files {
@@ -72,8 +74,8 @@ func newPackage(pass *analysis.Pass) *Package {
 				p.uses[origin(obj)] = append(p.uses[origin(obj)], c)
 			}
 		case *ast.CallExpr:
-			if name := p.Callee(n); name != "" {
-				p.calls[name] = append(p.calls[name], c)
+			if name := p.spellCallee(n); name != "" {
+				p.callees[n], p.calls[name] = name, append(p.calls[name], c)
 			}
 		}
 	}
@@ -106,10 +108,11 @@ func (p *Package) Def(obj types.Object) (inspector.Cursor, bool) {
 // whose arguments are shifted by one.
 func (p *Package) Callee(e ast.Node) string {
 	expr, _ := e.(ast.Expr)
-	call, ok := ast.Unparen(expr).(*ast.CallExpr)
-	if !ok {
-		return ""
-	}
+	call, _ := ast.Unparen(expr).(*ast.CallExpr)
+	return p.callees[call]
+}
+
+func (p *Package) spellCallee(call *ast.CallExpr) string {
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
 		if s := p.Info.Selections[sel]; s != nil && s.Kind() == types.MethodExpr {
 			return ""

@@ -114,6 +114,9 @@ func (p *parser) scan(text []byte) {
 	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 
 	heads := headPattern().FindAllIndex(text, -1)
+	if len(heads) == 0 {
+		heads = oldHeadPattern().FindAllIndex(text, -1)
+	}
 	if len(heads) == 0 && tailPattern().Match(text) {
 		if !p.torn {
 			p.unread()

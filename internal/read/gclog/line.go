@@ -14,9 +14,11 @@ func lazyPattern(expr string) func() *regexp.Regexp {
 }
 
 var (
-	// The start of a line, in today's form or in that of Go 1.4, and a piece of its end.
-	headPattern = lazyPattern(`gc \d+ @|\bgc\d+\(\d+\): `)
-	tailPattern = lazyPattern(`\d MB goal, `)
+	// The start of a line, in today's form and in that of Go 1.4, and a piece of its
+	// end. Apart from the second, the first is found by a quick search for "gc ".
+	headPattern    = lazyPattern(`gc \d+ @`)
+	oldHeadPattern = lazyPattern(`\bgc\d+\(\d+\): `)
+	tailPattern    = lazyPattern(`\d MB goal, `)
 
 	// The digit counts keep every sum of fields from overflowing. Fields that
 	// a later Go might add before the processor count are passed over.
@@ -67,7 +69,7 @@ func parseCycle(text []byte) (Cycle, bool) {
 
 // milliseconds reads numbers joined by + and /. It returns nil if one is bad.
 func milliseconds(list string) []time.Duration {
-	var durations []time.Duration
+	durations := make([]time.Duration, 0, 5)
 	for field := range strings.SplitSeq(strings.ReplaceAll(list, "/", "+"), "+") {
 		d, err := time.ParseDuration(field + "ms")
 		if err != nil || d > 24*time.Hour {
