@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,6 +39,13 @@ func (e example) isSketch() bool {
 
 // check parses an example as whet would, and does none of its work.
 func (e example) check() error {
+	for _, arg := range e.args {
+		if name := regexp.MustCompile(`^\./examples/[a-z]+`).FindString(arg); name != "" {
+			if _, err := os.Stat(filepath.Join(repository, name)); err != nil {
+				return err
+			}
+		}
+	}
 	root := commandTree(offeredValuesOnly)
 	args := slices.DeleteFunc(slices.Clone(e.args), func(arg string) bool { return arg == "…" })
 	if e.inProse {
@@ -109,7 +118,8 @@ func TestManualAndHelpShowOnlyAcceptedCommands(t *testing.T) {
 
 func TestMistakenExamplesAreNoticed(t *testing.T) {
 	for _, line := range []string{
-		"whet frobnicate", "whet top --nonsense", "whet bench --budget 5", "whet bench --base", "whet report a b", "whet list",
+		"whet frobnicate", "whet run ./examples/gone",
+		"whet top --nonsense", "whet bench --budget 5", "whet bench --base", "whet report a b", "whet list",
 		"whet run --profile mutex,wall .", "whet explain --kind escapes", "whet export --format png", "whet stat --format xml",
 		"whet tune --max-memory lots .", "go test -bench . | whet stat -alpha x", "GOGC=off whet runs prune --keep -1 # remark",
 	} {

@@ -45,7 +45,7 @@ func TestManualRuns(t *testing.T) {
 			seen[e.String()] = true
 			return again || !e.isRunnable()
 		})
-		// These pages follow one long program through edits that are the reader's to make.
+		// These pages' commands run for long, or on edits that are the reader's to make.
 		if len(examples) == 0 || p.name == "docs/tutorial.md" || p.name == "docs/casebook.md" || p.name == "docs/performance.md" {
 			continue
 		}
