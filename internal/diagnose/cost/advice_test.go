@@ -35,6 +35,12 @@ func TestAdviceFollowsTheEvidence(t *testing.T) {
 		{"main.f compress/gzip.(*Writer).Write compress/flate.NewWriter", "call Reset", "level"},
 		{"main.f compress/gzip.(*Writer).Write compress/flate.(*compressor).deflate", "faster compression level", "Reset"},
 		{"main.f compress/gzip.(*Reader).Read compress/flate.(*decompressor).Read", "less often", "level"},
+		{"main.f encoding/json.(*Encoder).Encode compress/gzip.(*Writer).Write compress/flate.NewWriter runtime.newobject", "^allocation.*gzip.Writer.Write.*through json.Encoder.Encode.*Reset", "reflection"},
+		{"main.f fmt.Fprintf crypto/sha256.(*Digest).Write", "^compute.*sha256", "strconv"},
+		{"main.f bufio.(*Writer).Write bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^slice-growth.*bytes.Buffer.Write outgrows.*through bufio", "every call"},
+		{"main.f encoding/json.Marshal bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^reflection", "Grow"},
+		{"main.f log/slog.Info log/slog.(*TextHandler).Handle", "Log less", "keep its results"},
+		{"net/http.(*conn).serve net/http.(*conn).readRequest", "outside your handlers", "starts this goroutine"},
 		{"runtime.main runtime.doInit runtime.doInit1 main.init regexp.MustCompile", "first needed", "every call"},
 	} {
 		d := diagnose(t, sampled(tt.stack))
@@ -62,5 +68,16 @@ func TestWaitingForATerminalIsNoFault(t *testing.T) {
 	d = diagnose(t, summarised{sampled("main.f"), execution.Process{Exit: exit, Terminal: time.Second}})
 	if len(d.Warnings) != 1 || d.Warnings[0].Kind != "mostly-waiting" {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestABusyMachineIsNotWaiting(t *testing.T) {
+	p := execution.Process{Exit: proc.Exit{Usage: proc.Usage{Wall: 10 * time.Second, User: time.Second}}}
+	p.Runtime.Metrics = map[string]float64{"/cpu/classes/total:cpu-seconds": 20, "/cpu/classes/idle:cpu-seconds": 10}
+	for switches, want := range map[int64]string{5: "mostly-waiting", 5000: "busy-machine"} {
+		p.Exit.InvoluntarySwitches = switches
+		if d := diagnose(t, summarised{sampled("main.f"), p}); len(d.Warnings) != 1 || d.Warnings[0].Kind != want {
+			t.Errorf("with %d switches, got %+v", switches, d.Warnings)
+		}
 	}
 }

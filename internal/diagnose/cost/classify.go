@@ -27,6 +27,7 @@ type charge struct {
 	foreign bool   // the stack has none of the user's code, so place is a library's
 	host    place  // the line that place was inlined into, or place itself
 	callee  string // the library function called there; empty for the language's own work
+	via     string // the function called there, if callee is the stream that it was given
 	called  bool   // callee is a real call, and not wholly inlined
 
 	kind     finding.Kind
@@ -118,6 +119,8 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 		if !sig.primitive && !inRuntime {
 			if ch.callee == "" {
 				ch.callee = source.Symbol(f.Function).Plain()
+			} else if ch.via == "" && sig.stream != 0 && passesOn(ch, sig.stream) {
+				ch.via, ch.callee, ch.kind = ch.callee, source.Symbol(f.Function).Plain(), finding.Compute
 			}
 			ch.hotspot, ch.called = placeOf(f), ch.called || !f.Inlined
 		}
@@ -146,10 +149,24 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 	return ch
 }
 
+// passesOn reports whether a call has reached the stream that it reads or
+// writes. An encoder is not to blame for the compressor behind it.
+func passesOn(ch charge, s stream) bool {
+	pkg := source.Symbol(ch.callee).Package()
+	switch s {
+	case compressing:
+		return !hasPrefix(pkg, "compress/", "image/")
+	case hashing:
+		return ch.kind == finding.Formatting || ch.kind == finding.Reflection
+	}
+	// Other libraries have buffers of their own, which the user cannot size.
+	return hasPrefix(ch.callee, "bufio.(*Writer).", "fmt.Fprint", "io.WriteString", "io.Copy")
+}
+
 // libraryAllocation returns the kind of an allocation made inside a call. How
 // the library came to make it is not the user's to change.
 func libraryAllocation(callee string) finding.Kind {
-	if hasPrefix(callee, "strings.(*Builder).Write", "bytes.(*Buffer).Write", "slices.Insert", "slices.Collect") {
+	if hasPrefix(callee, "strings.(*Builder).Write", "bytes.(*Buffer).Write", "bytes.(*Buffer).ReadFrom", "slices.Insert", "slices.Collect") {
 		return finding.SliceGrowth
 	}
 	return finding.Allocation

@@ -135,7 +135,10 @@ func (d *diagnoser) allocationNote(c *cause) string {
 		note += fmt.Sprintf("; collecting them takes %s of CPU, which is counted here", unit.Percent(gc))
 	}
 	if c.kind == finding.Allocation && c.rawBytes >= 4*leastRetained && max(c.liveAtEnd, c.liveAtPeak) < c.rawBytes/10 {
-		note += fmt.Sprintf(". Nearly all is garbage: about %s is in use at a time", unit.Bytes(max(c.liveAtEnd, c.liveAtPeak, c.rawBytes/c.rawObjects)))
+		note += ". Nearly all is garbage"
+		if live := max(c.liveAtEnd, c.liveAtPeak); live > 0 { // else there was too little to be sampled
+			note += fmt.Sprintf(": about %s is in use at a time", unit.Bytes(live))
+		}
 	}
 	return note + "."
 }

@@ -14,6 +14,7 @@ import (
 type account struct {
 	key
 	foreign bool
+	via     string // the call on the line, if that is not callee
 	figures
 
 	byKind    tally[finding.Kind] // CPU, with the runtime's services
@@ -210,7 +211,7 @@ func (l *ledger) post(ch charge, f figures) *account {
 	}
 	a := l.byKey[k]
 	if a == nil {
-		a = &account{key: k, foreign: ch.foreign}
+		a = &account{key: k, foreign: ch.foreign, via: ch.via}
 		l.accounts, l.byKey[k], l.byLine[ch.place] = append(l.accounts, a), a, append(l.byLine[ch.place], a)
 		l.own = l.own || !ch.foreign
 		if isLock(ch.callee) {

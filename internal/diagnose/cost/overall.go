@@ -127,9 +127,32 @@ func (d *diagnoser) busyTime() (wall, cpu time.Duration) {
 	return 0, 0
 }
 
+func (d *diagnoser) usedLittleCPU() bool {
+	wall, cpu := d.busyTime()
+	return wall >= 100*time.Millisecond && cpu < wall/3
+}
+
 func (d *diagnoser) mostlyWaited() bool {
 	wall, cpu := d.busyTime()
-	return wall >= 100*time.Millisecond && cpu < wall/3 && d.terminalTime() < (wall-cpu)/2
+	return d.usedLittleCPU() && d.terminalTime() < (wall-cpu)/2 && !d.crowdedOut()
+}
+
+// crowdedOut reports whether other processes kept the program from the cores:
+// the runtime had work to run for most of the time, and the kernel kept taking
+// the core away. The first alone is also true of short waits for a disk.
+func (d *diagnoser) crowdedOut() bool {
+	const longestTurn = 50 * time.Millisecond // that others get for each switch
+	if d.summary == nil || !d.usedLittleCPU() {
+		return false
+	}
+	var wanted float64
+	var switches int64
+	for _, p := range d.summary.Processes {
+		wanted += p.Runtime.Metrics["/cpu/classes/total:cpu-seconds"] - p.Runtime.Metrics["/cpu/classes/idle:cpu-seconds"]
+		switches += p.Exit.InvoluntarySwitches
+	}
+	wall, cpu := d.busyTime()
+	return wanted > wall.Seconds()*2/3 && time.Duration(switches)*longestTurn > wall-cpu
 }
 
 // terminalTime returns the time spent on a person's typing or a screen's pace,
@@ -151,19 +174,28 @@ func (d *diagnoser) doubts() []finding.Warning {
 			"The program mostly waited: it used %s of CPU in %s, so its CPU profile explains little of its time. \"whet run --trace\" shows what it waited for.",
 			unit.Duration(cpu), unit.Duration(wall)))
 	}
+	if d.crowdedOut() {
+		warnings = append(warnings, finding.Warningf("busy-machine",
+			"The program was ready to run but got only %s of CPU in %s: the machine was busy, or has a CPU quota. Times are longer than they would be alone.",
+			unit.Duration(cpu), unit.Duration(wall)))
+	}
 	if d.profiles[execution.CPU] == nil {
 		return warnings
 	}
 	if n := d.ledger.total.samples; n < enoughSamples && d.measure() == "CPU" {
+		remedy := "Give the program more work, enough"
+		if d.summary != nil && len(d.summary.Processes) > 0 && d.summary.Processes[0].Benchmark != "" {
+			remedy = "Raise --benchtime, enough"
+		}
 		warnings = append(warnings, finding.Warningf("few-samples",
-			"Too few samples: with %s the CPU shares are rough. Give the program more work, enough for a second or two of CPU time.", unit.Plural(int(n), "sample")))
+			"Too few samples: with %s the CPU shares are rough. %s for a second or two of CPU time.", unit.Plural(int(n), "sample"), remedy))
 	}
 	complete := d.summary != nil && !slices.ContainsFunc(d.summary.Processes, func(p execution.Process) bool {
 		return !p.Runtime.Complete || p.Runtime.CPUTaken
 	})
 	if sampled := time.Duration(d.ledger.total.cpu) + d.untimed(); complete && cpu > 500*time.Millisecond && sampled < cpu/2 {
 		warnings = append(warnings, finding.Warningf("unsampled-cpu",
-			"The samples account for %s of %s of CPU. The rest was used by child processes, or the system samples more slowly than it was asked to.",
+			"The samples account for %s of %s of CPU. The rest was used by child processes, or the system missed samples, as a busy one does.",
 			unit.Duration(sampled), unit.Duration(cpu)))
 	}
 	return warnings

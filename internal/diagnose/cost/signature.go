@@ -17,8 +17,18 @@ type signature struct {
 	bulk      bool     // it moves data in large pieces
 	setUp     bool     // it builds tables that later calls could reuse
 	transfer  transfer // the system call beneath it moves data
+	stream    stream
 	service   service
 }
+
+// A stream is a reader or a writer that does work of its own.
+type stream int
+
+const (
+	compressing stream = 1 + iota
+	hashing
+	growing // a buffer in memory
+)
 
 type transfer int
 
@@ -41,7 +51,8 @@ func signatureOf(function string) signature {
 	if symbol.Runtime() || pkg == "" || pkg == "internal/bytealg" || strings.HasPrefix(function, "type:") {
 		return runtimeSignature(pkg, name)
 	}
-	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), setUp: isSetUp(pkg, name), transfer: transferOf(pkg, name)}
+	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), setUp: isSetUp(pkg, name),
+		stream: streamOf(pkg, name), transfer: transferOf(pkg, name)}
 }
 
 func hasPrefix(name string, prefixes ...string) bool {
@@ -146,6 +157,20 @@ func isBulk(pkg, name string) bool {
 		return oneOf(name, "Buffer.ReadFrom")
 	}
 	return pkg == "net/http"
+}
+
+func streamOf(pkg, name string) stream {
+	receiver, method, _ := strings.Cut(name, ".")
+	switch {
+	case !hasPrefix(method, "Read", "Write"):
+	case strings.HasPrefix(pkg, "compress/"):
+		return compressing
+	case hasPrefix(pkg, "crypto/", "hash/"):
+		return hashing
+	case oneOf(pkg+"."+receiver, "bytes.Buffer", "strings.Builder") && (method == "ReadFrom" || method != "WriteTo" && strings.HasPrefix(method, "Write")):
+		return growing
+	}
+	return 0
 }
 
 func isSetUp(pkg, name string) bool {

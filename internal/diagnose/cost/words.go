@@ -18,6 +18,9 @@ type words struct{ title, reason, advice string }
 
 func (d *diagnoser) words(c *cause) words {
 	w := d.kindWords(c)
+	if a := c.lead(); a.via != "" {
+		w.reason += fmt.Sprintf(" This line reaches it through %s.", short(a.via))
+	}
 	if a := c.lead(); a.startUp.of(a) > 0.9 && c.kind != finding.RetainedMemory {
 		if c.kind == finding.RegexpCompile || a.callee != "" {
 			w.reason = fmt.Sprintf("The time is in %s.", calleeName(a))
@@ -227,7 +230,7 @@ func lockWords(c *cause) words {
 func channelWords(c *cause) words {
 	const handOff = 50_000 // nanoseconds; a wait this short is for the switch itself
 	w := words{"Channel operations", "Each value takes the channel's lock, and often puts one goroutine to sleep and wakes another.",
-		"Send batches and not single items, or give the channel a buffer. If one goroutine could do both sides, call a function instead."}
+		"Send batches and not single items, or give the channel a buffer if it has none. If one goroutine could do both sides, call a function instead."}
 	switch {
 	case c.blocks > 0 && c.blocked/c.blocks > handOff:
 		w.title = "Waiting on a channel"
@@ -264,6 +267,8 @@ func libraryAdvice(a *account) string {
 	name := calleeName(a)
 	var advice string
 	switch {
+	case a.foreign && strings.HasPrefix(a.function, "net/http.(*conn)."):
+		advice = "This is net/http's own cost for each request, outside your handlers. Only fewer requests or smaller headers reduce it."
 	case a.foreign:
 		advice = "None of your code is on this stack. Look at what starts this goroutine, and at how much work it is given."
 	case isLock(a.callee):
@@ -272,6 +277,8 @@ func libraryAdvice(a *account) string {
 		advice = "Go's regexps take linear time but are not fast. Use the strings package for fixed text, or test for a literal before matching."
 	case oneOf(name, "slices.Contains", "slices.Index", "slices.ContainsFunc", "slices.IndexFunc"):
 		advice = "This searches from the start each time. For more than a few dozen items, use a map, or sort them and use slices.BinarySearch."
+	case hasPrefix(name, "log.", "slog.", "zap.", "zerolog.", "logrus."):
+		advice = "Log less on this path: raise the level, or log only a sample."
 	case name == "math.Pow":
 		advice = "For a small whole power, multiply."
 	case oneOf(name, "time.Now", "time.Since"):

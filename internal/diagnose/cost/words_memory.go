@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/whet/whet/internal/read/optlog"
@@ -31,14 +32,21 @@ func (d *diagnoser) escapeWords(a *account) words {
 	}
 	w.reason = sentence(escape)
 	w.advice = escapeAdvice(escape, strings.HasPrefix(a.deciders.top(), "runtime.convT"))
+	if escape.Within != "" && escape.Route != optlog.ByReturn && strings.HasPrefix(d.text(a.place), "return ") {
+		w.advice = keptAdvice // a constructor, whose caller keeps what it makes
+	}
 	return w
 }
+
+const keptAdvice = "If each one must live on, take them from one slice allocated for many. If not, reuse one, or keep them in a sync.Pool."
 
 // sentence returns the compiler's decision as a sentence. Most start with a
 // piece of the user's code, whose case must stay.
 func sentence(e optlog.Decision) string {
-	if rest, ok := strings.CutPrefix(e.Detail, "in the inlined"); ok {
-		return "In the inlined" + rest + "."
+	if rest, ok := strings.CutPrefix(e.Detail, "in the inlined "); ok {
+		// Its line numbers are of the file that the code was inlined into.
+		function, rest, _ := strings.Cut(rest, ", ")
+		return fmt.Sprintf("Where %s is inlined, at %s:%d, %s.", function, path.Base(e.File), e.Line, rest)
 	}
 	return e.Detail + "."
 }
@@ -78,13 +86,16 @@ func (d *diagnoser) allocationWords(a *account) words {
 	}
 	if escape, ok := d.escape(a.place, a.hosts.top()); ok {
 		w.reason += " " + sentence(escape)
+		if (escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn) && !strings.Contains(d.text(a.place), "map[") {
+			w.advice += " If each one must live on, cut them from one larger allocation."
+		}
 	}
 	return w
 }
 
 func libraryAllocationWords(a *account) words {
 	name := calleeName(a)
-	reason := fmt.Sprintf("%s allocates on every call, and the collector must later free it.%s", name, inside(a))
+	reason := fmt.Sprintf("%s allocates memory, which the collector must later free.%s", name, inside(a))
 	if splits(name) {
 		reason = name + " allocates a slice of all the pieces on every call."
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whet/whet/internal/diagnose/cost"
@@ -49,8 +50,11 @@ func (l *lab) profile(ctx context.Context, p rewrite.Patch) ([]hotMatch, error) 
 		return nil, err
 	}
 	if p.Empty() {
-		// These explain why little was found. A fast program's few samples do not matter.
-		l.warnings.include(result.diagnosis.Warnings...)
+		// These explain why little was found. How long a benchmark is sampled is the budget's doing.
+		for _, w := range result.diagnosis.Warnings {
+			w.Message = strings.Replace(w.Message, "--benchtime", "--budget", 1)
+			l.warnings.include(w)
+		}
 		l.warnings.include(slices.DeleteFunc(rec.Warnings, func(w finding.Warning) bool { return w.Kind == "target-failed" && l.Target.IsProgram() })...)
 	}
 	result.took = time.Since(started)
