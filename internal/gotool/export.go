@@ -50,6 +50,11 @@ func (r *Revision) Checkout(ctx context.Context, t Tool, scratch string, pattern
 	if c.tree, err = r.export(ctx, scratch); err != nil {
 		return c, err
 	}
+	if _, err := os.Stat(c.Place(t.Env.GOMOD)); err != nil {
+		for _, name := range []string{t.Env.GOMOD, filepath.Join(filepath.Dir(t.Env.GOMOD), "go.sum")} {
+			_ = os.Symlink(name, c.Place(name)) // as with an overlay; else go says what is missing
+		}
+	}
 	c.Tool, c.Head = t.In(c.Place(t.Dir)), t.WithOverlay(stamps)
 	if t.Env.GOWORK != "off" {
 		c.Tool = c.Tool.WithEnv("GOWORK=auto")

@@ -51,7 +51,15 @@ func (t Tool) Revision(ctx context.Context, name string) (*Revision, error) {
 	if err := r.hideUntracked(ctx); err != nil {
 		return nil, err
 	}
-	return r, r.restoreChanged(ctx)
+	if err := r.restoreChanged(ctx); err != nil {
+		return nil, err
+	}
+	// Code from before its module began is built as part of today's.
+	if old, differs := r.Overlay[t.Env.GOMOD]; differs && old == nil {
+		delete(r.Overlay, t.Env.GOMOD)
+		delete(r.Overlay, filepath.Join(filepath.Dir(t.Env.GOMOD), "go.sum"))
+	}
+	return r, nil
 }
 
 // hint says how to come by a revision that git does not know.

@@ -81,3 +81,11 @@ func TestABusyMachineIsNotWaiting(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNumberOfCallsToCChoosesTheAdvice(t *testing.T) {
+	for calls, want := range map[float64]string{0: "If the calls are many", 1e3: "crossing costs little", 1e7: "100 ns on average.*Pass a batch"} {
+		var p execution.Process
+		p.Runtime.Metrics = map[string]float64{"/cgo/go-to-c-calls:calls": calls}
+		expect(t, diagnose(t, summarised{sampled("main.f runtime.cgocall"), p}), want)
+	}
+}

@@ -65,8 +65,7 @@ func (d *diagnoser) kindWords(c *cause) words {
 	case finding.Sorting:
 		w = sortingWords(a)
 	case finding.Cgo:
-		w = words{"Calls to C", fmt.Sprintf("The time is in %s and in crossing into C, which costs tens of nanoseconds a call. A Go profile cannot see inside C.", calleeName(a)),
-			"If the calls are many and small, pass a batch in one call, or write the function in Go. If they are few, profile the C code with perf."}
+		w = d.cgoWords(a)
 	case finding.GCPressure:
 		w = words{"Forced garbage collection", fmt.Sprintf("%s runs a whole collection on each call, and waits for it.", calleeName(a)),
 			"Remove the call and let the runtime pace collections. To bound memory, set GOMEMLIMIT."}

@@ -88,7 +88,11 @@ func (b *revisionBase) String() string {
 }
 
 func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
-	old, err := b.tool.List(ctx, pkg.ImportPath)
+	pattern := pkg.ImportPath
+	if pkg.Module != nil && pkg.Module.Main {
+		pattern = b.place(pkg.Dir) // the module may have had another path, as before a major version
+	}
+	old, err := b.tool.List(ctx, pattern)
 	if err != nil {
 		if b.lacks(pkg) {
 			return nil, context.Cause(ctx)
