@@ -2,12 +2,14 @@
 package profiler
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -229,11 +231,19 @@ func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 // program starts its own profile first thing, so that failure comes at once.
 func (r *recorder) ownProfilerHint(j job, exit proc.Exit) string {
 	for _, file := range j.pkg.Files() {
-		if exit.CPU() < 100*time.Millisecond && strings.Contains(string(r.sources[file]), "pprof.StartCPUProfile(") {
+		if exit.CPU() < 100*time.Millisecond && startsOwnProfile(r.sources[file], j.args) {
 			return " If it called pprof.StartCPUProfile, that failed because whet is using the profiler; run it without its own profiling."
 		}
 	}
 	return ""
+}
+
+// startsOwnProfile reports whether a file's call of StartCPUProfile is likely to
+// have run. Most programs that have one make it only when a flag asks.
+func startsOwnProfile(text []byte, args []string) bool {
+	asked := slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "prof") })
+	always := regexp.MustCompile(`(?m)^func (main|init)\(\) \{\n(\t.*\n|\n)*\t\S.*pprof\.StartCPUProfile\(`)
+	return asked && bytes.Contains(text, []byte("pprof.StartCPUProfile(")) || always.Match(text)
 }
 
 func (r *recorder) warn(kind, format string, args ...any) {

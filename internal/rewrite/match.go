@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -121,11 +120,7 @@ func functionName(decl ast.Decl) string {
 	if !ok {
 		return ""
 	}
-	if fn.Recv == nil || len(fn.Recv.List) == 0 {
-		return fn.Name.Name
-	}
-	receiver, _, _ := strings.Cut(types.ExprString(fn.Recv.List[0].Type), "[")
-	return strings.TrimPrefix(receiver, "*") + "." + fn.Name.Name
+	return source.DeclaredName(fn)
 }
 
 // inSourceOrder sorts matches, and drops advice about a map where a rewrite

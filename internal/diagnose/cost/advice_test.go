@@ -1,6 +1,8 @@
 package cost_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,14 +16,14 @@ import (
 // sampled returns a CPU profile of stacks, each written caller first, that cost a second each.
 func sampled(chains ...string) madeUp {
 	b := stacks.NewBuilder(stacks.Header{Types: []stacks.ValueType{{Name: "samples", Unit: "count"}, {Name: "cpu", Unit: "nanoseconds"}}})
-	for _, chain := range chains {
+	for i, chain := range chains {
 		var stack []stacks.FrameID
 		for function := range strings.FieldsSeq(chain) {
 			file := source.Symbol(function).Package() + "/file.go"
 			if strings.HasPrefix(function, "main.") {
 				file = "/app/main.go"
 			}
-			stack = append([]stacks.FrameID{b.Frame(stacks.Frame{Function: function, File: file, Line: 1})}, stack...)
+			stack = append([]stacks.FrameID{b.Frame(stacks.Frame{Function: function, File: file, Line: 1 + i})}, stack...)
 		}
 		b.Add(stack, []int64{250, 1e9})
 	}
@@ -39,6 +41,10 @@ func TestAdviceFollowsTheEvidence(t *testing.T) {
 		{"main.f fmt.Fprintf crypto/sha256.(*Digest).Write", "^compute.*sha256", "strconv"},
 		{"main.f bufio.(*Writer).Write bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^slice-growth.*bytes.Buffer.Write outgrows.*through bufio", "every call"},
 		{"main.f encoding/json.Marshal bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^reflection", "Grow"},
+		{"main.f runtime.morestack runtime.newstack runtime.copystack runtime.memmove", "outgrows its stack", "own instructions"},
+		{"main.f runtime.typeAssert runtime.getitab", "assertion", "own instructions"},
+		{"main.f runtime.deferproc runtime.newdefer", "defer in a loop", "own instructions"},
+		{"main.f runtime.gostringn runtime.rawstring runtime.mallocgc", "^conversion", "own instructions"},
 		{"main.f log/slog.Info log/slog.(*TextHandler).Handle", "Log less", "keep its results"},
 		{"net/http.(*conn).serve net/http.(*conn).readRequest", "outside your handlers", "starts this goroutine"},
 		{"runtime.main runtime.doInit runtime.doInit1 main.init regexp.MustCompile", "first needed", "every call"},
@@ -87,5 +93,17 @@ func TestTheNumberOfCallsToCChoosesTheAdvice(t *testing.T) {
 		var p execution.Process
 		p.Runtime.Metrics = map[string]float64{"/cgo/go-to-c-calls:calls": calls}
 		expect(t, diagnose(t, summarised{sampled("main.f runtime.cgocall"), p}), want)
+	}
+}
+
+func TestThinlySpreadCostIsSummed(t *testing.T) {
+	chains := slices.Repeat([]string{"main.long"}, 10)
+	for i := range 20 {
+		chains = append(chains, fmt.Sprintf("main.f%d runtime.newobject", i), fmt.Sprintf("main.g%d runtime.mapaccess1", i))
+	}
+	d := diagnose(t, sampled(chains...))
+	expect(t, d, "spread over 10 lines")
+	if !strings.Contains(d.Basis, "80% of CPU is spread over lines too small to report: 40% allocation, 40% maps") {
+		t.Errorf("the basis is %q", d.Basis)
 	}
 }

@@ -84,22 +84,41 @@ var mapAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // at the line that it was inlined into, and that is the truth for that call; but
 // where the function's own account agrees, it names the lines.
 func (d *diagnoser) escape(at, host place) (optlog.Decision, bool) {
-	own, ok := d.escapeOn(at, false)
-	if inlined, found := d.escapeOn(host, true); found && host != at && (!ok || inlined.Route != own.Route) {
+	own, ok := d.escapeOn(at, at)
+	if inlined, found := d.escapeOn(host, at); found && host != at && (!ok || inlined.Route != own.Route) {
 		return inlined, true
 	}
 	return own, ok
 }
 
-// escapeOn prefers a variable, which is the likelier surprise.
-func (d *diagnoser) escapeOn(p place, inlined bool) (optlog.Decision, bool) {
+// escapeOn returns an escape logged on p for the code that is written at
+// origin. It prefers a variable, which is the likelier surprise.
+func (d *diagnoser) escapeOn(p, origin place) (optlog.Decision, bool) {
+	inlined := p != origin
 	escapes := slices.DeleteFunc(d.decisions(p, optlog.Escape), func(e optlog.Decision) bool {
-		return e.Free || strings.HasPrefix(e.Subject, "append") || (e.Within != "") != inlined
+		return e.Free || strings.HasPrefix(e.Subject, "append") || (e.Within != "") != inlined || inlined && !couldMake(d.text(origin), e)
 	})
 	if len(escapes) == 0 {
 		return optlog.Decision{}, false
 	}
 	return escapes[max(slices.IndexFunc(escapes, func(e optlog.Decision) bool { return e.Variable }), 0)], true
+}
+
+// couldMake reports whether a line's text can be where an escaping value is made.
+// All that an inlined function allocates is logged on the one line that calls it.
+func couldMake(text string, e optlog.Decision) bool {
+	makes := strings.Contains(text, "make(")
+	switch {
+	case text == "":
+		return true
+	case strings.HasPrefix(e.Subject, "make([]"):
+		return makes && !strings.Contains(text, "make(map[")
+	case strings.HasPrefix(e.Subject, "make("):
+		return makes && !strings.Contains(text, "make([]")
+	case e.Variable:
+		return strings.Contains(text, e.Subject[strings.LastIndexByte(e.Subject, '.')+1:])
+	}
+	return !makes || strings.ContainsAny(text, "&{")
 }
 
 // decisions returns a new slice of the compiler's decisions of one kind on a line.

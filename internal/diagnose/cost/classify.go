@@ -33,7 +33,7 @@ type charge struct {
 	kind     finding.Kind
 	decider  string // the function that gave the kind
 	hotspot  place  // the innermost library line
-	leaf     string
+	helper   string // the runtime function that the compiler called for the line
 	transfer transfer
 	network  bool // the transfer is on a connection
 	malloc   bool
@@ -103,7 +103,7 @@ func (c classifier) chargeForeign(stack []stacks.FrameID) charge {
 
 // chargeAt charges stack[at] for the frames beneath it.
 func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
-	ch := charge{place: placeOf(c.frames[stack[at]]), kind: finding.Compute, leaf: c.frames[stack[0]].Function}
+	ch := charge{place: placeOf(c.frames[stack[at]]), kind: finding.Compute}
 	ch.host = ch.place
 	for _, id := range stack[at:] {
 		if ch.host = placeOf(c.frames[id]); !c.frames[id].Inlined {
@@ -113,6 +113,9 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 	// The runtime's frames are the outermost few.
 	ch.startUp = slices.ContainsFunc(stack[max(at, len(stack)-4):], func(id stacks.FrameID) bool { return c.frames[id].Function == "runtime.doInit1" })
 	beneath := stack[:at]
+	if at > 0 {
+		ch.helper = c.frames[stack[at-1]].Function
+	}
 	var bulk, growsMap, inRuntime bool
 	for _, id := range slices.Backward(beneath) {
 		f, sig := c.frames[id], c.signatures[id]

@@ -69,7 +69,7 @@ func Diagnose(rec Recording) (Diagnosis, error) {
 	}
 	result.Findings = append(result.Findings, d.gcPressure(causes)...)
 	finding.Rank(result.Findings)
-	result.Basis, result.Warnings = d.basis(), d.doubts()
+	result.Basis, result.Warnings = d.basis(causes), d.doubts()
 	result.Verdict = d.verdict(result.Findings)
 	return result, nil
 }

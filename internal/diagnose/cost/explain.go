@@ -33,8 +33,14 @@ func (d *diagnoser) locate(at place, foreign bool) finding.Finding {
 	name := source.Symbol(at.function).Name()
 	if foreign {
 		name = short(at.function)
+	} else if hasClosure(name) {
+		name = source.AsWritten(name, d.file(at.file).text, at.line)
 	}
 	return finding.Finding{File: d.file(at.file).path, Line: at.line, Function: name, Source: d.text(at)}
+}
+
+func hasClosure(function string) bool {
+	return strings.Contains(function, ".func") || strings.Contains(function, "-range")
 }
 
 func short(function string) string {
@@ -112,12 +118,22 @@ func (d *diagnoser) otherSites(c *cause, shown place) []finding.Site {
 
 func (d *diagnoser) notes(c *cause) []string {
 	var notes []string
-	for _, note := range []string{d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
+	for _, note := range []string{spreadNote(c), d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
 		if note != "" {
 			notes = append(notes, note)
 		}
 	}
 	return notes
+}
+
+// spreadNote keeps the line that is shown from being taken for the whole cause.
+func spreadNote(c *cause) string {
+	const several, small = 5, 1.0 / 3
+	part := ratio(c.lead().time(), c.time())
+	if c.kind != finding.Compute || len(c.accounts) < several || part > small {
+		return ""
+	}
+	return fmt.Sprintf("The time is spread over %d lines of the function; this is the hottest, with %s of it.", len(c.accounts), unit.Percent(part))
 }
 
 func (d *diagnoser) allocationNote(c *cause) string {

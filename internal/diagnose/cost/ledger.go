@@ -22,7 +22,7 @@ type account struct {
 	deciders  tally[string]
 	hotspots  tally[string] // library functions
 	hotlines  tally[place]
-	leaves    tally[string]
+	helpers   tally[string]
 	hosts     tally[place]
 	transfers tally[transfer]
 	network   float64
@@ -246,7 +246,7 @@ func (l *ledger) postCPU(ch charge, value func(string) float64, benchmark string
 		a.deciders.add(ch.decider, cpu)
 		a.hotspots.add(ch.hotspot.function, cpu)
 		a.hotlines.add(ch.hotspot, cpu)
-		a.leaves.add(ch.leaf, cpu)
+		a.helpers.add(ch.helper, cpu)
 		a.hosts.add(ch.host, cpu)
 		a.transfers.add(ch.transfer, cpu)
 		if ch.network {

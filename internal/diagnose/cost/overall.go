@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whet/whet/internal/finding"
@@ -82,11 +83,58 @@ func (d *diagnoser) verdict(findings []finding.Finding) string {
 	return "No line stands out in what was recorded."
 }
 
-func (d *diagnoser) basis() string {
-	var basis string
+// remainder says what the time that no cause explains goes to, if that is most
+// of it. A large program can spend much on allocation, and little on any one line.
+func (d *diagnoser) remainder(causes []*cause) string {
+	const most, least = 0.5, 0.05
+	total := &d.ledger.total
+	reported := map[key]bool{}
+	for _, c := range causes {
+		for _, a := range c.accounts {
+			reported[a.key] = c.kind != finding.RetainedMemory || reported[a.key]
+		}
+	}
+	var rest tally[string]
+	for _, a := range d.ledger.accounts {
+		if !reported[a.key] {
+			rest.add(family(d.kindOf(a)), a.time())
+		}
+	}
+	if total.samples < enoughSamples || ratio(rest.sum(), total.cpu) < most {
+		return ""
+	}
+	var parts []string
+	for _, name := range rest.ranked() {
+		if share := rest[name] / total.cpu; share >= least {
+			parts = append(parts, unit.Percent(share)+" "+name)
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s is spread over lines too small to report: %s. \"whet top --cum\" shows it by caller. ",
+		unit.Percent(rest.sum()/total.cpu), d.measure(), strings.Join(parts, ", "))
+}
+
+func family(kind finding.Kind) string {
+	switch kind {
+	case finding.HeapEscape, finding.Allocation, finding.SliceGrowth, finding.StringConcat, finding.Conversion:
+		return "allocation"
+	case finding.MapAccess, finding.MapGrowth:
+		return "maps"
+	case finding.SmallIO, finding.Syscall:
+		return "system calls"
+	case finding.Compute, "":
+		return "computation"
+	}
+	return string(kind)
+}
+
+func (d *diagnoser) basis(causes []*cause) string {
+	basis := d.remainder(causes)
 	if n := d.ledger.total.samples; n > 0 && d.measure() == "CPU" {
 		// The widest 95% interval of a binomial share.
-		basis = fmt.Sprintf("CPU shares are estimates from %s, good to about ±%.0f points. ", unit.Plural(int(n), "sample"), math.Ceil(98/math.Sqrt(n)))
+		basis += fmt.Sprintf("CPU shares are estimates from %s, good to about ±%.0f points. ", unit.Plural(int(n), "sample"), math.Ceil(98/math.Sqrt(n)))
 	}
 	switch {
 	case d.summary != nil && d.summary.ExactAllocations:

@@ -79,7 +79,7 @@ func runtimeSignature(pkg, name string) signature {
 		s.kind = finding.HeapEscape
 	case hasPrefix(name, "concatstring", "concatbyte"):
 		s.kind = finding.StringConcat
-	case oneOf(name, "slicebytetostring", "stringtoslicebyte", "stringtoslicerune", "slicerunetostring", "intstring"):
+	case oneOf(name, "slicebytetostring", "stringtoslicebyte", "stringtoslicerune", "slicerunetostring", "intstring", "gostring", "gostringn", "gobytes"):
 		s.kind = finding.Conversion
 	case hasPrefix(name, "chansend", "chanrecv", "selectgo", "selectnb", "closechan"):
 		s.kind = finding.ChannelWait

@@ -169,6 +169,30 @@ func syscallWords(a *account) words {
 	return w
 }
 
+func (d *diagnoser) cgoWords(a *account) words {
+	const short, long = 300, 3000 // nanoseconds: a crossing is much of the one, and little of the other
+	w := words{"Calls to C", fmt.Sprintf("The time is in %s and in crossing into C, which costs tens of nanoseconds a call. A Go profile cannot see inside C.", calleeName(a)),
+		"If the calls are many and small, pass a batch in one call, or write the function in Go. If they are few, profile the C code with perf."}
+	if d.summary == nil || len(d.summary.Processes) != 1 {
+		return w
+	}
+	// Only the whole program's calls are counted.
+	calls := d.summary.Processes[0].Runtime.Metrics["/cgo/go-to-c-calls:calls"]
+	var inC float64
+	for _, other := range d.ledger.accounts {
+		inC += other.byKind[finding.Cgo]
+	}
+	switch {
+	case ratio(a.cpu, calls) > long:
+		w.reason = fmt.Sprintf("The time is inside %s, where a Go profile cannot see. The program made only %s calls to C, so crossing costs little.", calleeName(a), unit.Count(calls))
+		w.advice = "Ask less of the C code, or profile it with perf."
+	case calls > 0 && inC/calls < short:
+		w.reason += fmt.Sprintf(" The program made %s calls to C, of %s on average.", unit.Count(calls), unit.Nanoseconds(inC/calls))
+		w.advice = "Pass a batch in one call, or write the function in Go."
+	}
+	return w
+}
+
 func formattingWords(a *account) words {
 	name := calleeName(a)
 	w := words{"Formatting", fmt.Sprintf("%s interprets its format and inspects each argument at run time, on every call.", name),
@@ -248,13 +272,21 @@ func computeWords(a *account) words {
 	}
 	w := words{"Plain computation", "This is plain computation: the function's own instructions.",
 		"To gain here, do less work: use a better algorithm, keep results that recur, or share the work among cores."}
-	if leaf := a.leaves.top(); a.leaves[leaf] > a.cpu/2 {
-		switch name := source.Symbol(leaf).Name(); {
+	if helper := a.helpers.top(); a.helpers[helper] > a.cpu/2 {
+		switch name := source.Symbol(helper).Name(); {
+		case hasPrefix(name, "morestack", "newstack"):
+			w = words{"Stack growth", "The goroutine outgrows its stack at this call, and the runtime copies it to a larger one.",
+				"Keep goroutines for many tasks, since each new one grows its stack again; or recurse less, with smaller frames."}
+		case hasPrefix(name, "assertE2I", "typeAssert", "interfaceSwitch", "getitab"):
+			w = words{"Type assertions", "An assertion to an interface type looks the type's methods up at run time.", "Assert to concrete types, or assert once and keep the result."}
+		case hasPrefix(name, "gopanic", "deferproc", "deferreturn"):
+			w = words{"Defers and panics", "The runtime has to keep a list of deferred calls, as for a defer in a loop, or to unwind the stack for a panic.",
+				"Move the loop's body to a function of its own, and return errors where failure is common."}
 		case oneOf(name, "memmove", "duffcopy", "typedmemmove"):
 			w = words{"Copying", "The time is spent copying memory.", "Copy less: pass or keep a pointer, index instead of shifting elements, or move many at once."}
 		case strings.HasPrefix(name, "memclr"):
 			w = words{"Zeroing", "The time is spent zeroing memory.", "Clear only the part that was used, or use a smaller buffer."}
-		case oneOf(name, "memeqbody", "memequal", "cmpbody"):
+		case oneOf(name, "memeqbody", "memequal", "cmpbody", "cmpstring"):
 			w = words{"Comparing", "The time is spent comparing strings or bytes.", "If this is a search, use a map or keep the items sorted."}
 		}
 	}

@@ -46,6 +46,9 @@ func sentence(e optlog.Decision) string {
 	if rest, ok := strings.CutPrefix(e.Detail, "in the inlined "); ok {
 		// Its line numbers are of the file that the code was inlined into.
 		function, rest, _ := strings.Cut(rest, ", ")
+		if hasClosure(function) {
+			function = "this code" // the compiler's name for it appears nowhere in the source
+		}
 		return fmt.Sprintf("Where %s is inlined, at %s:%d, %s.", function, path.Base(e.File), e.Line, rest)
 	}
 	return e.Detail + "."
@@ -140,7 +143,11 @@ func (d *diagnoser) retainedWords(c *cause) words {
 	case c.liveAtEnd >= c.liveAtPeak/2:
 		w.reason += fmt.Sprintf(" when the heap was largest, and %s at the end.", unit.Bytes(c.liveAtEnd))
 	default:
-		w.reason += fmt.Sprintf(" when the heap was largest, though only %s at the end.", unit.Bytes(c.liveAtEnd))
+		left := "only " + unit.Bytes(c.liveAtEnd)
+		if c.liveAtEnd == 0 {
+			left = "none"
+		}
+		w.reason += fmt.Sprintf(" when the heap was largest, though %s at the end.", left)
 		w.advice = "If it is not all needed at once, process it as it is made and keep only the result. Otherwise make each item smaller."
 	}
 	return w

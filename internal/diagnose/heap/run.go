@@ -107,7 +107,8 @@ func split(p execution.Process, s *Summary) *Memory {
 		return bytes
 	}
 	live := min(s.PeakLive, mapped.Heap)
-	if s.Cycles == 0 { // Nothing is known to be garbage.
+	// With no collection since the program turned them off, nothing is known to be garbage.
+	if off := p.Runtime.Metrics["/gc/gogc:percent"] > math.MaxInt32 && s.Limit == 0 && s.Forced == 0; off || s.Cycles == 0 {
 		live = uint64(p.Runtime.Metrics["/memory/classes/heap/objects:bytes"])
 	}
 	// Of the runtime's own mappings, a few megabytes of tables lie mostly untouched.

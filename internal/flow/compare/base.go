@@ -87,12 +87,17 @@ func (b *revisionBase) String() string {
 	return fmt.Sprintf("%s (%s)", b.name, b.Commit[:short])
 }
 
-func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
-	pattern := pkg.ImportPath
+// list loads a package as it was. A module of the user's may have had another
+// path, as before a major version, so its packages are found by directory.
+func (b *revisionBase) list(ctx context.Context, pkg *gotool.Package) ([]*gotool.Package, error) {
 	if pkg.Module != nil && pkg.Module.Main {
-		pattern = b.place(pkg.Dir) // the module may have had another path, as before a major version
+		return b.tool.List(ctx, b.place(pkg.Dir))
 	}
-	old, err := b.tool.List(ctx, pattern)
+	return b.tool.List(ctx, pkg.ImportPath)
+}
+
+func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
+	old, err := b.list(ctx, pkg)
 	if err != nil {
 		if b.lacks(pkg) {
 			return nil, context.Cause(ctx)
@@ -120,7 +125,8 @@ func (b *revisionBase) lacks(pkg *gotool.Package) bool {
 }
 
 func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *benchmark.Build {
-	if b.lacks(pkg) {
+	old, err := b.list(ctx, pkg)
+	if err != nil {
 		return nil
 	}
 	tests := gotool.Overlay{}
@@ -130,7 +136,7 @@ func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *b
 		}
 	}
 	placed := *pkg
-	placed.Dir = b.place(pkg.Dir)
+	placed.Dir, placed.ImportPath = old[0].Dir, old[0].ImportPath
 	build := benchmark.TestsThatCompile(ctx, b.tool.WithOverlay(tests), &placed, b.scratch)
 	if build != nil {
 		build.Dir = pkg.Dir

@@ -56,8 +56,17 @@ func changesSince(ctx context.Context, request Request, selected *selection, cur
 			return nil, fmt.Errorf("at %s, %w", request.Base, err)
 		}
 	}
-	for i, d := range base.decisions {
-		base.decisions[i].File = filepath.ToSlash(checkout.Origin(d.File))
+	// The base may lie in a copy, and its module may have had another path.
+	packageIn := map[string]string{}
+	for file, importPath := range current.packageOf {
+		packageIn[filepath.Dir(file)] = importPath
+	}
+	for i := range base.decisions {
+		d := &base.decisions[i]
+		d.File = filepath.ToSlash(checkout.Origin(d.File))
+		if now := packageIn[filepath.Dir(d.File)]; now != "" && strings.HasSuffix(d.Package, "_test") == strings.HasSuffix(now, "_test") {
+			d.Package = now
+		}
 	}
 	return compare(base, current, request.Kinds), nil
 }
