@@ -64,7 +64,9 @@ func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
 	if err == nil {
 		err = json.Unmarshal(out, &t.Env)
 	}
-	if err != nil {
+	if ctx.Err() != nil {
+		return Tool{}, context.Cause(ctx)
+	} else if err != nil {
 		return Tool{}, fmt.Errorf("%s does not work here: %w", path, err)
 	}
 	return t, nil

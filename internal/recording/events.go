@@ -27,7 +27,7 @@ type events struct {
 // An input is a file that can be read more than once, even if it is a pipe.
 type input struct {
 	name  string
-	piped []byte // nil for a regular file
+	piped [][]byte // nil for a regular file
 }
 
 func newInput(name string) (*input, error) {
@@ -39,16 +39,28 @@ func newInput(name string) (*input, error) {
 		return nil, err
 	}
 	defer pipe.Close()
-	data, err := io.ReadAll(io.LimitReader(pipe, stacks.MaxBytes+1))
-	if len(data) > stacks.MaxBytes {
-		err = fmt.Errorf("%s: more than %s came through the pipe: save it to a file first", name, unit.Bytes(stacks.MaxBytes))
+	// One slice would need twice the memory, as it grew.
+	const chunkSize = 1 << 20
+	in := &input{name: name}
+	for len(in.piped)*chunkSize <= stacks.MaxBytes {
+		chunk := make([]byte, chunkSize)
+		n, err := io.ReadFull(pipe, chunk)
+		if in.piped = append(in.piped, chunk[:n]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return in, nil
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	return &input{name: name, piped: data}, err
+	return nil, fmt.Errorf("%s: more than %s came through the pipe: save it to a file first", name, unit.Bytes(stacks.MaxBytes))
 }
 
 // readInput reads an input from its start, and names it in any error.
 func readInput[T any](in *input, read func(io.Reader) (T, error)) (result T, err error) {
-	var r io.Reader = bytes.NewReader(in.piped)
+	var chunks []io.Reader
+	for _, chunk := range in.piped {
+		chunks = append(chunks, bytes.NewReader(chunk))
+	}
+	r := io.MultiReader(chunks...)
 	if in.piped == nil {
 		file, err := os.Open(in.name)
 		if err != nil {

@@ -140,6 +140,9 @@ func applyHunks(contents []byte, hunks []hunk) ([]byte, error) {
 			if len(h.new) > 0 && nearest(lines, h.new, done, h.start) >= 0 {
 				return nil, fmt.Errorf("the hunk at line %d is applied already; whet needs the files as they were before the patch", h.diffLine)
 			}
+			if nearest(squeezed(lines), squeezed(h.old), done, h.start) >= 0 {
+				return nil, fmt.Errorf("the hunk at line %d differs from the file in its spaces or tabs, as happens when a diff is pasted; save the diff itself", h.diffLine)
+			}
 			return nil, fmt.Errorf("the hunk at line %d does not match the file", h.diffLine)
 		}
 		out = append(out, strings.Join(raw[done:at], "")...)
@@ -152,6 +155,15 @@ func applyHunks(contents []byte, hunks []hunk) ([]byte, error) {
 		}
 	}
 	return append(out, strings.Join(raw[done:], "")...), nil
+}
+
+// squeezed returns lines without their white space.
+func squeezed(lines []string) []string {
+	bare := make([]string, len(lines))
+	for i, line := range lines {
+		bare[i] = strings.Join(strings.Fields(line), "")
+	}
+	return bare
 }
 
 func usesCRLF(contents []byte) bool {

@@ -67,6 +67,8 @@ func TestParseDiffErrors(t *testing.T) {
 		"cut short":         strings.TrimSuffix(sampleDiff, " three\n"),
 		"its header counts": sampleDiff + "+extra\n",
 		"does not match":    strings.Replace(sampleDiff, "-two", "-deux", 1),
+		"spaces or tabs":    strings.ReplaceAll(sampleDiff, "\n", " \n"),
+		"than 1000 files":   strings.Repeat(sampleDiff, maxDiffFiles+1),
 		"applied already":   strings.Replace(sampleDiff, "-two\n+2", "-2\n+two", 1),
 		"a/pkg/g.go":        strings.ReplaceAll(sampleDiff, "f.go", "g.go"),
 		"is not under":      "--- /dev/null\n+++ b/../../outside.go\n@@ -0,0 +1 @@\n+y\n",

@@ -20,7 +20,7 @@ import (
 // Requests are held in memory.
 const (
 	maxFile     = 256 << 20 // a body, a file of requests, or all the bodies that it names
-	maxRequests = 1_000_000
+	maxRequests = 500_000
 )
 
 // ReadBody reads a file that is to be sent as it is.

@@ -62,11 +62,12 @@ func (c Config) Get(key string) string {
 
 // Limits, far above real use.
 const (
-	maxLine   = 64 << 20
-	maxKeys   = 1000
-	maxUnits  = 1000      // of one series
-	maxSeries = 2_000_000 // counting each unit of each name, and each package of go test -json
-	maxValues = 50_000_000
+	maxLine    = 64 << 20
+	maxKeys    = 1000
+	maxUnits   = 1000      // of one series
+	maxSeries  = 1_000_000 // counting each unit of each name, and each package of go test -json
+	maxValues  = 20_000_000
+	maxConfigs = 64 << 20 // bytes, in all the configurations that have results
 )
 
 // Read reads a log. Having no results is not an error here.

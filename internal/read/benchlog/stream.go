@@ -22,7 +22,7 @@ type parser struct {
 	byConfig map[string]map[string]*Series
 	row      row // reused for each line
 
-	seriesCount, valueCount int
+	seriesCount, valueCount, configBytes int
 }
 
 func (p *parser) countSeries(n int) {
@@ -198,6 +198,9 @@ func (s *stream) add(name []byte) {
 		id := fmt.Sprintf("%q", s.config)
 		if s.byConfig[id] == nil {
 			s.byConfig[id] = map[string]*Series{}
+			if s.configBytes += len(id); s.configBytes > maxConfigs {
+				s.err = fmt.Errorf("line %d: the \"key: value\" lines change too often, past the limit of %d MiB; keep only the benchmark's own output", s.line, maxConfigs>>20)
+			}
 		}
 		s.series = s.byConfig[id]
 	}

@@ -59,8 +59,8 @@ func (c Cycle) End() time.Duration { return c.Start + c.Pauses[0] + c.Mark + c.P
 var ErrNotLog = errors.New("no gctrace lines: run the program with GODEBUG=gctrace=1 and save its standard error")
 
 const (
-	// MaxCycles is a collection every second for about two months.
-	MaxCycles = 5_000_000
+	// MaxCycles is a collection every second for about three weeks.
+	MaxCycles = 2_000_000
 
 	// Longer lines are searched in pieces of this size.
 	maxLine = 1 << 20
@@ -168,6 +168,10 @@ func (p *parser) place(source string, c Cycle) {
 		process = &Process{Source: source}
 		p.log.Processes = append(p.log.Processes, process)
 		recent = recent[max(len(recent)-maxInterleaved+1, 0):]
+	}
+	// Left to append, a long log grows by a quarter at a time, into three times the memory.
+	if n := len(process.Cycles); n == cap(process.Cycles) {
+		process.Cycles = append(make([]Cycle, 0, 2*n+1), process.Cycles...)
 	}
 	process.Cycles = append(process.Cycles, c)
 	p.bySource[source] = append(recent, process)

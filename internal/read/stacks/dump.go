@@ -15,6 +15,9 @@ const (
 	LabelCreatedBy = "created_by" // the function that holds the go statement
 )
 
+// maxGoroutines is more than a real dump of MaxBytes holds.
+const maxGoroutines = 3_000_000
+
 // A dumpReader reads the text that a panic, SIGQUIT, runtime.Stack and
 // /debug/pprof/goroutine?debug=2 all print:
 //
@@ -70,8 +73,8 @@ func (d *dumpReader) line(_ int, line string) error {
 	if strings.HasSuffix(line, ":") && strings.Contains(line, "goroutine ") {
 		if m := d.heading.FindStringSubmatch(line); m != nil {
 			d.beginGoroutine(m[1], m[2], m[3])
-			if len(d.seen) > MaxEntries {
-				return errPastCount(MaxEntries, "goroutines")
+			if len(d.seen) > maxGoroutines {
+				return errPastCount(maxGoroutines, "goroutines")
 			}
 			return nil
 		}

@@ -129,7 +129,7 @@ func readText(r io.Reader) (*Profile, error) {
 		return nil, err
 	case len(bytes.TrimSpace(head)) == 0:
 		return nil, ErrEmpty
-	case bytes.IndexByte(head, 0) >= 0:
+	case bytes.IndexByte(head, 0) >= 0 && !bytes.Contains(head, []byte("goroutine ")): // a log may hold anything
 		return nil, ErrNotProfile
 	case bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, []byte("\n")):
 		return nil, errors.New("its lines end in carriage returns alone: save it with LF or CRLF")

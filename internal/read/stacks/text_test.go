@@ -65,7 +65,8 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"tabs expanded":    func(s string) string { return strings.ReplaceAll(s, "\t", "    ") },
 	}
 	for text, want := range map[string]string{
-		dump: dumpStacks,
+		dump:                             dumpStacks,
+		"a log with \x00 in it\n" + dump: dumpStacks,
 		"# perf\nmain;operator new(unsigned long) 3\n\nmain;größe 2\nmain;größe 5\n":                                      "main;größe [7]\nmain;operator new(unsigned long) [3]",
 		"goroutine profile: total 2\n2 @ 0x11 0x21 0x31\n#\t0x20\tmain.f+0x1\t/a.go:3\n#\t0x30\tmain.main+0x9\t/a.go:9\n": "main.main;main.f [2]",
 	} {
@@ -112,6 +113,8 @@ func TestTextRefused(t *testing.T) {
 		"a;b 1 2\na;c 3 4\n":                               "two counts",
 		"goroutine profile: total 5\n2 @ 0x11\n":           "truncated",
 		"BenchmarkA-2 100 12 ns/op\nFAIL\nexit status 1\n": "not a profile",
+		strings.Repeat("a;", MaxDepth) + "b 1":             "frames in one stack",
+		"a 9000000000000000000\nb 9000000000000000000":     "line 2: the counts add up",
 		strings.Repeat("a;", MaxLine):                      "longer than the limit",
 	} {
 		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -64,6 +64,8 @@ func Walk(ctx context.Context, r io.Reader, visit func(Span)) (*Timeline, error)
 	switch {
 	case len(b.goroutines.pages) > 0 || len(b.Groups) > 0:
 		return b.finish(), nil
+	case errors.Is(damage, errLargeGeneration):
+		return nil, fmt.Errorf("%w; record a shorter trace, with Go 1.22 or later", damage)
 	case damage != nil:
 		return nil, fmt.Errorf("no part of this Go 1.%d trace is whole (%s): a trace is written about once a second, so record it again and let the program call trace.Stop", version, b.Damage)
 	}
@@ -79,6 +81,27 @@ const (
 
 // largeGeneration is a number of events that takes megabytes to hold.
 const largeGeneration = 500_000
+
+// maxGeneration bounds the bytes that the decoder holds at once: about a second
+// of the trace or, before Go 1.22, all of it.
+const maxGeneration = 512 << 20
+
+var errLargeGeneration = fmt.Errorf("the part of the trace that must be read at once is over the limit of %d MiB", maxGeneration>>20)
+
+type generationReader struct {
+	r       io.Reader
+	unused  int // bytes read since the last generation began
+	refused bool
+}
+
+func (g *generationReader) Read(p []byte) (int, error) {
+	n, err := g.r.Read(p)
+	if g.unused += n; g.unused > maxGeneration {
+		g.refused = true
+		return 0, errLargeGeneration
+	}
+	return n, err
+}
 
 // pump passes each event to consume, and returns what stopped the decoder
 // short of the end.
@@ -110,7 +133,13 @@ func pump(ctx context.Context, r io.Reader, consume func(*trace.Event)) (err err
 
 func decode(ctx context.Context, r io.Reader, free <-chan []trace.Event, full chan<- []trace.Event) (err error) {
 	defer recoverDamage(&err)
-	events, err := trace.NewReader(r)
+	in := &generationReader{r: r}
+	defer func() {
+		if in.refused { // the decoder does not pass every error on
+			err = errLargeGeneration
+		}
+	}()
+	events, err := trace.NewReader(in)
 	inGeneration := 0
 	for err == nil {
 		var batch []trace.Event
@@ -130,7 +159,7 @@ func decode(ctx context.Context, r io.Reader, free <-chan []trace.Event, full ch
 				if inGeneration >= largeGeneration {
 					runtime.GC()
 				}
-				inGeneration = 0
+				inGeneration, in.unused = 0, 0
 			}
 		}
 		full <- batch
