@@ -1,6 +1,7 @@
 package gotool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,24 @@ func (t Tool) BuildTest(ctx context.Context, out string, pkg *Package) (TestBina
 
 func asBuildError(target string, err error) error {
 	if failure, ok := errors.AsType[*proc.Failure](err); ok {
-		return &BuildError{Target: target, Output: failure.Error()}
+		return cmp.Or[error](MachineFault(failure.Exit, failure.Stderr), &BuildError{Target: target, Output: failure.Error()})
 	}
 	return err
+}
+
+// MachineFault returns an error if the go command failed through no fault of
+// the code, and otherwise nil. Such a failure must not count against a change.
+func MachineFault(exit proc.Exit, output string) error {
+	for line := range strings.Lines(output) {
+		switch line = strings.TrimSpace(line); {
+		case strings.HasSuffix(line, "no space left on device"), strings.HasSuffix(line, "disk quota exceeded"):
+			return fmt.Errorf("the disk is full: %s\nFree some space, as \"whet runs prune\" and \"go clean -cache\" do, and run whet again", line)
+		case strings.HasSuffix(line, ": signal: killed"):
+			return fmt.Errorf("a build was killed, perhaps for want of memory: %s", line)
+		}
+	}
+	if exit.Signal != 0 {
+		return fmt.Errorf("the go command was ended by %v, perhaps for want of memory", exit)
+	}
+	return nil
 }

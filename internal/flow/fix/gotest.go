@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,12 @@ func goTest(ctx context.Context, tool gotool.Tool, flags, packages []string) (ma
 	events := &eventLog{outcomes: map[string]*outcome{}, buildErrors: map[string]string{}, running: map[string][]string{}}
 	var stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = events, &stderr
-	if _, err := cmd.Run(ctx); err != nil {
+	exit, err := cmd.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	messages := append(slices.Collect(maps.Values(events.buildErrors)), stderr.String())
+	if err := gotool.MachineFault(exit, strings.Join(messages, "\n")); err != nil {
 		return nil, err
 	}
 	for _, pkg := range packages {
