@@ -84,7 +84,7 @@ func (s Symbol) Short() string {
 		last = path.Base(path.Dir(pkg))
 	}
 	last, _, _ = strings.Cut(last, ".")
-	return last + "." + s.Name()
+	return strings.TrimSuffix(strings.TrimPrefix(last, "go-"), "-go") + "." + s.Name()
 }
 
 // Runtime reports whether the function belongs to the Go runtime itself.

@@ -150,7 +150,9 @@ func verdictChanges(gone, added []Decision) (changes []Decision, names map[strin
 func unmatched(base, current []Decision) (gone, added []Decision) {
 	// Function literals are numbered, so adding one renames those after it.
 	numbered, word := regexp.MustCompile(`(func|range|wrap)[\d.]+`), regexp.MustCompile(`[\pL\d_]+`)
-	subject := func(d Decision) string { return numbered.ReplaceAllString(d.Within+" "+d.Subject, "$1") }
+	subject := func(d Decision) string {
+		return numbered.ReplaceAllString(d.Within+" "+strings.ReplaceAll(d.Subject, "interface {}", "any"), "$1")
+	}
 	likenesses := []func(Decision) [3]string{
 		func(d Decision) [3]string { return [3]string{d.Function, subject(d), squeezed(d.Source)} },
 		// The line moved to another function, or its function was renamed.
