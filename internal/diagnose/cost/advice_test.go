@@ -19,11 +19,12 @@ func sampled(chains ...string) madeUp {
 	for i, chain := range chains {
 		var stack []stacks.FrameID
 		for function := range strings.FieldsSeq(chain) {
+			function, inlined := strings.CutSuffix(function, "/inlined")
 			file := source.Symbol(function).Package() + "/file.go"
 			if strings.HasPrefix(function, "main.") {
 				file = "/app/main.go"
 			}
-			stack = append([]stacks.FrameID{b.Frame(stacks.Frame{Function: function, File: file, Line: 1 + i})}, stack...)
+			stack = append([]stacks.FrameID{b.Frame(stacks.Frame{Function: function, File: file, Line: 1 + i, Inlined: inlined})}, stack...)
 		}
 		b.Add(stack, []int64{250, 1e9})
 	}
@@ -42,6 +43,7 @@ func TestAdviceFollowsTheEvidence(t *testing.T) {
 		{"main.f bufio.(*Writer).Write bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^slice-growth.*bytes.Buffer.Write outgrows.*through bufio", "every call"},
 		{"main.f encoding/json.Marshal bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^reflection", "Grow"},
 		{"main.f runtime.morestack runtime.newstack runtime.copystack runtime.memmove", "outgrows its stack", "own instructions"},
+		{"main.f bytes.Equal/inlined runtime.memequal", "comparing", "own instructions"},
 		{"main.f runtime.typeAssert runtime.getitab", "assertion", "own instructions"},
 		{"main.f runtime.deferproc runtime.newdefer", "defer in a loop", "own instructions"},
 		{"main.f runtime.gostringn runtime.rawstring runtime.mallocgc", "^conversion", "own instructions"},

@@ -33,7 +33,7 @@ type charge struct {
 	kind     finding.Kind
 	decider  string // the function that gave the kind
 	hotspot  place  // the innermost library line
-	helper   string // the runtime function that the compiler called for the line
+	helper   string // the outermost of the runtime's functions
 	transfer transfer
 	network  bool // the transfer is on a connection
 	malloc   bool
@@ -113,9 +113,6 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 	// The runtime's frames are the outermost few.
 	ch.startUp = slices.ContainsFunc(stack[max(at, len(stack)-4):], func(id stacks.FrameID) bool { return c.frames[id].Function == "runtime.doInit1" })
 	beneath := stack[:at]
-	if at > 0 {
-		ch.helper = c.frames[stack[at-1]].Function
-	}
 	var bulk, growsMap, inRuntime bool
 	for _, id := range slices.Backward(beneath) {
 		f, sig := c.frames[id], c.signatures[id]
@@ -126,6 +123,9 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 				ch.via, ch.callee, ch.kind = ch.callee, source.Symbol(f.Function).Plain(), finding.Compute
 			}
 			ch.hotspot, ch.called = placeOf(f), ch.called || !f.Inlined
+		}
+		if sig.primitive && ch.helper == "" {
+			ch.helper = f.Function
 		}
 		// The outermost function that says anything decides, since it is the
 		// nearest to what the user wrote. But a system call is never formatting.
