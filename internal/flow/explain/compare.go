@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/read/optlog"
 )
 
@@ -31,12 +32,12 @@ func changesSince(ctx context.Context, request Request, selected *selection, cur
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "whet-base-")
+	dir, err := scratch.Dir("")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	checkout, err := revision.Checkout(ctx, request.Tool, scratch, selected.patterns...)
+	defer os.RemoveAll(dir)
+	checkout, err := revision.Checkout(ctx, request.Tool, dir, selected.patterns...)
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,9 @@ func (l *lab) judgePatch(ctx context.Context, p rewrite.Patch, report *Report) e
 	if len(spans) == 0 {
 		return fmt.Errorf("%s changes only tests, which cannot make %s faster", l.PatchFile, l.Target)
 	}
+	if file := l.workspace.pastOverlay(p.Files()); file != "" {
+		return fmt.Errorf("the build reads %s from the disk, whatever a patch says; apply the patch and run \"whet bench --base HEAD\"", file)
+	}
 	f := &Fix{Rule: "patch", File: spans[0].File, Line: spans[0].First, Change: "Apply " + l.PatchFile}
 	report.Fixes = []*Fix{f}
 	l.warnOfUnbuiltFiles(p)

@@ -117,6 +117,18 @@ func (w *workspace) owner(file string) *gotool.Package {
 	return nil
 }
 
+// pastOverlay returns the first of the files whose change a build would not see, or "".
+func (w *workspace) pastOverlay(files []string) string {
+	usesCgo := slices.ContainsFunc(w.linked(true), func(pkg *gotool.Package) bool { return len(pkg.CgoFiles) > 0 })
+	for _, file := range files {
+		inPackage := slices.ContainsFunc(w.packages, func(pkg *gotool.Package) bool { return pkg.Dir == filepath.Dir(file) })
+		if usesCgo && gotool.ForCCompiler(file) && !inPackage || strings.HasSuffix(filepath.ToSlash(file), "/vendor/modules.txt") {
+			return file
+		}
+	}
+	return ""
+}
+
 // changed returns the import paths of the packages whose files p changes.
 func (w *workspace) changed(p rewrite.Patch) []string {
 	var paths []string
@@ -124,7 +136,8 @@ func (w *workspace) changed(p rewrite.Patch) []string {
 		if slices.ContainsFunc(p.Files(), func(file string) bool {
 			// A new requirement, or a file outside the workspace, can affect anything.
 			owner := w.owner(file)
-			return owner == pkg || owner == nil && filepath.Ext(file) == ".go" || filepath.Base(file) == "go.mod"
+			outside := owner == nil || owner.Dir != filepath.Dir(file) // as a vendored file is
+			return owner == pkg || outside && filepath.Ext(file) == ".go" || filepath.Base(file) == "go.mod"
 		}) {
 			paths = append(paths, pkg.ImportPath)
 		}

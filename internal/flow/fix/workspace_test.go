@@ -80,3 +80,13 @@ func TestWhichPackagesMayBeRewritten(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesThatAnOverlayCannotChange(t *testing.T) {
+	pkgs := []*gotool.Package{{Dir: filepath.FromSlash("/m"), CgoFiles: []string{"m.go"}}}
+	w := &workspace{packages: pkgs, targets: pkgs}
+	for file, want := range map[string]bool{"/m/m.go": false, "/m/own.c": false, "/m/src/included.c": true, "/m/vendor/modules.txt": true} {
+		if got := w.pastOverlay([]string{filepath.FromSlash(file)}) != ""; got != want {
+			t.Errorf("%s: %v", file, got)
+		}
+	}
+}
