@@ -2,11 +2,13 @@ package render
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/flow/vet"
 )
 
 func TestJSONHasNoNullLists(t *testing.T) {
@@ -53,6 +55,21 @@ func TestWarningsAndFiguresWrapClearOfTheirLabels(t *testing.T) {
 		p.field("memory", "1 B old 2 MiB stacks")
 		if out.String() != want {
 			t.Errorf("at width %d, got\n%swant\n%s", width, &out, want)
+		}
+	}
+}
+
+func TestManyUnrankedMatchesPointToAProfile(t *testing.T) {
+	for _, c := range []struct {
+		count int
+		cost  string
+		hint  bool
+	}{{3, "", false}, {50, "", true}, {50, "4% of CPU", false}} {
+		var out bytes.Buffer
+		match := vet.Finding{Finding: finding.Finding{Cost: c.cost}}
+		NewPrinter(&out).VetSummary(&vet.Report{Findings: slices.Repeat([]vet.Finding{match}, c.count)})
+		if strings.Contains(out.String(), "--profile") != c.hint {
+			t.Errorf("%+v: got %q", c, &out)
 		}
 	}
 }

@@ -33,6 +33,10 @@ func (p *Printer) VetSummary(report *vet.Report) {
 		p.Printf("; whet fix has a rewrite for %d, and keeps those that measure faster", report.Fixable)
 	}
 	p.Printf("\n")
+	const many = 20
+	if len(report.Findings) > many && report.Findings[0].Cost == "" {
+		p.Paragraph("", `Most are likely to be in cold code. After "whet run", "whet vet --profile last" keeps those that cost.`)
+	}
 }
 
 // Rules writes a table of the rules.
