@@ -67,7 +67,7 @@ func (p platform) archive() (name string, archive []byte, err error) {
 		executable, pack, extension = "whet.exe", packZip, ".zip"
 	}
 	binary := filepath.Join(dir, executable)
-	if _, err := p.goOutput("build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/whet"); err != nil {
+	if _, err := p.goOutput("build", "-buildvcs=true", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/whet"); err != nil {
 		return "", nil, err
 	}
 	info, err := buildinfo.ReadFile(binary)
