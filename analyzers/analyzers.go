@@ -26,6 +26,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/internal/stream"
 )
 
 // All returns every rule. Where two rewrites overlap, the earlier rule's is
@@ -38,6 +39,7 @@ func rewriteRules() []*analysis.Analyzer {
 	return []*analysis.Analyzer{
 		bufferReadRule(),
 		bufferWriteRule(),
+		bufferStdoutRule(),
 		hoistRegexpRule(),
 		hoistTableRule(),
 		builderRule(),
@@ -95,6 +97,13 @@ func newRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 			return nil, nil
 		},
 	}
+}
+
+// newStreamRule makes a rule that can ask what callees may do, such as exit.
+func newStreamRule(name, doc string, run func(*pass)) *analysis.Analyzer {
+	rule := newRule(name, doc, run)
+	rule.Requires = append(rule.Requires, stream.Analyzer)
+	return rule
 }
 
 // advise reports a match that has no rewrite. The cost lies in the given

@@ -33,7 +33,7 @@ type buffering struct {
 }
 
 func newBufferRule(name, doc string, dir stream.Direction, rewrite func(*buffering)) *analysis.Analyzer {
-	rule := newRule(name, doc, func(p *pass) {
+	return newStreamRule(name, doc, func(p *pass) {
 		program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
 		for _, open := range program.Opens(dir) {
 			b := &buffering{pass: p, dir: dir, open: open, trace: program.NewTrace(dir, open.Call)}
@@ -46,8 +46,6 @@ func newBufferRule(name, doc string, dir stream.Direction, rewrite func(*bufferi
 			}
 		}
 	})
-	rule.Requires = append(rule.Requires, stream.Analyzer)
-	return rule
 }
 
 // classify tries a use on a trace of its own, so that one that moves no data

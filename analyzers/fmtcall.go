@@ -82,7 +82,7 @@ func (p *pass) printInPlace(c inspector.Cursor) {
 	if !ok || index.Delayed(c.Parent()) || len(call.Args) == 0 || outer.Args[len(outer.Args)-1] != call {
 		return
 	}
-	if _, tuple := p.Info.TypeOf(call.Args[0]).(*types.Tuple); tuple {
+	if isTuple(p.Info.TypeOf(call.Args[0])) {
 		return
 	}
 	var function, target string

@@ -15,7 +15,7 @@ import (
 )
 
 func guessCapRule() *analysis.Analyzer {
-	return newFillingRule("guesscap", `give a growing slice some room to start with
+	return newStreamRule("guesscap", `give a growing slice some room to start with
 
 	var out []T    =>    out := make([]T, 0, 8)
 

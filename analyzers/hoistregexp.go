@@ -26,7 +26,8 @@ func hoistRegexpRule() *analysis.Analyzer {
 
 The arguments must be constant and valid, and the value used only through
 methods that leave it unchanged, which rules out Longest. A regular expression
-is compiled on first use, so that start-up is no slower.`, hoistRegexp)
+is compiled on first use, so that start-up is no slower. One whose pattern is
+only fixed while a loop runs is compiled once for that loop.`, hoistRegexp)
 }
 
 func hoistRegexp(p *pass) {
@@ -41,6 +42,9 @@ func hoistRegexp(p *pass) {
 		compile, compiler := regexp.Compile, "MustCompile"
 		if name == "MustCompilePOSIX" {
 			compile, compiler = regexp.CompilePOSIX, name
+		}
+		if text == "" {
+			p.hoistFromLoop(c, name)
 		}
 		if _, err := compile(pattern); err != nil || text == "" {
 			continue

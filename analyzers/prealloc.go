@@ -14,11 +14,10 @@ import (
 	"github.com/whet/whet/analyzers/internal/alias"
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
-	"github.com/whet/whet/analyzers/internal/stream"
 )
 
 func preallocRule() *analysis.Analyzer {
-	return newFillingRule("prealloc", `size a slice or a map for the loop that fills it
+	return newStreamRule("prealloc", `size a slice or a map for the loop that fills it
 
 	out := []T{}                   out := make([]T, 0, len(in))
 	for _, x := range in {    =>   for _, x := range in {
@@ -28,13 +27,6 @@ beforehand. A slice that was nil for an empty input stays nil. The rule declines
 if the capacity can be seen, through cap or through appends that may share an
 array, and if the count is a number, perhaps from unchecked input, that the
 loop may stop short of.`, prealloc)
-}
-
-// newFillingRule makes a rule that can ask whether a loop's callees may exit.
-func newFillingRule(name, doc string, run func(*pass)) *analysis.Analyzer {
-	rule := newRule(name, doc, run)
-	rule.Requires = append(rule.Requires, stream.Analyzer)
-	return rule
 }
 
 // A filling is an empty slice or map, and the loop that fills it.

@@ -27,13 +27,12 @@ whose array nothing else refers to.`, sliceInsert)
 func sliceInsert(p *pass) {
 	for _, c := range p.Calls("append") {
 		call := c.Node().(*ast.CallExpr)
-		target, assigned := index.Target(c, 0)
-		if !assigned || !call.Ellipsis.IsValid() || !index.Func(c).Valid() || !p.Allows(call.Pos(), "go1.21") {
+		slice := splicedSlice(c)
+		if slice == nil || !call.Ellipsis.IsValid() || !index.Func(c).Valid() || !p.Allows(call.Pos(), "go1.21") {
 			continue
 		}
-		slice := target.Node().(ast.Expr)
 		s, ok := p.splice(call, slice)
-		if _, isSlice := p.TypeOf(target).Underlying().(*types.Slice); !ok || !isSlice || !p.spliceable(c, slice, s) {
+		if _, isSlice := p.Info.TypeOf(slice).Underlying().(*types.Slice); !ok || !isSlice || !p.spliceable(c, slice, s) {
 			continue
 		}
 		fix := p.editor.Fix("Shift the elements in place")
@@ -54,6 +53,18 @@ func sliceInsert(p *pass) {
 		fix.Replace(call, fix.Import(call.Pos(), "slices", function)+"("+strings.Join(args, ", ")+")")
 		p.suggest(call, kindAllocation, "the insertion allocates a temporary copy of the slice's tail", fix)
 	}
+}
+
+// splicedSlice returns the slice that a call of append is assigned to, or the
+// one whose head it returns.
+func splicedSlice(c inspector.Cursor) ast.Expr {
+	if target, assigned := index.Target(c, 0); assigned {
+		return target.Node().(ast.Expr)
+	}
+	if head, ok := c.Node().(*ast.CallExpr).Args[0].(*ast.SliceExpr); ok && isReturn(c.Parent()) {
+		return head.X
+	}
+	return nil
 }
 
 // A splice puts new elements in place of s[from:to].
@@ -106,5 +117,5 @@ func (p *pass) spliceable(c inspector.Cursor, slice ast.Expr, s splice) bool {
 }
 
 func (p *pass) sole(c inspector.Cursor, slice ast.Expr) bool {
-	return p.Var(slice) != nil && alias.Sole(p.Package, p.Var(slice), c.Parent())
+	return p.Var(slice) != nil && !isReturn(c.Parent()) && alias.Sole(p.Package, p.Var(slice), c.Parent())
 }

@@ -141,27 +141,50 @@ func (s cutting) variable(d index.Declaration) {
 		}
 		return results[i]
 	}
+	more := "_"
 	for _, use := range s.Uses(d.Var) {
-		switch found, tested := s.lengthTest(use.Parent().Parent(), d); {
+		test := use.Parent().Parent()
+		switch found, tested := s.lengthTest(test, d); {
 		case s.part(use) == 0, s.part(use) == 1 && s.known(use, d):
 			s.fix.Replace(use.Parent().Node(), name(s.part(use)))
+		case tested && s.wantsExactlyTwo(test):
+			if more == "_" {
+				more = s.fix.Local(d.Stmt.Parent(), "more", edit.Join(d.Var.Name(), "more"))
+			}
+			text, operator := "!"+name(2)+" || "+more, token.LOR
+			if found {
+				text, operator = name(2)+" && !"+more, token.LAND
+			}
+			if outer, ok := test.Parent().Node().(*ast.BinaryExpr); ok && outer.Op.Precedence() > operator.Precedence() {
+				text = "(" + text + ")"
+			}
+			s.fix.Replace(test.Node(), text)
 		case tested && found:
-			s.fix.Replace(use.Parent().Parent().Node(), name(2))
+			s.fix.Replace(test.Node(), name(2))
 		case tested:
-			s.fix.Replace(use.Parent().Parent().Node(), "!"+name(2))
+			s.fix.Replace(test.Node(), "!"+name(2))
 		default:
 			s.fix.Abandon()
 		}
 	}
-	text := fmt.Sprintf("%s, %s, %s := %s", results[0], results[1], results[2], s.calling("Cut"))
-	if results[1] != "_" && s.limit != 2 { // the second part ends at the next separator
-		text += fmt.Sprintf("\n%s, _, _ = %s(%[1]s, %[3]s)", results[1], s.fix.Import(s.call.Pos(), "strings", "Cut"), s.fix.Text(s.call.Args[1]))
+	again := func(function string) string {
+		return fmt.Sprintf("%s(%s, %s)", s.fix.Import(s.call.Pos(), "strings", function), name(1), s.fix.Text(s.call.Args[1]))
 	}
+	var second string
+	switch used := results[1] != "_"; { // the second part ends at the next separator
+	case used && more != "_":
+		second = fmt.Sprintf("\n%s, _, %s := %s", name(1), more, again("Cut"))
+	case used && s.limit != 2:
+		second = fmt.Sprintf("\n%s, _, _ = %s", name(1), again("Cut"))
+	case more != "_":
+		second = fmt.Sprintf("\n%s := %s", more, again("Contains"))
+	}
+	text := fmt.Sprintf("%s, %s, %s := %s%s", results[0], results[1], results[2], s.calling("Cut"), second)
 	s.fix.Replace(d.Stmt.Node(), text)
 }
 
-// lengthTest recognises a comparison of len(parts) that is true exactly when
-// the separator was found, or exactly when it was not.
+// lengthTest recognises a comparison of len(parts) that is true only when
+// the separator was found, or false only when it was.
 func (s cutting) lengthTest(c inspector.Cursor, parts index.Declaration) (found, ok bool) {
 	test, ok := c.Node().(*ast.BinaryExpr)
 	if !ok || s.Callee(test.X) != "len" || s.Var(ast.Unparen(test.X).(*ast.CallExpr).Args[0]) != parts.Var {
@@ -172,8 +195,13 @@ func (s cutting) lengthTest(c inspector.Cursor, parts index.Declaration) (found,
 		"> 1": true, ">= 2": true, "!= 1": true, "== 2": true,
 		"< 2": false, "<= 1": false, "== 1": false, "!= 2": false,
 	}[fmt.Sprint(test.Op, " ", n)]
-	exactlyTwo := n == 2 && (test.Op == token.EQL || test.Op == token.NEQ)
-	return found, ok && (s.limit == 2 || !exactlyTwo)
+	return found, ok
+}
+
+// wantsExactlyTwo reports whether a length test also depends on there being no second separator.
+func (s cutting) wantsExactlyTwo(c inspector.Cursor) bool {
+	test := c.Node().(*ast.BinaryExpr)
+	return s.limit != 2 && s.IsInt(test.Y, 2) && (test.Op == token.EQL || test.Op == token.NEQ)
 }
 
 // known reports whether use runs only if the separator was found.

@@ -62,7 +62,7 @@ func Rules() []Rule {
 
 // speculative names the rules that match much ordinary code, and are worth a
 // reader's attention only where a profile shows the cost.
-func speculative() []string { return []string{"guesscap", "fmterror"} }
+func speculative() []string { return []string{"bufferstdout", "guesscap", "fmterror"} }
 
 // Analyzers returns the rules that apply when there is no profile.
 func Analyzers() []*analysis.Analyzer {

@@ -1,0 +1,185 @@
+package analyzers
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/internal/stream"
+)
+
+func bufferStdoutRule() *analysis.Analyzer {
+	return newStreamRule("bufferstdout", `buffer a loop that prints to standard output
+
+	                                out := bufio.NewWriter(os.Stdout)
+	                                defer out.Flush()
+	for _, x := range all {    =>   for _, x := range all {
+		fmt.Println(x)                  fmt.Fprintln(out, x)
+	}                               }
+	                                out.Flush()
+
+Standard output is shared with whoever is watching, so the buffer lasts for one
+loop, in a command with one goroutine. Apart from printing, and ignoring the
+errors, the loop must only compute: a read could wait for an answer to what was
+printed, and any other output could overtake it.`, bufferStdout)
+}
+
+// A printLoop is a loop and its own statements that print to standard output.
+type printLoop struct {
+	*stream.Program
+	loop   inspector.Cursor
+	prints []inspector.Cursor
+}
+
+func bufferStdout(p *pass) {
+	program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
+	if p.Types.Name() != "main" || !program.Sequential() || program.ExitsElsewhere() {
+		return
+	}
+	for loop := range p.Root.Preorder((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+		// A deferred flush in an outer loop, or before a goto, would pile up.
+		if index.InLoop(loop) || index.HasGoto(loop) || !index.Listed(index.Labeled(loop)) {
+			continue
+		}
+		l := printLoop{Program: program, loop: loop}
+		for call := range loop.Preorder((*ast.CallExpr)(nil)) {
+			if call.ParentEdgeKind() == edge.ExprStmt_X && index.Func(call) == index.Func(loop) && l.printsToStdout(call) {
+				l.prints = append(l.prints, call)
+			}
+		}
+		if len(l.prints) > 0 && l.onlyComputes() {
+			p.bufferPrints(l)
+		}
+	}
+}
+
+func (l printLoop) printsToStdout(c inspector.Cursor) bool {
+	call := c.Node().(*ast.CallExpr)
+	switch l.Callee(call) {
+	case "fmt.Print", "fmt.Printf", "fmt.Println":
+		return len(call.Args) != 1 || !isTuple(l.Info.TypeOf(call.Args[0]))
+	case "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln":
+		return l.isStdout(call.Args[0])
+	case "(*os.File).Write", "(*os.File).WriteString":
+		return l.isStdout(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
+	}
+	return false
+}
+
+func isTuple(t types.Type) bool {
+	_, ok := t.(*types.Tuple)
+	return ok
+}
+
+func (l printLoop) isStdout(e ast.Expr) bool {
+	sel, ok := e.(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	v, ok := l.Info.Uses[sel.Sel].(*types.Var)
+	return ok && v.Pkg().Path() == "os" && v.Name() == "Stdout"
+}
+
+// onlyComputes reports whether the loop ends, leaves only by its end or a
+// return, and does no input or output but its prints.
+func (l printLoop) onlyComputes() bool {
+	if loop, ok := l.loop.Node().(*ast.ForStmt); ok && loop.Cond == nil {
+		return false
+	}
+	if slices.ContainsFunc(index.Jumps(index.Body(l.loop)), func(jump inspector.Cursor) bool {
+		return !isReturn(jump) && index.Destination(jump) != l.loop
+	}) {
+		return false
+	}
+	seen := map[inspector.Cursor]bool{}
+	for _, method := range slices.Concat(l.Methods("String"), l.Methods("Error"), l.Methods("Format"), l.Methods("GoString")) {
+		if !l.silent(method, seen) { // fmt may call it
+			return false
+		}
+	}
+	return !index.Has(l.loop, (*ast.DeferStmt)(nil)) && l.silent(l.loop, seen)
+}
+
+// silent is stricter than [stream.Program.Hazards], which allows reading and
+// writing other files: any of them could be the terminal.
+func (l printLoop) silent(code inspector.Cursor, seen map[inspector.Cursor]bool) bool {
+	if seen[code] {
+		return true
+	}
+	if seen[code] = true; l.Hazards(code)&^stream.Panics != 0 {
+		return false
+	}
+	for c := range code.Preorder((*ast.CallExpr)(nil), (*ast.SelectorExpr)(nil)) {
+		switch n := c.Node().(type) {
+		case *ast.SelectorExpr:
+			own := slices.ContainsFunc(l.prints, func(print inspector.Cursor) bool { return print == c.Parent() || print == c.Parent().Parent() })
+			if l.isStdout(n) && !own {
+				return false
+			}
+		case *ast.CallExpr:
+			callees := l.Callees(c)
+			if slices.ContainsFunc(callees, func(fn inspector.Cursor) bool { return !l.silent(fn, seen) }) ||
+				callees == nil && !slices.Contains(l.prints, c) && !l.computation(c) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// computation reports whether a call that leaves the package can do no input or output.
+func (l printLoop) computation(c inspector.Cursor) bool {
+	call := c.Node().(*ast.CallExpr)
+	if l.Info.Types[call.Fun].IsType() {
+		return true
+	}
+	for arg := range c.Children() {
+		// A function that is passed by name is not looked into.
+		_, isFunc := l.TypeOf(arg).Underlying().(*types.Signature)
+		if _, literal := arg.Node().(*ast.FuncLit); isFunc && !literal && arg.ParentEdgeKind() == edge.CallExpr_Args {
+			return false
+		}
+	}
+	name := strings.TrimLeft(l.Callee(call), "(*")
+	if l.Info.Types[call.Fun].IsBuiltin() {
+		return name != "print" && name != "println"
+	}
+	const pure = "strconv. strings. bytes. math. math/bits. math/rand. math/rand/v2. unicode. unicode/utf8. slices. maps. sort. cmp. fmt.Sprint fmt.Append"
+	return slices.ContainsFunc(strings.Fields(pure), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
+		!strings.HasSuffix(name, "WriteTo") && !strings.HasSuffix(name, "ReadFrom") && name != "strings.Replacer).WriteString"
+}
+
+func (p *pass) bufferPrints(l printLoop) {
+	fix := p.editor.Fix("Print through a bufio.Writer while the loop runs")
+	stmt := index.Labeled(l.loop)
+	pos := stmt.Node().Pos()
+	out := fix.Local(index.Func(l.loop), "out", "stdout")
+	fix.InsertBefore(stmt, out+" := "+fix.Import(pos, "bufio", "NewWriter")+"("+fix.Import(pos, "os", "Stdout")+")\ndefer "+out+".Flush()")
+	var cost []ast.Node
+	for _, c := range l.prints {
+		call := c.Node().(*ast.CallExpr)
+		switch name := p.Callee(call); {
+		case strings.HasPrefix(name, "fmt.F"):
+			fix.Replace(call.Args[0], out)
+		case strings.HasPrefix(name, "fmt."):
+			text := fix.Import(call.Pos(), "fmt", "Fp"+strings.TrimPrefix(name, "fmt.P")) + "(" + out
+			if len(call.Args) > 0 {
+				text += ", "
+			}
+			fix.ReplaceRange(call.Pos(), call.Lparen+1, text)
+		default:
+			fix.Replace(ast.Unparen(call.Fun).(*ast.SelectorExpr).X, out)
+		}
+		cost = append(cost, call)
+	}
+	if _, more := stmt.NextSibling(); more || stmt.Parent() != index.Body(index.Func(stmt)) {
+		fix.InsertAfter(stmt, out+".Flush()")
+	}
+	p.suggest(l.prints[0].Node(), kindSmallIO, "standard output has no buffer, so every print in this loop is a system call", fix, cost...)
+}
