@@ -91,7 +91,7 @@ func (w *window) plan() {
 	case w.endless(w.last()):
 	case outermost && !more && w.Signature(w.owner).Results().Len() > 0:
 		// The last statement is a terminating one.
-	case more && isReturn(next):
+	case more && isReturn(next) && w.Pure(next.Node()): // a call would come before a deferred flush
 		w.leave(next)
 	case outermost && !more && w.deferred && !w.trace.Checked:
 	default:
