@@ -6,9 +6,12 @@ import "time"
 // is so slow that a few trials take longer.
 const DefaultBudget = 150 * time.Second
 
+// trialRuns is the most runs of a slow program that one measurement takes.
+const trialRuns = 12
+
 // budget returns the time for the whole job.
 func (l *lab) budget() time.Duration {
-	const runs = 40
+	const runs = 80 // for four trials that gain nothing, and more that do
 	if l.Budget > 0 {
 		return l.Budget
 	}
@@ -30,8 +33,7 @@ func (l *lab) closeBudget() time.Duration { return l.budget() / 15 }
 
 // closeLook allows one more workload's time for linking.
 func (l *lab) closeLook(n int) time.Duration {
-	const runs = 12
-	return max(time.Duration(n+1)*l.closeBudget(), runs*l.subject.runTime())
+	return max(time.Duration(n+1)*l.closeBudget(), trialRuns*l.subject.runTime())
 }
 
 // claimBudget returns the longest that the whole patch is measured on each of n
@@ -52,8 +54,6 @@ func (l *lab) guardBudget(n int) time.Duration {
 // reserve is the time for the last profile, the confirmation and the coverage.
 // The time of a trial shows what linking and testing cost on this machine.
 func (l *lab) reserve(trial time.Duration) time.Duration {
-	const runs = 12
 	n := len(l.subject.workloads())
-	measuring := max(l.claimBudget(n)*time.Duration(n), runs*l.subject.runTime())
-	return l.profiled.took + measuring + trial
+	return l.profiled.took + max(l.claimBudget(n)*time.Duration(n)+trial, trialRuns*l.subject.runTime())
 }

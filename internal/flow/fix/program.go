@@ -148,8 +148,7 @@ func (p *program) runTime() time.Duration { return p.original.exit.Wall }
 
 func (p *program) compare(ctx context.Context, plan experiment.Plan, before, after builds, _ []workload) ([]*experiment.Result, error) {
 	// A slow program needs more than the usual budget for even a few pairs.
-	const pairs = 6
-	plan.Budget = max(2*plan.Budget, 2*pairs*p.runTime())
+	plan.Budget = max(2*plan.Budget, trialRuns*p.runTime())
 	plan.Timeout = patience(p.runTime())
 	side := func(label string, b builds) experiment.Command {
 		return experiment.Command{
