@@ -145,7 +145,7 @@ func (q *Query) Fetch(ctx context.Context, profileType string) ([]byte, error) {
 	body = protowire.AppendVarint(protowire.AppendTag(body, startField, protowire.VarintType), uint64(q.From.UnixMilli()))
 	body = protowire.AppendVarint(protowire.AppendTag(body, endField, protowire.VarintType), uint64(q.Until.UnixMilli()))
 
-	const patience, limit = 5 * time.Minute, 512 << 20
+	const patience, limit = 5 * time.Minute, 256 << 20
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %v; ask for a shorter range", patience))
 	defer cancel()
 	var data bytes.Buffer

@@ -3,6 +3,7 @@ package compare
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -40,7 +41,8 @@ func parsePairing(config benchlog.Config) (p pairing, ok bool) {
 	r := &p.rule
 	_, err := fmt.Sscanf(config.Get(pairingKey), pairingFormat,
 		&p.id, &p.shard.Index, &p.shard.Count, &p.incomplete, &r.Alpha, &r.Family, &r.Margin, &r.Gate, &r.Layouts)
-	return p, err == nil && 0 <= r.Alpha && r.Alpha < 1 && p.shard.Count <= mostShards
+	finite := math.Abs(r.Margin)+math.Abs(r.Gate) < math.MaxFloat64
+	return p, err == nil && finite && 0 <= r.Alpha && r.Alpha < 1 && p.shard.Count <= mostShards
 }
 
 // benchText writes results in Go's benchmark format.

@@ -206,7 +206,7 @@ func (s *stream) add(name []byte) {
 	}
 	series := s.series[string(name)]
 	for _, v := range s.row {
-		if math.IsNaN(v.value) || math.IsInf(v.value, 0) {
+		if !(math.Abs(v.value) < 1e100) { // not a number, or one whose square would not be
 			s.skip(s.here(fmt.Appendf(nil, "%s: %v %s", name, v.value, v.unit)))
 			continue
 		}
