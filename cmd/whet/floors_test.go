@@ -31,11 +31,11 @@ var floors = map[string]int{
 	"internal/read/":    3,
 
 	"internal/latency": 2,
-	"internal/finding": 2,
 	"internal/gotool":  2,
 	"internal/store":   2,
 
 	"internal/endpoint":  1,
+	"internal/finding":   1,
 	"internal/plaintext": 1,
 	"internal/proc":      1,
 	"internal/source":    1,

@@ -31,7 +31,7 @@ func TestWaysAgree(t *testing.T) {
 
 func BenchmarkIsogram(b *testing.B) {
 	for _, way := range ways {
-		for n := 16; n <= 4096; n *= 4 {
+		for n := 4; n <= 4096; n *= 4 {
 			w := word(n)
 			b.Run(fmt.Sprintf("%s/n=%d", way.name, n), func(b *testing.B) {
 				for b.Loop() {

@@ -81,14 +81,14 @@ func (r *Revision) hideUntracked(ctx context.Context) error {
 	out, err := git(r.root, "ls-files", "-z", "--others", "--exclude-standard").Output(ctx)
 	for name := range strings.SplitSeq(string(out), "\x00") {
 		compiled := slices.Contains([]string{".go", ".s", ".c", ".cc", ".cpp", ".syso", ".pgo"}, filepath.Ext(name))
-		if compiled && !within("vendor", name) {
+		if compiled && !inFolder("vendor", name) {
 			r.Overlay[filepath.Join(r.root, name)] = nil
 		}
 	}
 	return err
 }
 
-func within(directory, name string) bool { return strings.Contains("/"+name, "/"+directory+"/") }
+func inFolder(directory, name string) bool { return strings.Contains("/"+name, "/"+directory+"/") }
 
 func (r *Revision) restoreChanged(ctx context.Context) error {
 	out, err := git(r.root, "diff-index", "-z", "--raw", "--no-renames", r.Commit, "--").Output(ctx)
@@ -125,7 +125,7 @@ func (r *Revision) restoreChanged(ctx context.Context) error {
 			continue
 		}
 		r.Overlay[path] = old
-		if within("testdata", filepath.ToSlash(strings.TrimPrefix(path, r.root))) {
+		if inFolder("testdata", filepath.ToSlash(strings.TrimPrefix(path, r.root))) {
 			r.Testdata = append(r.Testdata, path)
 		}
 	}

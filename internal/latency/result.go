@@ -3,8 +3,9 @@
 package latency
 
 import (
-	"fmt"
 	"time"
+
+	"github.com/whet/whet/internal/finding"
 )
 
 // A Result is what one load test measured.
@@ -42,9 +43,9 @@ type Result struct {
 	Series     []Point       `json:"series"`    // at most maxPoints, in equal steps
 	Generator  Generator     `json:"generator"`
 
-	Checks   []Check   `json:"checks,omitempty"`
-	Ramp     *Ramp     `json:"ramp,omitempty"`
-	Warnings []Warning `json:"warnings"`
+	Checks   []Check           `json:"checks,omitempty"`
+	Ramp     *Ramp             `json:"ramp,omitempty"`
+	Warnings []finding.Warning `json:"warnings"`
 
 	// Moments is a uniform sample of the timed requests, to set beside a trace.
 	Moments []Moment `json:"-"`
@@ -130,16 +131,10 @@ type Generator struct {
 	Limiting bool `json:"limiting"`
 }
 
-// A Warning is a doubt about a result. It converts to finding.Warning.
-type Warning struct {
-	Kind    string `json:"kind"`
-	Message string `json:"message"`
-}
-
 // Answered returns how many requests got a whole response.
 func (r *Result) Answered() int64 { return r.Requests - r.Errors }
 
 // Warnf adds a warning.
 func (r *Result) Warnf(kind, format string, args ...any) {
-	r.Warnings = append(r.Warnings, Warning{kind, fmt.Sprintf(format, args...)})
+	r.Warnings = append(r.Warnings, finding.Warningf(kind, format, args...))
 }

@@ -247,7 +247,7 @@ func startsOwnProfile(text []byte, args []string) bool {
 }
 
 func (r *recorder) warn(kind, format string, args ...any) {
-	if w := store.Warning(finding.Warningf(kind, format, args...)); !slices.Contains(r.draft.Warnings, w) {
+	if w := finding.Warningf(kind, format, args...); !slices.Contains(r.draft.Warnings, w) {
 		r.draft.Warnings = append(r.draft.Warnings, w)
 	}
 }

@@ -64,9 +64,7 @@ func OfRun(run *store.Run) (*Recording, error) {
 		return nil, err
 	}
 	r.Title = r.summary.Title
-	for _, w := range run.Warnings {
-		r.Warnings = append(r.Warnings, finding.Warning(w))
-	}
+	r.Warnings = append(r.Warnings, run.Warnings...)
 	return r, nil
 }
 

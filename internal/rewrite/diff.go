@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/whet/whet/internal/source"
 )
 
 // Root returns the directory that the paths in p's diff should be relative to,
@@ -14,7 +16,7 @@ import (
 // diff, and outside one the nearest directory that holds dir and every file.
 func (p Patch) Root(dir string) string {
 	for _, path := range p.Files() {
-		for !within(dir, path) && filepath.Dir(dir) != dir {
+		for !source.Within(dir, path) && filepath.Dir(dir) != dir {
 			dir = filepath.Dir(dir)
 		}
 	}
@@ -31,11 +33,6 @@ func WorkTree(dir string) string {
 			return dir
 		}
 	}
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 // Diff returns p as a unified diff that git apply takes in root.

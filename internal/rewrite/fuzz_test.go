@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/whet/whet/internal/source"
 )
 
 // FuzzDiff checks that the diff that whet writes between two texts, read back,
@@ -54,7 +56,7 @@ func FuzzParseDiff(f *testing.F) {
 			return
 		}
 		for path, c := range p.files {
-			if !within(dir, path) || c.before != nil && path != file {
+			if !source.Within(dir, path) || c.before != nil && path != file {
 				t.Fatalf("it changes %q", path)
 			}
 		}

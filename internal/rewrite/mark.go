@@ -8,6 +8,7 @@ import (
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/source"
 )
 
 // Mark sets Fix on the findings of a run that a rewrite addresses. scale holds
@@ -18,7 +19,7 @@ func Mark(ctx context.Context, tool gotool.Tool, target gotool.Target, scale *Sc
 	// and the main one, where a file that is read in small pieces is often opened.
 	scope := Scope{Tool: tool}
 	for _, f := range findings {
-		if dir := filepath.Dir(f.File); filepath.IsAbs(dir) && !within(tool.Env.GOMODCACHE, dir) && !slices.Contains(scope.Patterns, dir) {
+		if dir := filepath.Dir(f.File); filepath.IsAbs(dir) && !source.Within(tool.Env.GOMODCACHE, dir) && !slices.Contains(scope.Patterns, dir) {
 			scope.Patterns = append(scope.Patterns, dir)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/proc"
 )
 
@@ -19,26 +20,20 @@ const manifestName = "manifest.json"
 // A Manifest says how a run was made. What is particular to one command goes
 // in files of its own.
 type Manifest struct {
-	Format    int       `json:"format"`
-	Name      string    `json:"name,omitempty"` // from --save
-	Command   string    `json:"command"`        // "run", "bench" and so on
-	Target    string    `json:"target"`         // as a person would name it
-	Dir       string    `json:"dir"`            // whet's working directory
-	Created   time.Time `json:"created"`
-	Toolchain string    `json:"toolchain,omitempty"` // as in "go1.26.8"
-	Flags     []string  `json:"flags,omitempty"`     // build flags
-	Machine   Machine   `json:"machine"`
-	Revision  string    `json:"revision,omitempty"` // git commit, with "-dirty" if tracked files differed
-	Warnings  []Warning `json:"warnings,omitempty"`
+	Format    int               `json:"format"`
+	Name      string            `json:"name,omitempty"` // from --save
+	Command   string            `json:"command"`        // "run", "bench" and so on
+	Target    string            `json:"target"`         // as a person would name it
+	Dir       string            `json:"dir"`            // whet's working directory
+	Created   time.Time         `json:"created"`
+	Toolchain string            `json:"toolchain,omitempty"` // as in "go1.26.8"
+	Flags     []string          `json:"flags,omitempty"`     // build flags
+	Machine   Machine           `json:"machine"`
+	Revision  string            `json:"revision,omitempty"` // git commit, with "-dirty" if tracked files differed
+	Warnings  []finding.Warning `json:"warnings,omitempty"`
 
 	// Sources holds the sampled source files, by their names in the recording.
 	Sources map[string]Source `json:"sources,omitempty"`
-}
-
-// A Warning is a doubt raised while recording. It converts to finding.Warning.
-type Warning struct {
-	Kind    string `json:"kind"`
-	Message string `json:"message"`
 }
 
 // A Source is a copy of a source file as it was when the run was made.

@@ -55,7 +55,7 @@ func trimmedDir(pkg *gotool.Package) string {
 // workspace, in a module replaced by a directory, or part of what they named.
 func isOwn(pkg *gotool.Package, targets []*gotool.Package) bool {
 	return pkg.Local() || slices.ContainsFunc(targets, func(target *gotool.Package) bool {
-		return within(target.Dir, pkg.Dir) && pkg.Module == nil && pkg.Goroot == target.Goroot ||
+		return source.Within(target.Dir, pkg.Dir) && pkg.Module == nil && pkg.Goroot == target.Goroot ||
 			pkg.Module != nil && target.Module != nil && pkg.Module.Path == target.Module.Path
 	})
 }

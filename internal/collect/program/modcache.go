@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/source"
 )
 
 const scratchPath = "whetscratch"
@@ -56,7 +57,7 @@ func (b *Build) leaveModuleCache(ctx context.Context) error {
 	moved := false
 	for _, pkg := range b.Packages {
 		importPaths = append(importPaths, pkg.ImportPath)
-		if !within(b.Tool.Env.GOMODCACHE, pkg.Dir) {
+		if !source.Within(b.Tool.Env.GOMODCACHE, pkg.Dir) {
 			continue
 		}
 		if err := b.relink(pkg); err != nil {
@@ -151,13 +152,9 @@ func (l *links) to(target string) (link string, err error) {
 // origin returns name without any link that l made.
 func (l *links) origin(name string) string {
 	for link, target := range l.targets {
-		if within(link, name) {
+		if source.Within(link, name) {
 			return target + name[len(link):]
 		}
 	}
 	return name
-}
-
-func within(dir, name string) bool {
-	return dir != "" && (name == dir || strings.HasPrefix(name, dir+string(filepath.Separator)))
 }

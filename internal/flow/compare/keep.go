@@ -42,9 +42,7 @@ func (r *benchRun) keep(ctx context.Context, draft *store.Draft, report *Report)
 			report.warn("not-saved", "The builds were not saved as %s: %v.", r.Save, err)
 		}
 	}
-	for _, w := range report.Warnings {
-		draft.Warnings = append(draft.Warnings, store.Warning(w))
-	}
+	draft.Warnings = append(draft.Warnings, report.Warnings...)
 	err := errors.Join(append(errs, draft.WriteJSON(reportFile, report))...)
 	if err == nil {
 		var run *store.Run

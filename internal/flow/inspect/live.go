@@ -32,9 +32,7 @@ func (r *Report) addLive(ctx context.Context, rec *recording.Recording) (err err
 	if r.Load, err = latency.Read(rec.Run); r.Load == nil || err != nil {
 		return err
 	}
-	for _, w := range r.Load.Warnings {
-		r.Warnings = append(r.Warnings, finding.Warning(w))
-	}
+	r.Warnings = append(r.Warnings, r.Load.Warnings...)
 	if r.Trace == nil {
 		return nil
 	}

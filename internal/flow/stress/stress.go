@@ -63,9 +63,7 @@ func Run(ctx context.Context, s store.Store, req Request) (Report, error) {
 		run = &store.Run{}
 	}
 	report := Report{Result: result, Run: run.Dir, RunID: run.ID}
-	for _, w := range result.Warnings {
-		report.Warnings = append(report.Warnings, finding.Warning(w))
-	}
+	report.Warnings = append(report.Warnings, result.Warnings...)
 	return report, nil
 }
 

@@ -90,7 +90,7 @@ func (r *recorder) add(kind string, p *stacks.Profile) {
 func (r *recorder) warn(kind, format string, args ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if w := store.Warning(finding.Warningf(kind, format, args...)); !slices.Contains(r.draft.Warnings, w) {
+	if w := finding.Warningf(kind, format, args...); !slices.Contains(r.draft.Warnings, w) {
 		r.draft.Warnings = append(r.draft.Warnings, w)
 	}
 }
