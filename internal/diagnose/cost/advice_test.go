@@ -109,3 +109,28 @@ func TestThinlySpreadCostIsSummed(t *testing.T) {
 		t.Errorf("the basis is %q", d.Basis)
 	}
 }
+
+func TestWhatStaysInUseChoosesTheAdvice(t *testing.T) {
+	const mib = 1 << 20
+	heap := func(allocated, inUse int64) *stacks.Builder {
+		b := stacks.NewBuilder(stacks.Header{Types: []stacks.ValueType{
+			{Name: "alloc_objects", Unit: "count"}, {Name: "alloc_space", Unit: "bytes"},
+			{Name: "inuse_objects", Unit: "count"}, {Name: "inuse_space", Unit: "bytes"},
+		}})
+		stack := []stacks.FrameID{
+			b.Frame(stacks.Frame{Function: "runtime.makeslice", File: "runtime/file.go", Line: 1}),
+			b.Frame(stacks.Frame{Function: "main.f", File: "/app/main.go", Line: 1}),
+		}
+		b.Add(stack, []int64{allocated / mib, allocated, inUse / mib, inUse})
+		return b
+	}
+	for want, heaps := range map[string]struct{ atPeak, atEnd *stacks.Builder }{
+		"^allocation.*once and reuse": {heap(40*mib, 20*mib), heap(500*mib, 0)},
+		"^allocation.*none to reuse":  {heap(10*mib, 10*mib), heap(10*mib, 10*mib)},
+		"^retained-memory":            {heap(40*mib, 40*mib), heap(40*mib, 0)},
+	} {
+		m := sampled("main.f runtime.makeslice runtime.mallocgc")
+		m[execution.Heap], m[execution.Allocs] = heaps.atPeak, heaps.atEnd
+		expect(t, diagnose(t, m), want)
+	}
+}

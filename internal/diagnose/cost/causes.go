@@ -176,7 +176,9 @@ func (d *diagnoser) transfersAreLarge(direction transfer) bool {
 // retains reports whether most of what an account allocates stays in use, and
 // is a large part of a large heap.
 func (d *diagnoser) retains(a *account) bool {
-	return a.liveAtPeak >= leastRetained && a.liveAtPeak >= d.ledger.total.liveAtPeak/5 && a.liveAtPeak >= a.allocatedByPeak/3 &&
+	// The peak may have come early, before the line had made most of its garbage.
+	stays := a.liveAtPeak >= a.allocatedByPeak/3 && max(a.liveAtPeak, a.liveAtEnd) >= a.rawBytes/10
+	return stays && a.liveAtPeak >= leastRetained && a.liveAtPeak >= d.ledger.total.liveAtPeak/5 &&
 		(a.objectsAtPeak > 4 || a.liveAtPeak >= largeBlock || a.allocatedByPeak > 1.2*a.liveAtPeak || d.profiles[execution.CPU] == nil)
 }
 

@@ -82,6 +82,10 @@ func (d *diagnoser) allocationWords(a *account) words {
 	if a.callee != "" {
 		return libraryAllocationWords(a)
 	}
+	if live := max(a.liveAtPeak, a.liveAtEnd); live > 0 && live >= 0.9*a.rawBytes {
+		return words{"Allocation", "This memory is allocated and zeroed, and nearly all of it stays in use, so there is none to reuse.",
+			"Ask for no more than is needed, or make each item smaller. Many small ones are cheaper cut from one larger allocation."}
+	}
 	w := words{"Allocation", "Each pass allocates and zeroes new memory, which the collector must later free.",
 		"Allocate it once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers."}
 	if strings.Contains(d.text(a.place), "map[") {
