@@ -113,7 +113,7 @@ func measure(b *testing.B, file, view, drawn string, explore func(zoom func(keys
 func status(process, field string) (value int) {
 	text, _ := os.ReadFile(process + "/status")
 	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
-	fmt.Sscan(rest, &value)
+	_, _ = fmt.Sscan(rest, &value) // a process that has ended, or a kernel thread, has no such field
 	return value
 }
 
