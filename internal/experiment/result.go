@@ -36,7 +36,7 @@ type Result struct {
 
 	Rounds int           `json:"rounds,omitempty"`   // readings of each side
 	Spent  time.Duration `json:"spent_ns,omitempty"` // of the budget
-	// Need estimates the budget that would settle an inconclusive time. It is
+	// Need estimates the budget that would settle every inconclusive time. It is
 	// zero if there is none to settle, or if no budget would.
 	Need time.Duration `json:"need_ns,omitempty"`
 
@@ -132,12 +132,23 @@ func (r *Result) Judge(base string) {
 			}
 		}
 	}
-	if c := r.Change(Time); c.Verdict == stats.Inconclusive && !math.IsInf(c.HalfWidth(), 0) && r.Rule.Layouts != stats.FixedBase {
-		blocks := r.Metric(Time).Samples[0].N
-		r.Need = time.Duration(float64(r.Spent) * r.Rule.Shortfall(c, blocks))
-		// A budget also buys layouts, at a fixed rate.
-		r.Need = max(r.Need, time.Duration(float64(blocks)*r.Rule.Shortfall(c, blocks))*blockTime)
+	r.Need = 0
+	if m := r.Metric(Time); m != nil {
+		for _, s := range m.Samples {
+			r.Need = max(r.Need, r.need(s))
+		}
 	}
+}
+
+// need estimates the budget that would settle one side's time.
+func (r *Result) need(s Sample) time.Duration {
+	c := s.Change
+	if c == nil || c.Verdict != stats.Inconclusive || math.IsInf(c.HalfWidth(), 0) || r.Rule.Layouts == stats.FixedBase {
+		return 0
+	}
+	shortfall := r.Rule.Shortfall(*c, s.N)
+	// A budget also buys layouts, at a fixed rate.
+	return max(time.Duration(float64(r.Spent)*shortfall), time.Duration(float64(s.N)*shortfall)*blockTime)
 }
 
 func (r *Result) compare(unit string, base, head Sample) stats.Change {

@@ -209,7 +209,13 @@ func commandSheets(r *compare.Report) (all []*sheet) {
 			}
 			s.heading = append(s.heading, compare.Setting{Key: header, Value: labels[side]})
 		}
-		s.column("", 'l', func(i int) render.Cell { return faint(remark(r.Tables[i], r.Tables[i].Rows[0])) })
+		s.column("", 'l', func(i int) render.Cell {
+			row := r.Tables[i].Rows[0]
+			if own := row.Cells[column]; own != nil && own.Change != nil && own.Change.Verdict != stats.Inconclusive {
+				return render.Cell{} // any remark is about another command
+			}
+			return faint(remark(r.Tables[i], row))
+		})
 		all = append(all, s)
 	}
 	return all
