@@ -24,10 +24,12 @@ The fmt functions parse their format and box their operands on every call.
 	fmt.Fprintf(&b, "%s\n", line)       =>  b.WriteString(line); b.WriteByte('\n')
 	append(p, fmt.Sprint(n)...)         =>  strconv.AppendInt(p, n, 10)
 	fmt.Appendf(p, "#%d", n)            =>  strconv.AppendInt(append(p, '#'), n, 10)
+	fmt.Sprintf("%x", sum)              =>  hex.EncodeToString(sum[:])
 
-The format must be a literal with no flag, width or index, and the operands
-strings, bytes, booleans or numbers with no Format, Error, String or GoString
-method. One write becomes several only if the target is a buffer.`, fmtCall)
+The format must be a literal with no flag, width or index, but for %02x of a
+byte. The operands must be strings, bytes, booleans or numbers with no Format,
+Error, String or GoString method. One write becomes several only if the target
+is a buffer.`, fmtCall)
 }
 
 // maxPieces is where a format becomes easier to read than its replacement.
@@ -54,7 +56,10 @@ func fmtCall(p *pass) {
 			continue
 		}
 		pieces, ok := printf.Parse(p.Package, call, args)
-		if !ok || len(pieces) == 0 || len(pieces) > maxPieces || !p.keepsOrder(c, pieces) {
+		if ok && name == "fmt.Sprintf" && len(pieces) == 1 && p.unsliceable(pieces[0]) && p.nameChecksum(c, pieces[0].Arg) {
+			continue
+		}
+		if !ok || len(pieces) == 0 || len(pieces) > maxPieces || !p.keepsOrder(c, pieces) || slices.ContainsFunc(pieces, p.unsliceable) {
 			if !writes && !appends {
 				p.printInPlace(c)
 			}
@@ -72,6 +77,36 @@ func fmtCall(p *pass) {
 		}
 		p.suggest(call, kindFormatting, name+" parses a format and boxes its operands, though their types are known", fix)
 	}
+}
+
+func (p *pass) unsliceable(piece printf.Piece) bool {
+	return piece.IsByteArray() && !p.Info.Types[piece.Arg].Addressable()
+}
+
+// nameChecksum handles fmt.Sprintf("%x", sha256.Sum256(b)), whose array needs a
+// variable. Nothing else in the statement may be evaluated, so that order is kept.
+func (p *pass) nameChecksum(c inspector.Cursor, array ast.Expr) bool {
+	stmt := c.Parent()
+	switch stmt.Node().(type) {
+	case *ast.ReturnStmt, *ast.AssignStmt:
+	default:
+		return false
+	}
+	for other := range stmt.Children() {
+		e := other.Node().(ast.Expr)
+		if value := p.Info.Types[e]; other != c && value.Value == nil && !value.IsNil() && (other.ParentEdgeKind() != edge.AssignStmt_Lhs || !p.Private(p.Var(e))) {
+			return false
+		}
+	}
+	if !index.Listed(stmt) {
+		return false
+	}
+	fix := p.editor.Fix("Format without fmt.Sprintf")
+	sum := fix.Local(index.Func(c), "sum", "digest")
+	fix.InsertBefore(stmt, sum+" := "+fix.Text(array))
+	fix.Replace(c.Node(), fix.Import(c.Node().Pos(), "encoding/hex", "EncodeToString")+"("+sum+"[:])")
+	p.suggest(c.Node(), kindFormatting, "fmt.Sprintf reaches the bytes of an array through reflection", fix)
+	return true
 }
 
 // printInPlace keeps fmt for a format that needs it, but spares the string

@@ -27,7 +27,7 @@ leaves the function, and stays nil if nothing is appended and that can be seen.`
 
 func guessCap(p *pass) {
 	for _, d := range p.Declarations() {
-		slice, ok := d.Var.Type().Underlying().(*types.Slice)
+		slice, ok := index.Core(d.Var.Type()).(*types.Slice)
 		f := &filling{pass: p, v: d.Var, decl: d, fix: p.editor.Fix("Give %s an initial capacity", d.Var.Name())}
 		if !ok || !f.startsEmpty() || p.Captured(d.Var) || !p.Private(d.Var) {
 			continue

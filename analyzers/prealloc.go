@@ -22,21 +22,23 @@ func preallocRule() *analysis.Analyzer {
 	out := []T{}                   out := make([]T, 0, len(in))
 	for _, x := range in {    =>   for _, x := range in {
 
-Every iteration must add to it, and the number of iterations must be known
-beforehand. A slice that was nil for an empty input stays nil. The rule declines
-if the capacity can be seen, through cap or through appends that may share an
-array, and if the count is a number, perhaps from unchecked input, that the
-loop may stop short of.`, prealloc)
+It may be a variable, or a field that the function has just made empty. Every
+iteration must add to it, and the number of iterations must be known beforehand.
+A slice that was nil for an empty input stays nil. The rule declines if the
+capacity can be seen, through cap or through appends that may share an array,
+and if the count is a number, perhaps from unchecked input, that the loop may
+stop short of.`, prealloc)
 }
 
 // A filling is an empty slice or map, and the loop that fills it.
 type filling struct {
 	*pass
-	fix  *edit.Fix
-	v    *types.Var
-	decl index.Declaration // not valid for a named result
-	loop inspector.Cursor
-	adds []ast.Node
+	fix   *edit.Fix
+	v     *types.Var
+	field *ast.SelectorExpr // how v is reached, if it is a field
+	decl  index.Declaration // where it starts empty; not valid for a named result
+	loop  inspector.Cursor
+	adds  []ast.Node
 }
 
 func prealloc(p *pass) {
@@ -45,32 +47,65 @@ func prealloc(p *pass) {
 		if !index.IsLocal(v) || len(p.Uses(v)) == 0 || !index.Func(def).Valid() {
 			continue
 		}
-		f := &filling{pass: p, v: v, fix: p.editor.Fix("Allocate %s at its final size", v.Name())}
+		f := &filling{pass: p, v: v}
 		block := index.Body(index.Func(def))
-		if d, ok := p.Declaration(v); ok {
+		if d, ok := p.AnyDeclaration(v); ok {
 			f.decl, block = d, d.Stmt.Parent()
 		} else if v.Kind() != types.ResultVar || !block.Contains(p.Uses(v)[0]) {
 			continue
 		}
-		if f.loop = index.Child(block, p.Uses(v)[0]); !f.startsEmpty() || p.Captured(v) || !p.Private(v) {
-			continue
-		}
-		if labeled, ok := f.loop.Node().(*ast.LabeledStmt); ok {
-			f.loop = f.loop.Child(labeled.Stmt)
-		}
-		switch v.Type().Underlying().(type) {
-		case *types.Slice:
-			if size, ok := f.size(f.loop); ok && !f.nilShows() && !alias.CapacityShows(p.Package, v) {
-				f.presize(size, "0, ")
-				p.suggest(def.Node(), kindSliceGrowth, v.Name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
-			}
-		case *types.Map:
-			if size, ok := f.size(f.loop); ok && f.decl.Value.Valid() {
-				f.presize(size, "")
-				p.suggest(def.Node(), kindMapGrowth, v.Name()+" is regrown and rehashed as it fills, though its size is known", f.fix, f.adds...)
-			}
+		if f.startsEmpty() && !p.Captured(v) && p.Private(v) {
+			f.propose(def.Node(), index.Child(block, p.Uses(v)[0]))
 		}
 	}
+	p.preallocFields()
+}
+
+// propose suggests a size, if first, the first statement to use the slice or map, is a loop that fills it.
+func (f *filling) propose(at ast.Node, first inspector.Cursor) {
+	f.loop = first
+	if labeled, ok := first.Node().(*ast.LabeledStmt); ok {
+		f.loop = first.Child(labeled.Stmt)
+	}
+	size, ok := f.size(f.loop)
+	if !ok {
+		return
+	}
+	f.fix = f.editor.Fix("Allocate %s at its final size", f.name())
+	switch index.Core(f.typ()).(type) {
+	case *types.Slice:
+		if !f.watched() && !alias.CapacityShows(f.Package, f.v) {
+			f.presize(size, "0, ")
+			f.suggest(at, kindSliceGrowth, f.name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
+		}
+	case *types.Map:
+		if f.decl.Value.Valid() {
+			f.presize(size, "")
+			f.suggest(at, kindMapGrowth, f.name()+" is regrown and rehashed as it fills, though its size is known", f.fix, f.adds...)
+		}
+	}
+}
+
+func (f *filling) name() string {
+	if f.field != nil {
+		return f.editor.Text(f.field)
+	}
+	return f.v.Name()
+}
+
+func (f *filling) typ() types.Type {
+	if f.field != nil {
+		return f.Info.TypeOf(f.field)
+	}
+	return f.v.Type()
+}
+
+// is reports whether e is the slice or map.
+func (f *filling) is(e ast.Expr) bool {
+	if f.field != nil {
+		return f.Same(e, f.field)
+	}
+	return f.Var(e) == f.v
 }
 
 func (f *filling) startsEmpty() bool {
@@ -146,21 +181,24 @@ func (s size) worthwhile() bool {
 
 // added returns how many elements stmt adds whichever way it goes, or 0.
 func (f *filling) added(stmt inspector.Cursor) int {
+	if len(index.Jumps(stmt)) > 0 {
+		return 0
+	}
 	switch n := stmt.Node().(type) {
 	case *ast.AssignStmt:
 		if len(n.Lhs) != 1 || n.Tok != token.ASSIGN {
 			return 0
 		}
-		if element, ok := n.Lhs[0].(*ast.IndexExpr); ok && isMap(f.v.Type()) && f.Var(element.X) == f.v && !f.Mentions(stmt.Child(n.Rhs[0]), f.v) {
+		if element, ok := n.Lhs[0].(*ast.IndexExpr); ok && isMap(index.Core(f.typ())) && f.is(element.X) && !f.Mentions(stmt.Child(n.Rhs[0]), f.v) {
 			f.adds = append(f.adds, n)
 			return 1
 		}
-		if call, ok := n.Rhs[0].(*ast.CallExpr); ok && f.Callee(call) == "append" && !call.Ellipsis.IsValid() && f.Var(n.Lhs[0]) == f.v && f.Var(call.Args[0]) == f.v {
+		if call, ok := n.Rhs[0].(*ast.CallExpr); ok && f.Callee(call) == "append" && !call.Ellipsis.IsValid() && f.is(n.Lhs[0]) && f.is(call.Args[0]) {
 			f.adds = append(f.adds, n)
 			return len(call.Args) - 1
 		}
 	case *ast.IfStmt:
-		if n.Else != nil && len(index.Jumps(stmt)) == 0 {
+		if n.Else != nil {
 			if count := f.added(stmt.Child(n.Body)); count == f.added(stmt.Child(n.Else)) {
 				return count
 			}
@@ -175,9 +213,12 @@ func (f *filling) added(stmt inspector.Cursor) int {
 	return 0
 }
 
-// nilShows reports whether the loop might find out, before its first append
-// ends, that the slice is no longer nil.
-func (f *filling) nilShows() bool {
+// watched reports whether the loop might find out, before its first append
+// ends, that the slice is no longer nil, or might copy a field as it grows.
+func (f *filling) watched() bool {
+	if f.field != nil {
+		return !f.fillsUnseen()
+	}
 	return !f.decl.Value.Valid() && slices.ContainsFunc(f.Uses(f.v), func(use inspector.Cursor) bool {
 		return use.Node().Pos() < f.adds[len(f.adds)-1].End() && alias.OfUse(f.Package, use)&alias.Escapes != 0
 	})
@@ -224,14 +265,15 @@ func (f *filling) presize(s size, length string) {
 		f.fix.Replace(value, fmt.Sprintf("%s(%s, %s%s)", f.fix.Builtin(value.Pos(), "make"), f.fix.Text(f.emptyType(value)), length, product))
 		return
 	}
-	if length == "" {
-		f.fix.Abandon() // making a map twice reads badly
+	// Making a map twice reads badly, and a goto could come back to empty a slice that has begun to fill.
+	if length == "" || index.HasGoto(f.loop) {
+		f.fix.Abandon()
 	}
-	allocate := fmt.Sprintf("%s = %s(%s, 0, %s)", f.v.Name(), f.fix.Builtin(pos, "make"), f.fix.Type(pos, f.v.Type()), product)
+	allocate := fmt.Sprintf("%s = %s(%s, 0, %s)", f.name(), f.fix.Builtin(pos, "make"), f.fix.Type(pos, f.typ()), product)
 	switch {
 	case len(positive) > 0:
 		f.fix.InsertBefore(index.Labeled(f.loop), fmt.Sprintf("if %s {\n%s\n}", strings.Join(positive, " && "), allocate))
-	case f.decl.Stmt.Valid() && !f.decl.Value.Valid() && f.adjacent():
+	case f.decl.Stmt.Valid() && !f.decl.Value.Valid() && !f.decl.Shared && f.adjacent():
 		f.fix.Replace(f.decl.Stmt.Node(), strings.Replace(allocate, "=", ":=", 1))
 	default:
 		f.fix.InsertBefore(index.Labeled(f.loop), allocate)
@@ -241,6 +283,9 @@ func (f *filling) presize(s size, length string) {
 // adjacent reports whether only declarations with nothing to evaluate stand
 // between the declaration and the loop.
 func (f *filling) adjacent() bool {
+	if !f.Pure(f.decl.Stmt.Node()) {
+		return false
+	}
 	for stmt, _ := f.decl.Stmt.NextSibling(); !stmt.Contains(f.loop); stmt, _ = stmt.NextSibling() {
 		assign, ok := stmt.Node().(*ast.AssignStmt)
 		if _, declaration := stmt.Node().(*ast.DeclStmt); !declaration && (!ok || assign.Tok != token.DEFINE) || !f.Pure(stmt.Node()) {
@@ -251,7 +296,7 @@ func (f *filling) adjacent() bool {
 }
 
 func (f *filling) knownAtDeclaration(e ast.Expr) bool {
-	return (f.Stable(e) || f.adjacent()) && f.sameAt(e, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos())
+	return (f.Stable(e) || f.adjacent() && !f.panicShows(e)) && f.sameAt(e, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos())
 }
 
 // sameAt reports whether the names in e are visible at pos, and unchanged from there to end.

@@ -41,7 +41,7 @@ func (p *pass) trips(loop inspector.Cursor) (count, bool) {
 	c := count{constant: -1}
 	switch n := loop.Node().(type) {
 	case *ast.RangeStmt:
-		t := p.Info.TypeOf(n.X)
+		t := index.Core(p.Info.TypeOf(n.X))
 		if index.Blocks(t) {
 			return c, false
 		}
@@ -150,8 +150,8 @@ func (p *pass) indexesInput(code inspector.Cursor, seen map[inspector.Cursor]boo
 			}
 			continue
 		}
-		t := p.TypeOf(operand)
-		if slice, ok := t.Underlying().(*types.Slice); ok {
+		t := index.Core(p.TypeOf(operand))
+		if slice, ok := t.(*types.Slice); ok {
 			t = slice.Elem()
 		}
 		if !wraps(c.Node()) && p.Info.Types[operand.Node().(ast.Expr)].Value == nil && (index.Is(t, types.IsString) || types.Identical(t, types.Typ[types.Byte])) {

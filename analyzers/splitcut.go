@@ -21,9 +21,9 @@ func splitCutRule() *analysis.Analyzer {
 	host := strings.Split(s, ":")[0]    =>    host, _, _ := strings.Cut(s, ":")
 	len(strings.Split(s, ","))          =>    strings.Count(s, ",") + 1
 
-The second part may be used too, but only after a test of the length.
-The separator must be a constant that is not empty, since an
-empty one splits a string into runes.`, splitCut)
+The second part may be used too, but only after a test of the length. The last
+part alone is found with LastIndex, if the separator is one byte. The separator
+must be a constant that is not empty, since an empty one splits a string into runes.`, splitCut)
 }
 
 // A cutting is a call of Split or SplitN that is being replaced.
@@ -53,6 +53,8 @@ func splitCut(p *pass) {
 			s.count()
 		case s.part(c) == 0:
 			s.first()
+		case declared && d.Value == c && s.onlyLast(d):
+			s.last(d)
 		case declared && d.Value == c && p.Allows(call.Pos(), "go1.18"):
 			s.variable(d)
 		default:
@@ -111,6 +113,41 @@ func (s cutting) first() {
 		s.fix.Replace(s.call, call[:len(call)-1]+", 2)")
 	default:
 		s.fix.Abandon()
+	}
+}
+
+// onlyLast reports whether the parts are only read as parts[len(parts)-1]. A
+// longer separator could overlap itself, and be found elsewhere from the right.
+func (s cutting) onlyLast(parts index.Declaration) bool {
+	uses := s.Uses(parts.Var)
+	if sep, _ := s.String(s.call.Args[1]); len(sep) != 1 || s.limit >= 0 || len(uses)%2 != 0 || !isPath(s.call.Args[0]) {
+		return false
+	}
+	for pair := range slices.Chunk(uses, 2) {
+		element, length := pair[0].Parent(), pair[1].Parent()
+		less, ok := length.Parent().Node().(*ast.BinaryExpr)
+		if !ok || less.Op != token.SUB || !s.IsInt(less.Y, 1) || s.Callee(less.X) != "len" ||
+			pair[0].ParentEdgeKind() != edge.IndexExpr_X || length.Parent().Parent() != element || s.Access(element) != index.Read {
+			return false
+		}
+	}
+	return true
+}
+
+// isPath reports whether e is a name or a chain of selections, and so is cheap to read twice.
+func isPath(e ast.Expr) bool {
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		return isPath(sel.X)
+	}
+	_, ok := e.(*ast.Ident)
+	return ok
+}
+
+func (s cutting) last(parts index.Declaration) {
+	name := s.fix.Local(parts.Stmt.Parent(), "last", edit.Join("last", parts.Var.Name()))
+	s.fix.Replace(parts.Stmt.Node(), fmt.Sprintf("%s := %s[%s+1:]", name, s.fix.Text(s.call.Args[0]), s.calling("LastIndex")))
+	for pair := range slices.Chunk(s.Uses(parts.Var), 2) {
+		s.fix.Replace(pair[0].Parent().Node(), name)
 	}
 }
 

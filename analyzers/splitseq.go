@@ -23,7 +23,8 @@ func splitSeqRule() *analysis.Analyzer {
 	for _, w := range strings.Fields(s)    =>    for w := range strings.FieldsSeq(s)
 
 The slice must only be ranged over by value, once, and perhaps counted after
-the loop. Before Go 1.24, a Split becomes a loop over strings.Cut. An iterator
+the loop; or else be walked with an index that only picks the current part.
+Before Go 1.24, a ranged Split becomes a loop over strings.Cut. An iterator
 splits as it goes, so the rule declines bytes that the loop may change, and a
 FieldsFunc whose function is not pure.`, splitSeq)
 }
@@ -40,8 +41,11 @@ func splitSeq(p *pass) {
 			p.countFields(c)
 			continue
 		}
+		if _, qualified := call.Fun.(*ast.SelectorExpr); !qualified || p.walkByValue(c) {
+			continue
+		}
 		loop, lengths, ok := p.onlyRanged(c)
-		if _, qualified := call.Fun.(*ast.SelectorExpr); !ok || !qualified || !p.splitsLazily(call, loop) {
+		if !ok || !p.splitsLazily(call, loop) {
 			continue
 		}
 		var fix *edit.Fix
@@ -96,7 +100,7 @@ func (p *pass) onlyRanged(c inspector.Cursor) (loop inspector.Cursor, lengths []
 
 // splitsLazily reports whether splitting during the loop gives what splitting before it did.
 func (p *pass) splitsLazily(call *ast.CallExpr, loop inspector.Cursor) bool {
-	name, n := p.Callee(call), loop.Node().(*ast.RangeStmt)
+	name := p.Callee(call)
 	// The body becomes a function, where recover would not work.
 	if slices.ContainsFunc(p.Calls("recover"), loop.Contains) {
 		return false
@@ -107,8 +111,12 @@ func (p *pass) splitsLazily(call *ast.CallExpr, loop inspector.Cursor) bool {
 	if !strings.HasPrefix(name, "bytes.") {
 		return true
 	}
+	n, ranged := loop.Node().(*ast.RangeStmt)
+	if !ranged || n.X != call {
+		return false
+	}
 	part := p.Var(n.Value)
-	return n.X == call && !p.MayWrite(index.Body(loop), types.Typ[types.Byte]) && (part == nil || alias.Of(p.Package, part)&^alias.Dispatched == 0)
+	return !p.MayWrite(index.Body(loop), types.Typ[types.Byte]) && (part == nil || alias.Of(p.Package, part)&^alias.Dispatched == 0)
 }
 
 // purePredicate reports whether fun depends on nothing but its argument.

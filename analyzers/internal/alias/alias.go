@@ -116,7 +116,7 @@ func (w walker) withinLength(e *ast.SliceExpr) bool {
 
 func (w walker) assigned(c inspector.Cursor) Usage {
 	v := w.TargetVar(c)
-	if !index.IsLocal(v) || types.IsInterface(v.Type()) {
+	if !index.IsLocal(v) || types.IsInterface(index.Core(v.Type())) {
 		return Escapes
 	}
 	if reassigns(w.Package, c.Parent(), v) {

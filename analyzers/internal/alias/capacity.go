@@ -13,8 +13,13 @@ import (
 // CapacityShows reports whether the package's behaviour may depend on the
 // capacity of the slice in v: through cap, slicing beyond the length, or an
 // append whose result may or may not share an array with a slice still in use.
+// If v is a field, the caller must rule out copies made while it grows.
 func CapacityShows(p *index.Package, v *types.Var) bool {
-	return capacitySearch{walker{p, v, map[*types.Var]bool{}}}.variable(v)
+	s := capacitySearch{walker{p, v, map[*types.Var]bool{}}}
+	if v.IsField() {
+		s.root = nil
+	}
+	return s.variable(v)
 }
 
 type capacitySearch struct{ walker }

@@ -39,7 +39,7 @@ func (p *Package) Stable(e ast.Expr) bool {
 			return Is(p.Info.TypeOf(x), types.IsConstType) && Is(p.Info.TypeOf(e), types.IsConstType) && p.Stable(x)
 		}
 		if p.Callee(e) == "len" {
-			_, slice := p.Info.TypeOf(e.Args[0]).Underlying().(*types.Slice)
+			_, slice := Core(p.Info.TypeOf(e.Args[0])).(*types.Slice)
 			return (slice || Is(p.Info.TypeOf(e.Args[0]), types.IsString)) && p.Stable(e.Args[0])
 		}
 	}

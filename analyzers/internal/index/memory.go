@@ -67,7 +67,7 @@ func (w writeSearch) in(code inspector.Cursor) bool {
 
 // Blocks reports whether ranging over a value of type t may run or wait for other code.
 func Blocks(t types.Type) bool {
-	switch t.Underlying().(type) {
+	switch Core(t).(type) {
 	case *types.Chan, *types.Signature, *types.Interface:
 		return true
 	}

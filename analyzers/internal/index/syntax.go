@@ -109,6 +109,25 @@ func Is(t types.Type, info types.BasicInfo) bool {
 	return ok && basic.Info()&info != 0
 }
 
+// Core returns t's underlying type. For a type parameter such as S ~[]E, it
+// returns the one that all its arguments share, if the constraint names one.
+func Core(t types.Type) types.Type {
+	if constraint, ok := t.Underlying().(*types.Interface); ok {
+		for embedded := range constraint.EmbeddedTypes() {
+			if union, ok := embedded.(*types.Union); ok {
+				if union.Len() > 1 {
+					continue
+				}
+				embedded = union.Term(0).Type()
+			}
+			if core := Core(embedded); !types.IsInterface(core) {
+				return core
+			}
+		}
+	}
+	return t.Underlying()
+}
+
 // TypeName spells t with full package paths, as in "*bytes.Buffer".
 func TypeName(t types.Type) string {
 	t = types.Unalias(t)

@@ -76,7 +76,7 @@ func (p *Package) partAccess(part inspector.Cursor) Access {
 
 // inline reports whether the value at c may hold its elements itself.
 func (p *Package) inline(c inspector.Cursor) bool {
-	switch p.TypeOf(c).Underlying().(type) {
+	switch Core(p.TypeOf(c)).(type) {
 	case *types.Array, *types.Interface: // a type parameter may stand for an array
 		return true
 	}
@@ -132,18 +132,26 @@ func (p *Package) ChangedIn(v types.Object, pos, end token.Pos) bool {
 	})
 }
 
-// A Declaration is a statement that declares one variable and nothing else:
-// "v := value", "var v T" or "var v = value".
+// A Declaration is a statement that declares a variable: "v := value",
+// "var v T" or "var v = value".
 type Declaration struct {
-	Stmt  inspector.Cursor
-	Var   *types.Var
-	Type  ast.Expr         // nil if left out
-	Value inspector.Cursor // not valid if left out
+	Stmt   inspector.Cursor
+	Var    *types.Var
+	Type   ast.Expr         // nil if left out
+	Value  inspector.Cursor // not valid if left out
+	Shared bool             // the statement is a group, or declares other names too
 }
 
 // Declaration finds the statement that declares the local variable v, if it
 // stands in a block and declares nothing else.
 func (p *Package) Declaration(v *types.Var) (Declaration, bool) {
+	d, ok := p.AnyDeclaration(v)
+	return d, ok && !d.Shared
+}
+
+// AnyDeclaration is like [Package.Declaration], but also finds a shared
+// statement, unless v takes one of several results of a call.
+func (p *Package) AnyDeclaration(v *types.Var) (Declaration, bool) {
 	if !IsLocal(v) {
 		return Declaration{}, false
 	}
@@ -151,22 +159,24 @@ func (p *Package) Declaration(v *types.Var) (Declaration, bool) {
 	if !ok {
 		return Declaration{}, false
 	}
-	d, parent := Declaration{Var: v}, def.Parent()
+	d, parent, i := Declaration{Var: v}, def.Parent(), def.ParentEdgeIndex()
 	switch n := parent.Node().(type) {
 	case *ast.AssignStmt:
-		d.Stmt, d.Value = parent, parent.ChildAt(edge.AssignStmt_Rhs, 0)
-		return d, len(n.Lhs) == 1 && Listed(d.Stmt)
+		d.Stmt, d.Shared = parent, len(n.Lhs) > 1
+		d.Value = parent.ChildAt(edge.AssignStmt_Rhs, min(i, len(n.Rhs)-1))
+		return d, len(n.Lhs) == len(n.Rhs) && Listed(d.Stmt)
 	case *ast.ValueSpec:
 		d.Stmt, d.Type = parent.Parent().Parent(), n.Type
+		d.Shared = len(n.Names) > 1 || parent.Parent().Node().(*ast.GenDecl).Lparen.IsValid()
 		if len(n.Values) > 0 {
-			d.Value = parent.ChildAt(edge.ValueSpec_Values, 0)
+			d.Value = parent.ChildAt(edge.ValueSpec_Values, min(i, len(n.Values)-1))
 		}
-		return d, len(n.Names) == 1 && !parent.Parent().Node().(*ast.GenDecl).Lparen.IsValid() && Listed(d.Stmt)
+		return d, (len(n.Values) == 0 || len(n.Values) == len(n.Names)) && Listed(d.Stmt)
 	}
 	return d, false
 }
 
-// Declarations returns every [Declaration] of the package, in source order.
+// Declarations returns every [Declaration] of the package that is not shared, in source order.
 func (p *Package) Declarations() []Declaration {
 	var all []Declaration
 	for c := range p.Root.Preorder((*ast.Ident)(nil)) {

@@ -21,7 +21,8 @@ import (
 func FuzzParse(f *testing.F) {
 	f.Add("%d%% of %s: %.2f, %x\n", "0123")
 	f.Add("%5d %[1]v %.%", "0")
-	values := map[string]any{"v0": -42, "v1": "é\"%d", "v2": 1234.5678, "v3": []byte("ab"), "v4": true, "v5": 'ß'}
+	f.Add("%02x %x %x", "617")
+	values := map[string]any{"v0": -42, "v1": "é\"%d", "v2": 1234.5678, "v3": []byte("ab"), "v4": true, "v5": 'ß', "v6": byte(7), "v7": [2]byte{1, 254}}
 	f.Fuzz(func(t *testing.T, format, operands string) {
 		var names []string
 		var args []any
@@ -30,7 +31,7 @@ func FuzzParse(f *testing.F) {
 			names, args = append(names, name), append(args, values[name])
 		}
 		p := check(t, fmt.Sprintf(`package p
-			var (v0 int; v1 string; v2 float64; v3 []byte; v4 bool; v5 rune)
+			var (v0 int; v1 string; v2 float64; v3 []byte; v4 bool; v5 rune; v6 byte; v7 [2]byte)
 			func Sprintf(string, ...any) string
 			var _ = Sprintf(%q, %s)`, format, strings.Join(names, ", ")))
 		call := p.Calls("p.Sprintf")[0].Node().(*ast.CallExpr)
@@ -43,6 +44,8 @@ func FuzzParse(f *testing.F) {
 			switch name, _ := piece.Arg.(*ast.Ident); {
 			case name == nil:
 				got.WriteString(piece.Text)
+			case piece.Padded:
+				fmt.Fprintf(&got, "%02x", values[name.Name])
 			case piece.Precision < 0:
 				fmt.Fprintf(&got, "%"+string(piece.Verb), values[name.Name])
 			default:

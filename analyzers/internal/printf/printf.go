@@ -20,11 +20,12 @@ type Piece struct {
 	Arg       ast.Expr // nil for text
 	Type      types.Type
 	Verb      byte
-	Precision int // -1 if none
+	Precision int  // -1 if none
+	Padded    bool // to two digits, as in %02x
 }
 
-// directive matches a verb with at most a precision: no flag, width or index.
-var directive = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^%(?:\.(\d\d?))?([a-z%])`) })
+// directive matches a verb with at most a precision or "02": no other flag or width, and no index.
+var directive = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^%(?:\.(\d\d?)|(02))?([a-z%])`) })
 
 // Parse returns the pieces that a call of a function such as fmt.Sprintf or
 // fmt.Fprintln prints, given its arguments after any writer. It fails unless
@@ -42,10 +43,10 @@ func Parse(p *index.Package, call *ast.CallExpr, args []ast.Expr) ([]Piece, bool
 			pieces = append(pieces, Piece{Text: s})
 		}
 	}
-	operand := func(arg ast.Expr, verb byte, precision int) {
-		piece := Piece{Arg: arg, Type: types.Default(p.Info.TypeOf(arg)), Verb: verb, Precision: precision}
+	operand := func(piece Piece) {
+		piece.Type = types.Default(p.Info.TypeOf(piece.Arg))
 		ok = ok && plain(p, piece) && piece.supported()
-		if lit, literal := arg.(*ast.BasicLit); literal && piece.IsString() {
+		if lit, literal := piece.Arg.(*ast.BasicLit); literal && piece.IsString() {
 			s, _ := p.String(lit)
 			text(s)
 		} else {
@@ -60,7 +61,7 @@ func Parse(p *index.Package, call *ast.CallExpr, args []ast.Expr) ([]Piece, bool
 			if i > 0 && (line || !index.Is(p.Info.TypeOf(arg), types.IsString) && !index.Is(p.Info.TypeOf(args[i-1]), types.IsString)) {
 				text(" ")
 			}
-			operand(arg, 'v', -1)
+			operand(Piece{Arg: arg, Verb: 'v', Precision: -1})
 		}
 		if line {
 			text("\n")
@@ -92,7 +93,7 @@ func Parse(p *index.Package, call *ast.CallExpr, args []ast.Expr) ([]Piece, bool
 			if err != nil {
 				precision = -1
 			}
-			operand(args[0], m[2][0], precision)
+			operand(Piece{Arg: args[0], Verb: m[3][0], Precision: precision, Padded: m[2] != ""})
 			args = args[1:]
 		}
 		format = format[i+len(m[0]):]
@@ -119,6 +120,10 @@ func plain(p *index.Package, piece Piece) bool {
 func (p Piece) supported() bool {
 	verbs := ""
 	switch {
+	case p.Padded:
+		return p.Verb == 'x' && types.Identical(p.Type.Underlying(), types.Typ[types.Byte])
+	case p.IsByteArray():
+		verbs = "x"
 	case index.Is(p.Type, types.IsFloat):
 		if p.Precision >= 0 {
 			return strings.Contains("efg", string(p.Verb))
@@ -127,7 +132,7 @@ func (p Piece) supported() bool {
 	case p.IsBytes():
 		verbs = "sx"
 	case index.Is(p.Type, types.IsString):
-		verbs = "vsq"
+		verbs = "vsqx"
 	case index.Is(p.Type, types.IsBoolean):
 		verbs = "vt"
 	case index.Is(p.Type, types.IsInteger):
@@ -143,6 +148,18 @@ func (p Piece) supported() bool {
 func (p Piece) IsBytes() bool {
 	return p.Arg != nil && types.Identical(p.Type.Underlying(), types.NewSlice(types.Typ[types.Byte]))
 }
+
+// IsByteArray reports whether the operand is an array of bytes, such as a checksum.
+func (p Piece) IsByteArray() bool {
+	if p.Arg == nil {
+		return false
+	}
+	array, ok := p.Type.Underlying().(*types.Array)
+	return ok && types.Identical(array.Elem(), types.Typ[types.Byte])
+}
+
+// isHex reports whether the operand is printed with two digits for each of its bytes.
+func (p Piece) isHex() bool { return p.Verb == 'x' && (p.Padded || !index.Is(p.Type, types.IsInteger)) }
 
 // IsString reports whether the piece is an operand that is printed as it is.
 func (p Piece) IsString() bool {

@@ -1,6 +1,7 @@
 package printf
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -34,8 +35,8 @@ func (s Speller) String(p Piece) string {
 		return quote(p.Text)
 	case p.IsString(), p.IsBytes() && p.Verb == 's':
 		return s.as(types.String, p)
-	case p.IsBytes():
-		return s.Import(s.Pos, "encoding/hex", "EncodeToString") + "(" + s.Text(p.Arg) + ")"
+	case p.isHex():
+		return s.Import(s.Pos, "encoding/hex", "EncodeToString") + "(" + s.bytes(p) + ")"
 	case p.Verb == 'c':
 		return s.Builtin(s.Pos, "string") + "(" + s.as(types.Rune, p) + ")"
 	case p.Verb == 'q':
@@ -77,8 +78,21 @@ func (s Speller) Write(buffer string, p Piece, spare bool) string {
 	return buffer + ".WriteString(" + s.String(p) + ")"
 }
 
+// bytes returns the operand as a slice of bytes. An array must be addressable.
+func (s Speller) bytes(p Piece) string {
+	switch {
+	case p.IsBytes():
+		return s.Text(p.Arg)
+	case p.IsByteArray():
+		return s.Operand(p.Arg) + "[:]"
+	case p.Padded:
+		return "[]" + s.Builtin(s.Pos, "byte") + "{" + s.as(types.Byte, p) + "}"
+	}
+	return "[]" + s.Builtin(s.Pos, "byte") + "(" + s.Text(p.Arg) + ")"
+}
+
 func (p Piece) viaStrconv() bool {
-	return p.Arg != nil && !p.IsString() && !p.IsBytes() && p.Verb != 'c'
+	return p.Arg != nil && !p.IsString() && !p.IsBytes() && !p.isHex() && p.Verb != 'c'
 }
 
 // strconv returns the suffix of the Append and Format functions for a piece, and their arguments.
@@ -111,10 +125,7 @@ func (s Speller) as(kind types.BasicKind, p Piece) string {
 	if types.Identical(p.Type, types.Typ[kind]) {
 		return s.Text(p.Arg)
 	}
-	name := types.Typ[kind].Name()
-	if kind == types.Rune {
-		name = "rune"
-	}
+	name := cmp.Or(map[types.BasicKind]string{types.Rune: "rune", types.Byte: "byte"}[kind], types.Typ[kind].Name())
 	return s.Builtin(s.Pos, name) + "(" + s.Text(ast.Unparen(p.Arg)) + ")"
 }
 
