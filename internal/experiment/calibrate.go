@@ -95,22 +95,25 @@ func nextRung(ladder []benchmark.Sample) int {
 // It must rise over both halves of the range, twice over: a busy machine or
 // the start of garbage collection gives only a single step.
 func findGrowth(ctx context.Context, w sampler, ladder []benchmark.Sample) (*growth, error) {
-	top := ladder[len(ladder)-1]
-	low, mid := 0, 0
-	for i, rung := range ladder {
+	const overHalf, overAll = 1.6, 3.5
+	low, top := ladder[0], ladder[len(ladder)-1]
+	for _, rung := range ladder {
 		if rung.Timed <= top.Timed/256 {
-			low = i
+			low = rung
 		}
 	}
-	for i, rung := range ladder {
-		if float64(rung.Timed) <= 1.5*math.Sqrt(float64(top.Timed)*float64(ladder[low].Timed)) {
-			mid = i
-		}
+	if low.Timed <= 0 || top.PerOp() < overAll*low.PerOp() {
+		return nil, nil
 	}
-	runs := [3]benchmark.Sample{ladder[low], ladder[mid], top}
+	// The ladder may have leapt from low to top, so the middle is run afresh.
+	middle, err := bestOf(ctx, w, int(math.Sqrt(float64(low.N)*float64(top.N))))
+	if err != nil {
+		return nil, err
+	}
+	runs := [3]benchmark.Sample{low, middle, top}
 	rising := func() bool {
 		a, b, c := runs[0].PerOp(), runs[1].PerOp(), runs[2].PerOp()
-		return a > 0 && b >= 1.6*a && c >= 1.6*b && c >= 3.5*a
+		return b >= overHalf*a && c >= overHalf*b && c >= overAll*a
 	}
 	for i := 0; i < len(runs) && rising(); i++ {
 		again, err := bestOf(ctx, w, runs[i].N)

@@ -74,6 +74,24 @@ func TestCalibration(t *testing.T) {
 	}
 }
 
+// The cost of a call decides which counts are tried, and some leap over most of the range.
+func TestGrowthIsFoundWhateverACallCosts(t *testing.T) {
+	for name, work := range map[string]func(n float64) float64{
+		"quadratic":   func(n float64) float64 { return n * n },
+		"cubic":       func(n float64) float64 { return n * n * n },
+		"exponential": func(n float64) float64 { return math.Pow(math.Phi, n) },
+	} {
+		for call := 50.0; call < 1e4; call *= 1.5 {
+			for unit := 1.0; unit < 10; unit *= 1.3 {
+				p, err := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return call + unit*work(n) }))
+				if err != nil || p.growth == nil {
+					t.Errorf("%s, %.0f ns a call, %.1f ns a unit: no growth found (error %v)", name, call, unit, err)
+				}
+			}
+		}
+	}
+}
+
 func TestSimilarSidesShareACount(t *testing.T) {
 	paced := func(ns float64) *pace {
 		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }))
