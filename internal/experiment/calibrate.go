@@ -102,7 +102,7 @@ func findGrowth(ctx context.Context, w sampler, ladder []benchmark.Sample) (*gro
 			low = rung
 		}
 	}
-	if low.Timed <= 0 || top.PerOp() < overAll*low.PerOp() {
+	if !rises(low, top, overAll) {
 		return nil, nil
 	}
 	// The ladder may have leapt from low to top, so the middle is run afresh.
@@ -112,8 +112,7 @@ func findGrowth(ctx context.Context, w sampler, ladder []benchmark.Sample) (*gro
 	}
 	runs := [3]benchmark.Sample{low, middle, top}
 	rising := func() bool {
-		a, b, c := runs[0].PerOp(), runs[1].PerOp(), runs[2].PerOp()
-		return b >= overHalf*a && c >= overHalf*b && c >= overAll*a
+		return rises(runs[0], runs[1], overHalf) && rises(runs[1], runs[2], overHalf) && rises(runs[0], runs[2], overAll)
 	}
 	for i := 0; i < len(runs) && rising(); i++ {
 		again, err := bestOf(ctx, w, runs[i].N)
@@ -128,4 +127,8 @@ func findGrowth(ctx context.Context, w sampler, ladder []benchmark.Sample) (*gro
 		return nil, nil
 	}
 	return &growth{few: runs[0], many: runs[2]}, nil
+}
+
+func rises(from, to benchmark.Sample, factor float64) bool {
+	return from.PerOp() > 0 && to.PerOp() >= factor*from.PerOp()
 }

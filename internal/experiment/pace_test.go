@@ -92,6 +92,15 @@ func TestGrowthIsFoundWhateverACallCosts(t *testing.T) {
 	}
 }
 
+// A coarse clock can time a short run at zero, and any cost is a rise from that.
+func TestAZeroReadingIsNoGrowth(t *testing.T) {
+	ladder := []benchmark.Sample{{N: 1, Timed: 100}, {N: 100, Timed: time.Millisecond}}
+	coarse := model(func(n float64, _ *benchmark.Sample) float64 { return 100 * n * (n - 1) })
+	if g, err := findGrowth(t.Context(), coarse, ladder); g != nil || err != nil {
+		t.Errorf("growth %+v, error %v; want neither", g, err)
+	}
+}
+
 func TestSimilarSidesShareACount(t *testing.T) {
 	paced := func(ns float64) *pace {
 		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }))
