@@ -33,6 +33,10 @@ func FromRun(p execution.Process) Report {
 	}
 	var points []Point
 	for _, h := range r.Heap {
+		// The agent subtracts its own memory, and leaves 0 if a cycle saw only part of that.
+		if n := len(points); h.Live == 0 && n > 0 {
+			h.Live, h.Goal = points[n-1].Live, points[n-1].Goal
+		}
 		points = append(points, Point{
 			At: h.At, Live: h.Live, Goal: bounded(float64(h.Goal)),
 			cycles: int64(h.Cycles), cpu: h.CPU, capacity: h.At * procs,

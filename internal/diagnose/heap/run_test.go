@@ -47,6 +47,15 @@ func TestFiguresOfARun(t *testing.T) {
 	}
 }
 
+func TestACycleThatMissedTheAgentsMemoryIsNotAnEmptyHeap(t *testing.T) {
+	p := run(time.Second, steady(0.25), twice)
+	last := &p.Runtime.Heap[len(p.Runtime.Heap)-1]
+	last.Live, last.Goal = 0, 1
+	if s := FromRun(p).Summary; s.Live != mib/4 || s.Goal != mib/2 || len(s.Course) != 100 {
+		t.Errorf("%d bytes live, a goal of %d, and %d points", s.Live, s.Goal, len(s.Course))
+	}
+}
+
 func TestMemoryThatWasNeverTouchedIsNotResident(t *testing.T) {
 	p := run(time.Second, steady(100), twice)
 	p.Runtime.PeakMemory = 30 * mib
