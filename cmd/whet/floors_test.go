@@ -11,40 +11,54 @@ const module = "github.com/whet/whet/"
 // floors gives each unit of the tree its floor; docs/architecture.md explains
 // them. A name that ends in "/" makes a unit of each directory beneath it.
 var floors = map[string]int{
-	"cmd/whet":     8,
-	"internal/cli": 7,
+	"cmd/whet":     12,
+	"internal/cli": 11,
 
-	"internal/render": 6,
-	"internal/web":    6,
+	"internal/render": 10,
+	"internal/web":    10,
 
-	"internal/flow/": 5,
+	"internal/flow/": 9,
 
-	"internal/diagnose":   4,
-	"internal/experiment": 4,
-	"internal/lanes":      4,
-	"internal/profiler":   4,
-	"internal/query":      4,
-	"internal/recording":  4,
-	"internal/rewrite":    4,
+	"internal/search": 8,
+
+	"internal/propose": 7,
+	"internal/prove":   7,
+
+	"internal/workload": 6,
+
+	"internal/diagnose":   5,
+	"internal/experiment": 5,
+	"internal/lanes":      5,
+	"internal/profiler":   5,
+	"internal/query":      5,
+	"internal/recording":  5,
+	"internal/rewrite":    5,
+
+	"internal/attribute": 4,
+	"internal/version":   4,
 
 	"internal/collect/": 3,
+	"internal/patch":    3,
 	"internal/read/":    3,
 
-	"internal/latency": 2,
 	"internal/gotool":  2,
+	"internal/latency": 2,
+	"internal/logtext": 2,
 	"internal/store":   2,
 
+	"analyzers":          1,
 	"internal/endpoint":  1,
 	"internal/finding":   1,
 	"internal/plaintext": 1,
 	"internal/proc":      1,
+	"internal/progress":  1,
 	"internal/source":    1,
 	"internal/stats":     1,
 	"internal/unit":      1,
 	"profile":            1,
 
-	"analyzers":      0,
-	"internal/agent": 0,
+	"internal/agent":   0,
+	"internal/effects": 0,
 }
 
 func unitOf(pkg string) (unit string, floor int, ok bool) {
