@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strings"
 )
@@ -85,32 +84,12 @@ func (s system) stolen() string {
 	return fmt.Sprintf(" that has lost %.1f%% of its working time to its host", 100*steal/(user+nice+system+irq+soft+steal))
 }
 
-// quota finds the tightest limit on whet's control group or any above it.
 func (s system) quota() Check {
-	groups := s.read("proc/self/cgroup")
-	if groups == "" {
+	if s.read("proc/self/cgroup") == "" {
 		return Check{}
 	}
-	limit := math.Inf(1)
-	for line := range strings.Lines(groups) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		for dir := fields[len(fields)-1]; ; dir = path.Dir(dir) {
-			v1 := path.Join("sys/fs/cgroup/cpu", dir)
-			for _, text := range []string{
-				s.read(path.Join("sys/fs/cgroup", dir, "cpu.max")),
-				s.read(v1+"/cpu.cfs_quota_us") + " " + s.read(v1+"/cpu.cfs_period_us"),
-			} {
-				var quota, period float64
-				if _, err := fmt.Sscan(text, &quota, &period); err == nil && quota > 0 && period > 0 {
-					limit = min(limit, quota/period)
-				}
-			}
-			if dir == path.Dir(dir) {
-				break
-			}
-		}
-	}
-	if limit >= float64(s.cores) {
+	limit := s.cpuQuota()
+	if limit == 0 {
 		return ok("none below the %d cores", s.cores)
 	}
 	return Check{

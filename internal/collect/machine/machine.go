@@ -1,5 +1,6 @@
-// Package machine reads the settings that make a computer's speed vary. It
-// only reads: each remedy is returned as a command for the user to run.
+// Package machine reads the settings that make a computer's speed vary, and
+// the limits that it sets on a process. It only reads: each remedy is returned as a
+// command for the user to run.
 package machine
 
 import (

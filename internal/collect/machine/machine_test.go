@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"testing/fstest"
 )
 
 func TestChecks(t *testing.T) {
@@ -25,20 +24,14 @@ func TestChecks(t *testing.T) {
 		}, []string{"governor ok", "turbo ok", "load ok", "CPU quota ok", "battery ok none"}},
 		"container": {map[string]string{
 			"proc/cpuinfo": "flags : fpu hypervisor", "proc/stat": "cpu  80 0 10 500 0 0 0 10 0 0",
-			"proc/self/cgroup": "0::/pod/app\n", "sys/fs/cgroup/pod/cpu.max": "150000 100000", "sys/fs/cgroup/pod/app/cpu.max": "max 100000",
+			"proc/self/mountinfo": version2Mount,
+			"proc/self/cgroup":    "0::/pod/app\n", "sys/fs/cgroup/pod/cpu.max": "150000 100000", "sys/fs/cgroup/pod/app/cpu.max": "max 100000",
 		}, []string{"virtualisation noisy a virtual machine that has lost 10.0%", "CPU quota noisy 1.5 of 4"}},
-		"older control groups": {map[string]string{
-			"proc/self/cgroup": "3:cpu,cpuacct:/docker/a", "sys/fs/cgroup/cpu/cpu.cfs_quota_us": "50000", "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000",
-		}, []string{"CPU quota noisy 0.5 of 4"}},
 		"macOS": {map[string]string{
 			"sysctl -n vm.loadavg": "{ 0.40 1.00 1.00 }", "sysctl -n kern.hv_vmm_present": "0", "pmset -g batt": "Now drawing from 'Battery Power'",
 		}, []string{"load ok 0.40", "virtualisation ok", "battery noisy"}},
 	} {
-		files := fstest.MapFS{}
-		for name, text := range c.facts {
-			files[name] = &fstest.MapFile{Data: []byte(text)}
-		}
-		got := fmt.Sprint(system{files, func(args ...string) string { return c.facts[strings.Join(args, " ")] }, 4}.inspect())
+		got := fmt.Sprint(system{filesOf(c.facts), func(args ...string) string { return c.facts[strings.Join(args, " ")] }, 4}.inspect())
 		for _, want := range c.want {
 			if !strings.Contains(got, want) {
 				t.Errorf("%s: no %q in %s", name, want, got)

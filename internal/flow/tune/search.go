@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/collect/machine"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/stats"
@@ -27,7 +29,7 @@ type search struct {
 	model  model
 	probe  proc.Usage // of the run that the model came from
 	budget time.Duration
-	spare  float64 // bytes beyond the defaults' that a trial may use
+	limits machine.Limits
 	chosen setting
 }
 
@@ -66,12 +68,22 @@ func limitFor(resident float64) int64 {
 	return max(int64(resident-executable)/mebibyte, 1) * mebibyte
 }
 
+// spareMemory returns how many bytes a trial may be expected to take without
+// harming the machine or being killed: half of what is free.
+func (s *search) spareMemory() float64 {
+	const assumedFree = 2 << 30 // where the system does not say
+	if math.IsInf(s.limits.FreeMemory, 1) {
+		return assumedFree / 2
+	}
+	return s.limits.FreeMemory / 2
+}
+
 func (s *search) firstCandidates() []setting {
 	peak := float64(s.probe.PeakMemory)
-	ceiling := min(max(16*peak, 512*mebibyte), peak+s.spare)
+	ceiling := min(max(16*peak, 512*mebibyte), peak+s.spareMemory())
 	var limit int64
 	if s.MaxMemory > 0 {
-		ceiling, limit = min(float64(s.MaxMemory), peak+s.spare), limitFor(limitShare*float64(s.MaxMemory))
+		ceiling, limit = min(float64(s.MaxMemory), peak+s.spareMemory()), limitFor(limitShare*float64(s.MaxMemory))
 	}
 
 	var settings []setting
@@ -83,11 +95,26 @@ func (s *search) firstCandidates() []setting {
 			settings = slices.Insert(settings, 0, setting{gogc: 50}) // the other side of the trade
 		}
 	}
-	// Fewer processors help where goroutines get in each other's way.
-	if half := s.model.procs / 2; half > 0 {
-		settings = append(settings, setting{procs: half, limit: limit})
+	for _, procs := range s.fewerProcs() {
+		settings = append(settings, setting{procs: procs, limit: limit})
 	}
 	return settings
+}
+
+// fewerProcs returns the first values of GOMAXPROCS to try.
+func (s *search) fewerProcs() (values []int) {
+	// Fewer processors help where goroutines get in each other's way.
+	if half := s.model.procs / 2; half > 0 {
+		values = append(values, half)
+	}
+	// A program that overruns a CPU quota is paused, and the runtime ignores the
+	// quota if go.mod has a version under 1.25. Only the collector's log says
+	// what the program chose, so with no cycle in it the quota is tried anyway.
+	quota := int(math.Ceil(s.limits.CPUQuota))
+	if quota > 0 && (quota < s.model.procs || len(s.model.curve) == 0) {
+		values = append(values, quota)
+	}
+	return slices.Compact(values)
 }
 
 // refinements follows up what the first trials showed.

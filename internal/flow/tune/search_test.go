@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/whet/whet/internal/collect/benchmark"
+	"github.com/whet/whet/internal/collect/machine"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/read/gclog"
@@ -25,6 +27,7 @@ type program struct {
 	overshoot       float64         // of a memory limit, as a share of it
 	byProcs         map[int]float64 // the change in time with fewer processors
 	pgoChange       float64
+	free, quota     float64 // the memory and the cores that its container allows, if not 0
 	noise           float64
 	rng             *rand.Rand
 
@@ -94,7 +97,7 @@ func (p *program) tune(t *testing.T, seed uint64, capMiB int64) *search {
 	usage := proc.Usage{Wall: time.Duration(seconds * 1e9), User: time.Duration(seconds * 1e9), PeakMemory: int64(memory * mebibyte)}
 	s := &search{
 		Result: &Result{MaxMemory: capMiB * mebibyte}, meter: p, model: newModel(cycles, usage.PeakMemory),
-		probe: usage, budget: DefaultBudget, spare: 8 << 30,
+		probe: usage, budget: DefaultBudget, limits: machine.Limits{FreeMemory: cmp.Or(p.free, 16384) * mebibyte, CPUQuota: p.quota},
 	}
 	s.model.procs = 8
 	if err := s.run(t.Context()); err != nil {
@@ -165,6 +168,24 @@ func TestFewerProcessorsCombineWithTheBestGOGC(t *testing.T) {
 	p.byProcs = map[int]float64{4: -0.1, 2: -0.2, 1: -0.5}
 	if s := p.tune(t, 1, 0); s.chosen.procs != 1 || s.chosen.gogc < 200 {
 		t.Errorf("chose %v", s.chosen)
+	}
+}
+
+func TestCPUQuotaIsACandidate(t *testing.T) {
+	p := churner()
+	p.quota, p.byProcs = 2.5, map[int]float64{3: -0.4}
+	if s := p.tune(t, 1, 0); s.chosen.procs != 3 {
+		t.Errorf("chose %v", s.chosen)
+	}
+}
+
+func TestNoTrialOutgrowsItsContainer(t *testing.T) {
+	p := churner()
+	p.free = 250
+	for _, trial := range p.tune(t, 1, 0).Trials {
+		if trial.PeakMemory > 250*mebibyte {
+			t.Errorf("%s took %d MiB", trial.Label, trial.PeakMemory/mebibyte)
+		}
 	}
 }
 

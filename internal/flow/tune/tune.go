@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/whet/whet/internal/collect/load"
+	"github.com/whet/whet/internal/collect/machine"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
@@ -137,7 +138,7 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 	}
 	s := &search{
 		Result: &Result{Target: req.Target.String(), MaxMemory: req.MaxMemory, PerRequest: req.Load != nil, Warnings: w.warnings},
-		meter:  w, model: m, probe: usage, budget: req.Budget, spare: spareMemory(),
+		meter:  w, model: m, probe: usage, budget: req.Budget, limits: machine.ReadLimits(),
 	}
 	if err := s.run(ctx); err != nil {
 		return nil, err

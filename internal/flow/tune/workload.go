@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -229,22 +228,4 @@ func median(r *experiment.Result, metric, label string) float64 {
 		return s.Median
 	}
 	return 0
-}
-
-// spareMemory returns how much more memory a trial may be expected to take
-// without harming the machine: half of what is free, where that is known.
-func spareMemory() float64 {
-	free := float64(2 << 30)
-	meminfo, _ := os.ReadFile("/proc/meminfo")
-	if _, rest, ok := strings.Cut(string(meminfo), "MemAvailable:"); ok {
-		var kib float64
-		if _, err := fmt.Sscan(rest, &kib); err == nil {
-			free = kib * 1024
-		}
-	}
-	quota, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
-	if bytes, err := strconv.ParseFloat(strings.TrimSpace(string(quota)), 64); err == nil {
-		free = min(free, bytes)
-	}
-	return free / 2
 }
