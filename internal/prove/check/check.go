@@ -45,6 +45,8 @@ type Result struct {
 	Counterexample *Counterexample `json:"counterexample,omitempty"`
 	// Lines are the changed lines that no comparison ran.
 	Lines []Line `json:"lines,omitempty"`
+	// Covered are the changed lines that some comparison ran.
+	Covered []Line `json:"covered,omitempty"`
 	// Calls is the evidence of a differential or race check.
 	Calls *Calls `json:"calls,omitempty"`
 }
