@@ -54,7 +54,7 @@ a run (by default the last), a profile, a trace, a gctrace log or benchmark outp
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&addr, "addr", "127.0.0.1:0", "listen on this `host:port`; port 0 is any that is free")
+	flags.StringVar(&addr, "addr", "127.0.0.1:0", "listen on this `host:port`; port 0 is any that is free, and a host other than loopback needs the printed token")
 	flags.BoolVar(&noOpen, "no-open", false, "do not open a browser")
 	flags.StringVarP(&out, "out", "o", "", "write one self-contained HTML `file`, which includes source code, and exit")
 	flags.StringVar(&options.Base, "base", "", "compare the profiles with those of this `source`")
@@ -114,16 +114,17 @@ func (a *app) servePage(ctx context.Context, options web.Options, addr string, b
 		URL      string            `json:"url"`
 		Warnings []finding.Warning `json:"warnings"`
 	}
-	if web.Exposed(listener) {
+	guard := web.NewGuard(host, listener.Addr())
+	if guard.Token != "" {
 		result.Warnings = append(result.Warnings, finding.Warningf("exposed",
-			"%s is not a loopback address: anyone who can reach it can read every stored run and its source code, with no password.", host))
+			"%s is not a loopback address. Anyone who has the token in the address can read every stored run and its source code, and neither is encrypted on the way.", host))
 	}
 	shown := host
 	if net.ParseIP(host).IsUnspecified() {
 		shown = "127.0.0.1"
 	}
 	address := listener.Addr().String()
-	result.URL = "http://" + net.JoinHostPort(shown, address[strings.LastIndex(address, ":")+1:]) + "/" + site.Start()
+	result.URL = "http://" + net.JoinHostPort(shown, address[strings.LastIndex(address, ":")+1:]) + "/" + guard.Query() + site.Start()
 	if err := a.show(result, result.Warnings, func(p *render.Printer) { p.Printf("Serving until Ctrl-C at %s\n", result.URL) }); err != nil {
 		return err
 	}
@@ -132,5 +133,5 @@ func (a *app) servePage(ctx context.Context, options web.Options, addr string, b
 			a.progress.Note("No browser could be started (%v). Open the address yourself.", err)
 		}
 	}
-	return site.Serve(ctx, listener, host)
+	return site.Serve(ctx, listener, guard)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -39,6 +40,7 @@ func (s Store) Begin(ctx context.Context, m Manifest) (*Draft, error) {
 	if m.Dir == "" {
 		m.Dir, _ = os.Getwd()
 	}
+	m.GOFLAGS = cmp.Or(m.GOFLAGS, os.Getenv("GOFLAGS"))
 	m.Format, m.Machine, m.Revision = Format, ThisMachine(), revision(ctx, m.Dir)
 	return &Draft{Manifest: m, store: s, dir: dir}, nil
 }
@@ -83,13 +85,13 @@ func (d *Draft) WriteFile(name string, data []byte) error {
 	return d.store.writeError(err)
 }
 
-// WriteJSON adds a file that holds v.
+// WriteJSON adds a file that holds v, less what [Conceal] leaves out.
 func (d *Draft) WriteJSON(name string, v any) error {
 	data, err := json.MarshalIndent(v, "", "\t")
 	if err != nil {
 		return err
 	}
-	return d.WriteFile(name, append(data, '\n'))
+	return d.WriteFile(name, append(Conceal(data), '\n'))
 }
 
 // AddSource keeps the text of the file that the recording calls file and that
@@ -108,6 +110,9 @@ func (d *Draft) AddSource(file, origin string, text []byte) error {
 // Commit makes the draft a run, and prunes the store to [DefaultLimits].
 func (d *Draft) Commit() (*Run, error) {
 	d.Created = time.Now().UTC()
+	if err := d.maskExecutables(); err != nil {
+		return nil, d.store.writeError(err)
+	}
 	if err := d.WriteJSON(manifestName, d.Manifest); err != nil {
 		return nil, err
 	}

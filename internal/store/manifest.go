@@ -32,6 +32,11 @@ type Manifest struct {
 	Revision  string            `json:"revision,omitempty"` // git commit, with "-dirty" if tracked files differed
 	Warnings  []finding.Warning `json:"warnings,omitempty"`
 
+	// GOFLAGS is that of the builds. It is not stored, but tells which -X values to mask.
+	GOFLAGS string `json:"-"`
+	// Masks holds the places of masked values, by the executable's name in the run.
+	Masks map[string][]Mask `json:"masks,omitempty"`
+
 	// Sources holds the sampled source files, by their names in the recording.
 	Sources map[string]Source `json:"sources,omitempty"`
 }

@@ -9,10 +9,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
-	"os"
-	"strings"
 	"time"
+
+	"github.com/whet/whet/internal/store"
 )
 
 //go:embed assets
@@ -38,11 +37,10 @@ const page = `<!doctype html>
 // basePolicy allows nothing but the icon. A page adds its script and its style.
 const basePolicy = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'"
 
-// Serve answers on a listener until the context ends. The host is that which
-// the user asked to listen on.
-func (s *Site) Serve(ctx context.Context, listener net.Listener, host string) error {
+// Serve answers on a listener until the context ends.
+func (s *Site) Serve(ctx context.Context, listener net.Listener, guard Guard) error {
 	server := &http.Server{
-		Handler:           s.Handler(host, Exposed(listener)),
+		Handler:           s.Handler(guard),
 		ReadHeaderTimeout: 10 * time.Second,
 		MaxHeaderBytes:    64 << 10,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -54,17 +52,11 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener, host string) er
 	return nil
 }
 
-// Exposed reports whether other machines can reach a listener.
-func Exposed(listener net.Listener) bool {
-	address, ok := listener.Addr().(*net.TCPAddr)
-	return !ok || !address.IP.IsLoopback()
-}
-
-// Handler serves the page and its questions to requests for this machine.
-func (s *Site) Handler(host string, exposed bool) http.Handler {
+// Handler serves the page and its questions to the requests that the guard lets in.
+func (s *Site) Handler(guard Guard) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, page, `<link rel="stylesheet" href="assets/page.css">`, `<script src="assets/page.js"></script>`)
+		fmt.Fprintf(w, page, `<link rel="stylesheet" href="assets/page.css`+guard.Query()+`">`, `<script src="assets/page.js`+guard.Query()+`"></script>`)
 	})
 	mux.Handle("GET /assets/{file}", http.FileServerFS(assets))
 	mux.HandleFunc("GET /api/{question}", s.serveAnswer)
@@ -75,29 +67,12 @@ func (s *Site) Handler(host string, exposed bool) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")
-		switch from := r.Header.Get("Sec-Fetch-Site"); {
-		case !ownHost(r.Host, host, exposed):
-			http.Error(w, "whet answers only to localhost, or to the host given with --addr.", http.StatusForbidden)
-		case r.URL.Path != "/" && (from == "cross-site" || from == "same-site"):
-			http.Error(w, "whet answers only its own page.", http.StatusForbidden)
-		default:
-			mux.ServeHTTP(w, r)
+		if status, text := guard.refusal(r); status != 0 {
+			http.Error(w, text, status)
+			return
 		}
+		mux.ServeHTTP(w, r)
 	})
-}
-
-// ownHost reports whether a Host header names this machine. Any other name may
-// be one that a foreign page has pointed here, to read answers as its own.
-func ownHost(header, listening string, exposed bool) bool {
-	name, _, err := net.SplitHostPort(header)
-	if err != nil {
-		name = strings.Trim(header, "[]")
-	}
-	if address, err := netip.ParseAddr(name); err == nil {
-		return exposed || address.IsLoopback()
-	}
-	machine, _ := os.Hostname()
-	return name != "" && (strings.EqualFold(name, "localhost") || strings.EqualFold(name, listening) || exposed && strings.EqualFold(name, machine))
 }
 
 // A reply is an answer, or why there is none. The latter is for the page to
@@ -109,13 +84,17 @@ type reply struct {
 
 func (s *Site) reply(name string, answer any, err error) reply {
 	var encoded bytes.Buffer
-	if e, _ := endpointOf(name); err == nil && e.bulky {
+	e, _ := endpointOf(name)
+	if err == nil && e.bulky {
 		err = json.NewEncoder(&encoded).Encode(answer)
 	} else if err == nil {
 		err = s.options.Encode(&encoded, answer)
 	}
 	if err != nil {
 		return reply{Error: err.Error()}
+	}
+	if e.stored {
+		return reply{Answer: store.Conceal(encoded.Bytes())}
 	}
 	return reply{Answer: encoded.Bytes()}
 }

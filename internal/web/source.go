@@ -123,6 +123,7 @@ func (s *Site) openRun(ctx context.Context, run *store.Run) (*source, error) {
 
 // read diagnoses a recording, and indexes its trace in the same pass.
 func (src *source) read(ctx context.Context, rec *recording.Recording, sourceDirs []string) (err error) {
+	rec.Title = store.WithoutURLPaths(rec.Title) // every query's heading repeats it
 	src.rec, src.title = rec, rec.Title
 	rec.Finder().Confine(sourceDirs)
 	rec.Finder().Prefer(sourceDirs)

@@ -86,14 +86,15 @@ func (s *Site) Start() string {
 type endpoint struct {
 	answer func(*Site, question) (any, error)
 	bulky  bool // its answer has no nil lists, and is too large to be searched for them
+	stored bool // its answer repeats a run's documents, in which an earlier whet left secrets
 }
 
 func endpointOf(name string) (endpoint, bool) {
 	e, ok := map[string]endpoint{
-		"session":  {answer: (*Site).session},
-		"report":   {answer: (*Site).report},
-		"runs":     {answer: (*Site).runs},
-		"result":   {answer: (*Site).result, bulky: true},
+		"session":  {answer: (*Site).session, stored: true},
+		"report":   {answer: (*Site).report, stored: true},
+		"runs":     {answer: (*Site).runs, stored: true},
+		"result":   {answer: (*Site).result, bulky: true, stored: true},
 		"history":  {answer: (*Site).history},
 		"flame":    {answer: (*Site).flame, bulky: true},
 		"search":   {answer: (*Site).search},

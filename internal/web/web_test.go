@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -33,7 +34,7 @@ func open(t *testing.T, source string) *web.Site {
 
 func get(site *web.Site, target string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	site.Handler("127.0.0.1", false).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost:1"+target, nil))
+	site.Handler(web.Guard{}).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost:1"+target, nil))
 	return w
 }
 
@@ -80,7 +81,11 @@ func TestOnlyThisMachinesOwnPageIsAnswered(t *testing.T) {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/api/runs", nil)
 		r.Host = c.host
 		r.Header.Set("Sec-Fetch-Site", c.from)
-		site.Handler("box.example", c.exposed).ServeHTTP(w, r)
+		guard := web.Guard{Host: "box.example"}
+		if c.exposed {
+			guard.Token, r.URL.RawQuery = "key", "token=key"
+		}
+		site.Handler(guard).ServeHTTP(w, r)
 		if policy := w.Header().Get("Content-Security-Policy"); w.Code != c.want || !strings.HasPrefix(policy, "default-src 'none'") {
 			t.Errorf("%+v: status %d, policy %q", c, w.Code, policy)
 		}
@@ -157,6 +162,55 @@ func TestViewsFollowTheSource(t *testing.T) {
 		}
 		if _, err := site.Export(t.Context(), io.Discard); (err != nil) != (source == "") {
 			t.Errorf("exporting %q: %v", source, err)
+		}
+	}
+}
+
+func TestAnExposedAddressNeedsItsToken(t *testing.T) {
+	for address, exposed := range map[string]bool{"127.0.0.1": false, "::1": false, "0.0.0.0": true, "::": true, "192.0.2.1": true} {
+		if guard := web.NewGuard(address, &net.TCPAddr{IP: net.ParseIP(address)}); (guard.Token != "") != exposed {
+			t.Errorf("%s has the token %q", address, guard.Token)
+		}
+	}
+	guard := web.NewGuard("", &net.TCPAddr{})
+	handler := open(t, "").Handler(guard)
+	for _, path := range []string{"/", "/assets/page.js", "/api/runs"} {
+		for query, want := range map[string]int{
+			"": http.StatusUnauthorized, "?token=": http.StatusUnauthorized, guard.Query() + "x": http.StatusUnauthorized, guard.Query(): http.StatusOK,
+		} {
+			w := httptest.NewRecorder()
+			handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost:1"+path+query, nil))
+			if w.Code != want || want != http.StatusOK && strings.Contains(w.Body.String(), guard.Token) {
+				t.Errorf("%s%s: status %d: %.100s", path, query, w.Code, w.Body)
+			}
+		}
+	}
+}
+
+func TestAnEarlierRunsSecretsAreNotExported(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"manifest.json":  `{"format": 1, "command": "run", "target": "http://h/hunter2", "flags": ["-ldflags=-X 'main.key=a hunter2'", "-race"], "warnings": [{"kind": "idle", "message": "http://h/hunter2 was idle."}]}`,
+		"execution.json": `{"title": "http://h/hunter2", "remote": true, "processes": [{}]}`,
+		"load.json":      `{"target": "GET http://h/hunter2"}`,
+		"fix.json":       `{"fixes": [{"status": "rejected", "reason": "the program's standard error changes: line 1 was \"hunter2\", and is \"\""}]}`,
+		"report.json":    `{"benchmarks": [{"name": "BenchmarkA", "failures": [{"label": "head", "message": "panic: hunter2"}]}]}`,
+	} {
+		write(t, filepath.Join(dir, name), text)
+	}
+	if err := os.Rename(profileOf(t, map[string]string{"main.work": ""}), filepath.Join(dir, "cpu.pprof")); err != nil {
+		t.Fatal(err)
+	}
+	var page strings.Builder
+	if _, err := open(t, dir).Export(t.Context(), &page); err != nil {
+		t.Fatal(err)
+	}
+	if before, _, found := strings.Cut(page.String(), "hunter2"); found {
+		t.Errorf("the secret follows %s", before[len(before)-200:])
+	}
+	for _, kept := range []string{"main.key=…", "GET http://h/…", "standard error changes", "main.work"} {
+		if !strings.Contains(page.String(), kept) {
+			t.Errorf("%q is missing", kept)
 		}
 	}
 }

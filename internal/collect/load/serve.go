@@ -45,8 +45,14 @@ func (p Plan) Await(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// Ask sends one of the plan's requests, once, and copies the answer's body.
+// Ask is [Plan.Fetch] without the header.
 func (p Plan) Ask(ctx context.Context, request int, body io.Writer) (status int, err error) {
+	status, _, err = p.Fetch(ctx, request, body)
+	return status, err
+}
+
+// Fetch sends one of the plan's requests, once, and copies the answer's body.
+func (p Plan) Fetch(ctx context.Context, request int, body io.Writer) (status int, header http.Header, err error) {
 	if p.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, p.Timeout)
@@ -55,15 +61,15 @@ func (p Plan) Ask(ctx context.Context, request int, body io.Writer) (status int,
 	p.NoCompression, p.NoKeepAlive = true, true
 	m, err := p.prepare(p.Requests[request])
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	resp, err := p.newTransport().RoundTrip(m.withBody().WithContext(ctx))
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	defer resp.Body.Close()
 	_, err = io.Copy(body, resp.Body)
-	return resp.StatusCode, err
+	return resp.StatusCode, resp.Header, err
 }
 
 // Serve starts a server, calls use once it answers, and stops it. It is an error

@@ -13,6 +13,9 @@ const embedded = document.getElementById("export")?.textContent;
 export const exported: Export | undefined = embedded ? JSON.parse(embedded) : undefined;
 const stored = new Map(exported?.answers.map((entry) => [`${entry.endpoint}?${encode(entry.params)}`, entry]));
 
+// On an address that other machines can reach, every request repeats the token in the page's own.
+const token = new URLSearchParams(location.search).get("token") ?? undefined;
+
 let waiting = 0;
 function wait(change: number) {
   waiting += change;
@@ -28,7 +31,7 @@ export async function ask<E extends keyof Answers>(endpoint: E, params: Changes,
     };
   } else {
     wait(1);
-    reply = await fetch(`api/${endpoint}?${encode({ ...params, ...viewport })}`)
+    reply = await fetch(`api/${endpoint}?${encode({ ...params, ...viewport, token })}`)
       .then((response) => response.json())
       .catch(() => ({ error: "whet is not answering. Start whet web again, then reload this page." }))
       .finally(() => wait(-1));
