@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/logtext"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/gclog"
 	"github.com/whet/whet/internal/read/stacks"
@@ -75,22 +76,33 @@ func readInput[T any](in *input, read func(io.Reader) (T, error)) (result T, err
 	return result, err
 }
 
-// recognise reports whether an input is a trace or a gctrace log. A log can
-// begin with any amount of other output, so all of a file is searched for one,
-// unless it is gzipped, as profiles are.
-func (e *events) recognise(in *input) (bool, error) {
-	head, err := readInput(in, func(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, timeline.HeaderSize)) })
-	switch {
-	case err != nil || bytes.HasPrefix(head, []byte("\x1f\x8b")):
+// isTrace reports whether a file is an execution trace.
+func isTrace(r io.Reader) (bool, error) {
+	r, err := logtext.Decompress(r)
+	if err != nil {
 		return false, err
-	case timeline.Is(head):
-		e.trace = in
-		return true, nil
 	}
-	if e.gcLog, err = readInput(in, gclog.Read); errors.Is(err, gclog.ErrNotLog) {
-		return false, nil
+	head, err := io.ReadAll(io.LimitReader(r, timeline.HeaderSize))
+	return timeline.Is(head), err
+}
+
+// readSampled reads an input that is not a trace. A program's log may hold a
+// goroutine dump, gctrace lines or both, after any amount of other output.
+func readSampled(in *input) (*stacks.Profile, *gclog.Log, error) {
+	p, profileErr := readInput(in, stacks.Read)
+	if profileErr == nil && !p.IsDump() {
+		return p, nil, nil
 	}
-	return err == nil, err
+	log, logErr := readInput(in, gclog.Read)
+	switch {
+	case profileErr == nil || logErr == nil:
+		return p, log, nil
+	case errors.Is(logErr, gclog.ErrTooLarge):
+		return nil, nil, logErr
+	case errors.Is(profileErr, stacks.ErrNotProfile) && !errors.Is(logErr, gclog.ErrNotLog):
+		return nil, nil, logErr
+	}
+	return nil, nil, profileErr
 }
 
 func (r *Recording) traceInput() *input {
@@ -116,7 +128,13 @@ func (r *Recording) Walk(ctx context.Context, visit func(timeline.Span)) (*timel
 	if !r.HasTrace() {
 		return nil, fmt.Errorf("%s holds no execution trace; record one with \"whet run --trace\"", r.Name())
 	}
-	t, err := readInput(r.traceInput(), func(in io.Reader) (*timeline.Timeline, error) { return timeline.Walk(ctx, in, visit) })
+	t, err := readInput(r.traceInput(), func(in io.Reader) (*timeline.Timeline, error) {
+		in, err := logtext.Decompress(in)
+		if err != nil {
+			return nil, err
+		}
+		return timeline.Walk(ctx, in, visit)
+	})
 	if err == nil && r.timeline == nil {
 		if r.timeline = t; t.Damage != "" {
 			r.Warnings = append(r.Warnings, finding.Warningf("truncated",
@@ -146,5 +164,5 @@ func (r *Recording) derived(kind string) (*stacks.Profile, error) {
 	return r.profiles[kind], nil
 }
 
-// GCLog returns the gctrace log that the recording is, or nil.
+// GCLog returns the gctrace log that the recording holds, or nil.
 func (r *Recording) GCLog() *gclog.Log { return r.gcLog }

@@ -74,12 +74,13 @@ func openFile(name string) (*Recording, error) {
 		return nil, err
 	}
 	r := &Recording{Title: name, profiles: map[string]*stacks.Profile{}}
-	if ok, err := r.recognise(in); ok || err != nil {
+	if ok, err := readInput(in, isTrace); ok || err != nil {
+		r.trace = in
 		return r, err
 	}
-	p, err := readInput(in, stacks.Read)
-	if err != nil {
-		return nil, err
+	var p *stacks.Profile
+	if p, r.gcLog, err = readSampled(in); p == nil {
+		return r, err
 	}
 	r.guessedScope = guessScope(p)
 	for _, message := range p.Warnings {

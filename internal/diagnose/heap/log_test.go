@@ -104,7 +104,7 @@ func TestFigures(t *testing.T) {
 		"whole":   text,
 		"tail":    strings.Join(lines[60:], ""),
 		"gap":     strings.Join(lines[1:20], "") + strings.Join(lines[70:], ""),
-		"restart": text + text,
+		"restart": text + process{cycles: 100, rate: 50.1, live: steady(100)}.log(),
 	} {
 		s := diagnose(t, text).Summary
 		// A cycle of 100 ms of CPU every 2 s, on four cores.

@@ -63,6 +63,9 @@ func (s Stat) Run() (*Report, error) {
 	for _, in := range inputs {
 		in.warn(report)
 	}
+	if s.Gate != nil {
+		checkEndings(inputs, report)
+	}
 	report.conclude(s.Gate)
 	// What was read is still a good summary; only a gate needs all of it.
 	report.Incomplete = report.Incomplete && s.Gate != nil
@@ -143,6 +146,34 @@ func (in input) warn(r *Report) {
 		r.warn("unread-line", "%s has %d more such lines.", in.path, more)
 	}
 	if in.Failed != nil {
+		r.Incomplete = true
 		r.warn("failed", "%s:%d shows that the run failed, so results may be missing: %s", in.path, in.Failed.Number, in.Failed.Text)
+	}
+}
+
+// checkEndings finds a run that was stopped with no word of failure, as a CI
+// job is at its time limit. It lacks go test's last line, which grep would also
+// drop, and benchmarks that a finished run has, which may also have been deleted.
+// Together those are evidence.
+func checkEndings(inputs []input, r *Report) {
+	finished := slices.IndexFunc(inputs, func(in input) bool { return in.Finished })
+	if finished < 0 {
+		return
+	}
+	for _, in := range inputs {
+		if _, paired := parsePairing(in.Config); paired || in.Finished || in.Failed != nil {
+			continue
+		}
+		has := map[[2]string]bool{}
+		for _, s := range in.Series {
+			has[[2]string{s.Config.Get("pkg"), s.Name}] = true
+		}
+		for _, s := range inputs[finished].Series {
+			if !has[[2]string{s.Config.Get("pkg"), s.Name}] {
+				r.Incomplete = true
+				r.warn("failed", "%s ends before go test's \"ok\" line and has no %s, so the run may have been stopped.", in.path, s.Name)
+				break
+			}
+		}
 	}
 }

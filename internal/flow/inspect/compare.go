@@ -130,7 +130,7 @@ func difference(recordings [2]*recording.Recording, kind, benchmark string) (que
 				label, _ := s.Label(execution.BenchmarkLabel)
 				return label.Text == benchmark
 			})
-			sides[i].Operations = operations(r.Summary(), kind, benchmark)
+			sides[i].Operations = r.Summary().Operations(kind, benchmark)
 		}
 	}
 	p := sides[1].Profile
@@ -153,20 +153,6 @@ func sideOf(line query.LineChange) int {
 		return 0
 	}
 	return 1
-}
-
-// operations estimates how many iterations a benchmark's profile covers, or
-// returns 0. That is more than the benchmark reports, which is its last round alone.
-func operations(summary *execution.Summary, kind, benchmark string) float64 {
-	if kind != execution.CPU && (kind != execution.Allocs || summary.ExactAllocations) {
-		return 0 // the profile is from another pass
-	}
-	for _, p := range summary.Processes {
-		if p.Benchmark == benchmark && p.NsPerOp > 0 {
-			return float64(p.Runtime.Elapsed-p.Untimed) / p.NsPerOp
-		}
-	}
-	return 0
 }
 
 // addFindings restates the changed lines, with what each side's own diagnosis says of them.

@@ -16,6 +16,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("2026-01-02T15:04:05Z " + first + `{"Action":"output","Package":"a","Output":"BenchmarkB 1 2 ns/op\n"}`)
 	f.Add("BenchmarkA 1 NaN ns/op\n")
 	f.Fuzz(func(t *testing.T, text string) {
+		text = "pkg: a\n" + text
 		log, err := Read(strings.NewReader(text))
 		if err != nil {
 			return
@@ -34,8 +35,8 @@ func FuzzRead(f *testing.F) {
 				}
 			}
 		}
-		// Events hold no time stamps, marks or other events.
-		if !utf8.ValidString(text) || strings.ContainsAny(text, "{T\ufeff\r") {
+		// Events hold no prefixes, marks or other records.
+		if !utf8.ValidString(text) || strings.ContainsAny(text, "{\"T\ufeff\r") || strings.Contains(text, "go") {
 			return
 		}
 		if _, got := read(t, events(text)); got != plain {

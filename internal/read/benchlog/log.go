@@ -1,19 +1,14 @@
-// Package benchlog reads Go benchmark output as people save it: plain or as
-// go test -json, in UTF-8 or UTF-16, and with whatever else the run printed.
+// Package benchlog reads Go benchmark output, among whatever else the run printed.
 package benchlog
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/whet/whet/internal/plaintext"
+	"github.com/whet/whet/internal/logtext"
 )
 
 // A Log is the results in one file.
@@ -25,6 +20,9 @@ type Log struct {
 	Unread  []Line // the first few lines that looked like results and were not
 	Skipped int    // how many there were in all
 	Failed  *Line  // the first sign that the run failed, if any
+
+	// Finished reports whether go test's "PASS" or "ok" follows the last result.
+	Finished bool
 }
 
 // A Line is a place in a file.
@@ -60,64 +58,53 @@ func (c Config) Get(key string) string {
 	return ""
 }
 
+// id returns a text that only equal configurations share.
+func (c Config) id() string {
+	var id strings.Builder
+	for _, s := range c {
+		for _, part := range [...]string{s.Key, ":", s.Value, "\n"} {
+			id.WriteString(part)
+		}
+	}
+	return id.String()
+}
+
 // Limits, far above real use.
 const (
-	maxLine    = 64 << 20
 	maxKeys    = 1000
 	maxUnits   = 1000      // of one series
-	maxSeries  = 1_000_000 // counting each unit of each name, and each package of go test -json
+	maxSeries  = 1_000_000 // counting each unit of each name, and each source
 	maxValues  = 20_000_000
 	maxConfigs = 64 << 20 // bytes, in all the configurations that have results
 )
 
 // Read reads a log. Having no results is not an error here.
 func Read(r io.Reader) (*Log, error) {
-	p := &parser{log: &Log{Units: benchfmt.UnitMetadataMap{}}, byConfig: map[string]map[string]*Series{}}
-	plain := &stream{parser: p}
-	packages := map[string]*stream{} // go test -json can interleave them
-
-	lines := bufio.NewScanner(plaintext.NewReader(r))
-	lines.Buffer(make([]byte, 64<<10), maxLine)
-	for p.err == nil && lines.Scan() {
-		p.line++
-		line := withoutPrefixes(lines.Bytes())
-		if len(line) == 0 || line[0] != '{' {
-			plain.read(line)
-			continue
+	p := &parser{
+		log:      &Log{Units: benchfmt.UnitMetadataMap{}},
+		byConfig: map[string]map[string]*Series{},
+	}
+	current := &stream{parser: p}
+	streams, bySource := []*stream{current}, map[string]*stream{"": current}
+	err := logtext.Scan(r, logtext.Format{Marker: new(markers).find}, func(line logtext.Line) error {
+		// go test -json interleaves packages, as Compose does containers.
+		if line.Source != current.source {
+			if bySource[line.Source] == nil {
+				s := &stream{parser: p, source: line.Source}
+				streams, bySource[line.Source] = append(streams, s), s
+				p.countSeries(1)
+			}
+			current = bySource[line.Source]
 		}
-		var event struct{ Action, Package, Output string }
-		if json.Unmarshal(line, &event) != nil || event.Action == "" {
-			plain.read(line)
-			continue
-		}
-		if packages[event.Package] == nil {
-			packages[event.Package] = &stream{parser: p}
-			p.streams = append(p.streams, packages[event.Package])
-			p.countSeries(1)
-		}
-		packages[event.Package].write(event.Output)
+		p.line = line.Number
+		current.read(line.Text)
+		return p.err
+	})
+	if err != nil {
+		return nil, err
 	}
-	for _, s := range append(p.streams, plain) {
-		s.finish()
+	for _, s := range streams {
+		s.stopWaiting()
 	}
-	p.log.Config = plain.config
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil, errLongLine(p.line + 1)
-	}
-	return p.log, errors.Join(p.err, lines.Err())
-}
-
-func errLongLine(number int) error {
-	return fmt.Errorf("line %d is over %d MiB long, so this is not benchmark output", number, maxLine>>20)
-}
-
-// withoutPrefixes removes the byte order mark that joining files leaves, and
-// the time that CI systems put before each line of a log.
-func withoutPrefixes(line []byte) []byte {
-	line = bytes.TrimPrefix(line, []byte("\uFEFF"))
-	const stamp = "2006-01-02T15:04:05"
-	if len(line) > len(stamp) && line[0] == '2' && line[4] == '-' && line[10] == 'T' && line[13] == ':' {
-		_, line, _ = bytes.Cut(line, []byte(" "))
-	}
-	return line
+	return p.log, nil
 }

@@ -64,10 +64,57 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CI timestamps":             "2024-05-06T07:08:09.1234567Z " + strings.ReplaceAll(clean, "\n", "\n2024-05-06T07:08:09.1234567Z "),
 		"indented, spaces for tabs": head + "  " + strings.ReplaceAll(first+second, "\t", " "),
 		"chatter":                   "go: downloading x v1\nBenchmarking now\n# " + first + clean,
+		"program's log":             head + first + "2026/01/02 10:00:00 seed: 4\n" + `{"msg":"panic: recovered"}` + "\nFAIL to connect, retrying\n" + second,
+		"job called Benchmarks":     "Benchmarks\tRun\t2026-03-02T10:00:00Z " + strings.ReplaceAll(clean, "\n", "\nBenchmarks\tRun\t2026-03-02T10:00:01Z "),
+		"log before the heading":    "opening database " + clean,
+		"all indented":              "    " + strings.ReplaceAll(clean, "\n", "\n    "),
+		"commented out":             "# goos: plan9\n# " + first + clean,
+		"gotestsum":                 clean + "\n=== Failed\n=== FAIL: été BenchmarkA (unknown)\n" + first + second + "\nDONE 1 tests\n",
 		"no final newline":          head + first + strings.TrimSpace(second),
 	} {
 		if log, got := read(t, text); got != want || log.Skipped > 0 || log.Failed != nil {
 			t.Errorf("%s: got %s skipped %v, failed %v", name, got, log.Unread, log.Failed)
+		}
+	}
+}
+
+func TestRowsAloneBehindAPrefix(t *testing.T) {
+	log, got := read(t, "#12 1.0 "+first+"#12 11.25 "+second)
+	if !strings.HasSuffix(want, strings.TrimPrefix(got, "[]")) || len(log.Series) != 1 || log.Skipped > 0 {
+		t.Errorf("got %s skipped %v", got, log.Unread)
+	}
+}
+
+func TestContainersAreKeptApart(t *testing.T) {
+	var text string
+	for line := range strings.Lines(clean) {
+		text += "one-1  | " + line + "two-1  | " + strings.ReplaceAll(line, "été", "other")
+	}
+	if _, got := read(t, text); got != want+strings.ReplaceAll(want, "été", "other") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRowsThatOnlyGotestsumsSummaryShows(t *testing.T) {
+	run := "=== Failed\n=== FAIL: a BenchmarkA (unknown)\n" + first + "=== FAIL: b BenchmarkA (unknown)\n" + second + "DONE 2 tests\n"
+	const want = "[{pkg a}] BenchmarkA-8 [{ns/op [12.5 12.5]} {B/op [3 3]}]\n[{pkg b}] BenchmarkA-8 [{ns/op [13.5 13.5]} {B/op [4 4]}]\n"
+	if log, got := read(t, run+run); got != want || log.Failed != nil {
+		t.Errorf("got %s failed %v", got, log.Failed)
+	}
+}
+
+func TestFailuresAreSeen(t *testing.T) {
+	for _, text := range []string{
+		clean + "FAIL\tother [build failed]\n",
+		clean + "FAIL    other [setup failed]\n",
+		clean + "FAIL    other   0.01s\n",
+		clean + "FAIL\n",
+		clean + "=== Errors\n",
+		clean + "=== FAIL: other TestB (0.00s)\n",
+		"[10:00:00] FAIL\tother [build failed]\n" + strings.Repeat("[10:00:01] waiting\n", 20_000) + "[10:00:02] " + first,
+	} {
+		if log, _ := read(t, text); log.Failed == nil {
+			t.Errorf("no failure in %.200q", text)
 		}
 	}
 }

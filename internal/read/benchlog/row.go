@@ -30,7 +30,7 @@ func (r *row) parseValues(text []byte) bool {
 		if number, text = nextField(text); len(number) == 0 {
 			return len(*r) > 0
 		}
-		value, err := strconv.ParseFloat(string(number), 64)
+		value, err := parseNumber(number)
 		// A unit that ends in a slash was cut off with the file.
 		if unit, text = nextField(text); err != nil || len(unit) == 0 || unit[len(unit)-1] == '/' {
 			return false
@@ -52,6 +52,19 @@ func (r *row) parseEnd(line []byte) bool {
 	// "1 234 ns/op" after a count could be one number with its thousands set apart.
 	separate := bytes.ContainsRune(before[len(count):start], '\t') || r.parse(line)
 	return separate && len(count) > 0 && isDigit(count[len(count)-1]) && r.parseValues(line[start:])
+}
+
+// parseNumber is strconv.ParseFloat, with a short cut for the whole numbers that most values are.
+func parseNumber(text []byte) (float64, error) {
+	const exactDigits = 15
+	whole := 0.0
+	for i, c := range text {
+		if !isDigit(c) || i == exactDigits {
+			return strconv.ParseFloat(string(text), 64)
+		}
+		whole = whole*10 + float64(c-'0')
+	}
+	return whole, nil
 }
 
 func nextField(text []byte) (field, rest []byte) {

@@ -18,9 +18,9 @@ type parser struct {
 	log      *Log
 	err      error
 	line     int
-	streams  []*stream
 	byConfig map[string]map[string]*Series
 	row      row // reused for each line
+	shown    shown
 
 	seriesCount, valueCount, configBytes int
 }
@@ -34,9 +34,10 @@ func (p *parser) countSeries(n int) {
 // A stream is the output of one go test.
 type stream struct {
 	*parser
-	config  Config
-	series  map[string]*Series // by name, under config; nil after config changes
-	partial []byte             // of a line that is split over events
+	source string
+	config Config
+	series map[string]*Series // by name, under config; nil after config changes
+	recap  recap
 
 	// go test prints a name, runs the benchmark, and then prints its numbers.
 	// If the benchmark prints too, the name waits here for them.
@@ -46,23 +47,6 @@ type stream struct {
 
 const namePrefix = "Benchmark"
 
-// write takes text that need not end at the end of a line.
-func (s *stream) write(text string) {
-	for piece := range strings.Lines(text) {
-		if s.partial = append(s.partial, piece...); strings.HasSuffix(piece, "\n") {
-			s.read(bytes.TrimRight(s.partial, "\r\n"))
-			s.partial = s.partial[:0]
-		} else if len(s.partial) > maxLine {
-			s.err = errLongLine(s.line)
-		}
-	}
-}
-
-func (s *stream) finish() {
-	s.read(s.partial)
-	s.stopWaiting()
-}
-
 func (s *stream) read(line []byte) {
 	switch {
 	case bytes.HasPrefix(line, []byte(namePrefix)):
@@ -70,7 +54,7 @@ func (s *stream) read(line []byte) {
 	case s.waiting != "" && s.row.parseEnd(line):
 		s.add([]byte(s.waiting))
 		s.waiting = ""
-	case s.readEnding(line):
+	case s.readEnding(line), s.readRecap(line):
 	case bytes.HasPrefix(line, []byte("Unit ")):
 		s.readUnit(strings.Fields(string(line))[1:])
 	case bytes.Contains(line, []byte(" ns/op")):
@@ -118,15 +102,35 @@ func (s *stream) readStray(line []byte) {
 // readEnding reports whether a line shows that a benchmark or a run has ended.
 func (s *stream) readEnding(line []byte) bool {
 	starts := func(prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
-	failed := starts("panic: ") || starts("fatal error: ") || starts("signal: ") || starts("--- FAIL") || starts("FAIL\t")
-	if failed && s.log.Failed == nil {
-		here := s.here(line)
-		s.log.Failed = &here
+	failed := starts("panic: ") || starts("fatal error: ") || starts("signal: ") || starts("--- FAIL") || isFailedPackage(line)
+	if failed {
+		s.fail(line)
+	}
+	if first, _ := nextField(line); string(line) == "PASS" || starts("ok") && string(first) == "ok" {
+		s.log.Finished = true
 	}
 	if failed || starts("--- SKIP") {
 		s.waiting = ""
 	}
 	return failed
+}
+
+// isFailedPackage recognises go test's "FAIL", alone or before a package and its time or cause.
+func isFailedPackage(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("FAIL"))
+	if !ok || len(rest) == 0 || rest[0] == '\t' {
+		return ok
+	}
+	// With its tabs expanded, it must be told from a benchmark's own "FAIL to connect".
+	_, rest = nextField(rest)
+	rest = bytes.TrimSpace(rest)
+	return len(rest) == 0 || bytes.HasSuffix(rest, []byte(" failed]")) || isDigit(rest[0]) && rest[len(rest)-1] == 's'
+}
+
+func (p *parser) fail(line []byte) {
+	if p.log.Failed == nil {
+		p.log.Failed = new(p.here(line))
+	}
 }
 
 func (s *stream) stopWaiting() {
@@ -164,8 +168,17 @@ func (s *stream) readSetting(line []byte) bool {
 	case s.waiting != "", key == "go" && strings.HasPrefix(value, "downloading "), key == "testing":
 		return true // the benchmark or the go command is talking
 	}
+	// Output with no newline before "goos:" passes for the name of another source.
+	if (key == "goarch" || key == "pkg") && len(s.config) == 0 {
+		s.set("goos", s.log.Config.Get("goos"))
+	}
+	s.set(key, value)
+	return true
+}
+
+func (s *stream) set(key, value string) {
 	if s.config.Get(key) == value {
-		return true
+		return
 	}
 	s.config, s.series = slices.Clone(s.config), nil
 	switch i := slices.IndexFunc(s.config, func(old Setting) bool { return old.Key == key }); {
@@ -178,7 +191,7 @@ func (s *stream) readSetting(line []byte) bool {
 	default:
 		s.config = append(s.config, Setting{key, value})
 	}
-	return true
+	s.log.Config = s.config
 }
 
 // readUnit takes metadata, as in "Unit B/s better=higher".
@@ -194,8 +207,17 @@ func (s *stream) readUnit(fields []string) {
 
 // add records the row that was just parsed.
 func (s *stream) add(name []byte) {
+	if !s.recap.open {
+		s.log.Finished = false
+	} else if !s.admitRecapped(name) {
+		return
+	}
 	if s.series == nil {
-		id := fmt.Sprintf("%q", s.config)
+		// go test always prints a heading, so a source with none is a prefix that changes from line to line.
+		if len(s.config) == 0 {
+			s.config = s.log.Config
+		}
+		id := s.config.id()
 		if s.byConfig[id] == nil {
 			s.byConfig[id] = map[string]*Series{}
 			if s.configBytes += len(id); s.configBytes > maxConfigs {
@@ -213,6 +235,7 @@ func (s *stream) add(name []byte) {
 		if series == nil {
 			series = &Series{Config: s.config, Name: string(name)}
 			s.series[series.Name], s.log.Series = series, append(s.log.Series, series)
+			s.shown.recapped = append(s.shown.recapped, s.recap.open)
 		}
 		i := slices.IndexFunc(series.Metrics, func(m Metric) bool { return m.Unit == string(v.unit) })
 		if i < 0 {

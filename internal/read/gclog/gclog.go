@@ -1,20 +1,17 @@
 // Package gclog reads the lines that a Go program prints under
 // GODEBUG=gctrace=1, from Go 1.5 on.
 //
-// The lines may be among any others and behind any prefix, and may come from
+// The lines may be among any others, newest first or repeated, and may come from
 // several processes, one after another or at once.
 package gclog
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
-	"github.com/whet/whet/internal/plaintext"
+	"github.com/whet/whet/internal/logtext"
 )
 
 // A Log is the collections found in one file.
@@ -29,7 +26,7 @@ type Log struct {
 
 // A Process is one run of one program.
 type Process struct {
-	Source string  // the pod, container or unit that the prefix names, or ""
+	Source string  // the pod, container or unit that the log names, or ""
 	Cycles []Cycle // never empty; numbers and times increase, perhaps with gaps
 }
 
@@ -55,124 +52,66 @@ type Cycle struct {
 // End returns when the cycle finished.
 func (c Cycle) End() time.Duration { return c.Start + c.Pauses[0] + c.Mark + c.Pauses[1] }
 
-// ErrNotLog is returned for a file with no trace of a gctrace line.
-var ErrNotLog = errors.New("no gctrace lines: run the program with GODEBUG=gctrace=1 and save its standard error")
+// MaxCycles is a collection every second for about three weeks.
+const MaxCycles = 2_000_000
 
-const (
-	// MaxCycles is a collection every second for about three weeks.
-	MaxCycles = 2_000_000
-
-	// Longer lines are searched in pieces of this size.
-	maxLine = 1 << 20
+// Causes of failure that callers may tell apart with [errors.Is].
+var (
+	ErrNotLog   = errors.New("no gctrace lines: run the program with GODEBUG=gctrace=1 and save its standard error")
+	ErrTooLarge = fmt.Errorf("more than %d collections: pass a part of the log", MaxCycles)
 )
 
 // Read finds the collections in a log.
 func Read(r io.Reader) (*Log, error) {
-	in := bufio.NewReaderSize(plaintext.NewReader(r), maxLine)
-	p := parser{line: 1, bySource: map[string][]*Process{}}
-	for {
-		text, err := in.ReadSlice('\n')
-		for part := range bytes.SplitSeq(text, []byte("\r")) {
-			p.scan(part)
-		}
-		if p.cycles > MaxCycles {
-			return nil, fmt.Errorf("more than %d collections: pass a part of the log", MaxCycles)
-		}
-		if err == io.EOF {
-			break
-		} else if err == nil {
-			p.line++
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, err
-		}
+	var p parser
+	if err := logtext.Scan(r, logtext.Format{Marker: marker, MarkersOnly: true}, p.read); err != nil {
+		return nil, err
 	}
 	switch {
-	case p.cycles > 0:
+	case p.entries.len() > 0:
+		p.log.Processes = p.entries.processes()
 		return &p.log, nil
 	case p.log.Unread > 0:
 		return nil, fmt.Errorf("none of the %d gctrace lines could be read (the first is line %d): "+
-			"each must be whole, unwrapped, and from Go 1.5 or later", p.log.Unread, p.log.FirstUnread)
+			"each must be whole, on one line, and from Go 1.5 or later", p.log.Unread, p.log.FirstUnread)
 	}
 	return nil, ErrNotLog
 }
 
 type parser struct {
-	log      Log
-	line     int
-	cycles   int
-	torn     bool // the rest of an unreadable line may follow
-	bySource map[string][]*Process
+	log     Log
+	entries entries
+	torn    bool // the rest of an unreadable line may follow
 }
 
-func (p *parser) scan(text []byte) {
-	if !bytes.Contains(text, []byte("gc")) && !bytes.Contains(text, []byte("goal,")) {
-		return
-	}
-	// Docker's log files are JSON, in which the arrows are escaped.
-	text = bytes.ReplaceAll(text, []byte(`\u003e`), []byte(">"))
-	// A log that was copied from a web page has no-break spaces.
-	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
-
-	heads := headPattern().FindAllIndex(text, -1)
-	if len(heads) == 0 {
-		heads = oldHeadPattern().FindAllIndex(text, -1)
-	}
-	if len(heads) == 0 && tailPattern().Match(text) {
+// read takes a line that begins with a marker.
+func (p *parser) read(line logtext.Line) error {
+	if head(line.Text) != 0 && !isOldHead(line.Text) { // it is the end of a line
 		if !p.torn {
-			p.unread()
+			p.unread(line.Number)
 		}
 		p.torn = false
+		return nil
 	}
-	for _, head := range heads {
-		c, ok := parseCycle(text[head[0]:])
-		if p.torn = !ok; ok {
-			p.place(sourceOf(text[:heads[0][0]]), c)
-		} else {
-			p.unread()
+	// Two processes that share a file can write into one line.
+	for text := line.Text; ; {
+		c, rest, ok := parseCycle(text)
+		if p.torn = !ok; !ok {
+			p.unread(line.Number)
+			rest = text[1:]
+		} else if p.entries.add(entry{line.Source, c}); p.entries.len() > MaxCycles {
+			return ErrTooLarge
 		}
+		next := head(rest)
+		if next < 0 {
+			return nil
+		}
+		text = rest[next:]
 	}
 }
 
-func (p *parser) unread() {
+func (p *parser) unread(number int) {
 	if p.log.Unread++; p.log.Unread == 1 {
-		p.log.FirstUnread = p.line
+		p.log.FirstUnread = number
 	}
-}
-
-// maxInterleaved is how many processes may share a log and a prefix at once.
-const maxInterleaved = 64
-
-// place gives a cycle to the process that it continues, or to a new one.
-func (p *parser) place(source string, c Cycle) {
-	p.cycles++
-	recent := p.bySource[source] // the most recently heard from last
-	best := -1
-	for i, process := range slices.Backward(recent) {
-		last := process.Cycles[len(process.Cycles)-1]
-		if c.Number <= last.Number || c.Start < last.Start {
-			continue
-		}
-		if c.Number == last.Number+1 {
-			best = i
-			break
-		}
-		if best < 0 { // Lines were lost, unless another process fits exactly.
-			best = i
-		}
-	}
-	var process *Process
-	if best >= 0 {
-		process = recent[best]
-		recent = append(recent[:best], recent[best+1:]...)
-	} else {
-		process = &Process{Source: source}
-		p.log.Processes = append(p.log.Processes, process)
-		recent = recent[max(len(recent)-maxInterleaved+1, 0):]
-	}
-	// Left to append, a long log grows by a quarter at a time, into three times the memory.
-	if n := len(process.Cycles); n == cap(process.Cycles) {
-		process.Cycles = append(make([]Cycle, 0, 2*n+1), process.Cycles...)
-	}
-	process.Cycles = append(process.Cycles, c)
-	p.bySource[source] = append(recent, process)
 }

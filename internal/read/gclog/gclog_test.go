@@ -60,7 +60,7 @@ func TestEveryFormOfALineGivesTheSameCycle(t *testing.T) {
 		"unfinished line": "loading..." + plain,
 		"leak check":      strings.Replace(plain, "%:", "% (checking for goroutine leaks):", 1),
 		"among others":    "start\nGC forced\n" + plain + "\nscan: class 3\nscvg: 0 MB released\ngc is fine\n",
-		"after long line": strings.Repeat("x", 3*maxLine) + "\n" + plain,
+		"after long line": strings.Repeat("x", 3<<20) + "\n" + plain,
 	} {
 		log := read(t, text)
 		if got := log.Processes[0].Cycles; !slices.Equal(got, []Cycle{want}) || log.Unread != 0 {
@@ -81,16 +81,42 @@ func TestEveryFormOfALineGivesTheSameCycle(t *testing.T) {
 
 func TestProcessesAreToldApart(t *testing.T) {
 	for want, lines := range map[string][]string{
-		"1 2 3; 1 2":               {line(1, 1), line(2, 2), line(3, 3), line(1, 0.5), line(2, 4)},
-		"1 2 9":                    {line(1, 1), line(2, 2), line(9, 9)},
-		"40 41; 1 2":               {line(40, 9), line(1, 1), line(41, 10), line(2, 2)},
-		"1 2; 5":                   {line(1, 1), line(2, 9), line(5, 0.5)},
-		"pod/a/c 1 2; pod/b/c 7 8": {"[pod/a/c] " + line(1, 1), "[pod/b/c] " + line(7, 3), "[pod/a/c] " + line(2, 4), "[pod/b/c] " + line(8, 5)},
-		"web-1 1; web-2 2":         {"web-1  | " + line(1, 1), "web-2  | " + line(2, 2)},
-		"api[8] 1; api[9] 2":       {"Mar 03 10:00:01 box api[8]: " + line(1, 1), "Mar 03 10:00:02 box api[9]: " + line(2, 2)},
+		"1 2 3; 1 2":                 {line(1, 1), line(2, 2), line(3, 3), line(1, 0.5), line(2, 4)},
+		"1 2 9":                      {line(1, 1), line(2, 2), line(9, 9)},
+		"40 41; 1 2":                 {line(40, 9), line(1, 1), line(41, 10), line(2, 2)},
+		"1 2; 5":                     {line(1, 1), line(2, 9), line(5, 0.5)},
+		"pod/a/c 1 2; pod/b/c 7 8":   {"[pod/a/c] " + line(1, 1), "[pod/b/c] " + line(7, 3), "[pod/a/c] " + line(2, 4), "[pod/b/c] " + line(8, 5)},
+		"web-1 1 2; web-2 2 3":       {"web-1  | " + line(1, 1), "web-1  | " + line(2, 2), "web-2  | " + line(2, 2), "web-2  | " + line(3, 3)},
+		"box api[8] 1; box api[9] 5": {"Mar 03 10:00:01 box api[8]: " + line(1, 1), "Mar 03 10:00:02 box api[9]: " + line(5, 2)},
+		"a app 1 2; b app 1 2":       {"a app " + line(1, 1), "b app " + line(1, 1), "b app " + line(2, 2), "a app " + line(2, 2)},
+
+		// The program's own unfinished output names nothing.
+		"1 2 3 4": {"reading a.txt " + line(1, 1), line(2, 2), "reading b.txt " + line(3, 3), "done " + line(4, 4)},
+		"w 1 2 3": {"w | " + line(1, 1), "w | reading " + line(2, 2), "w | " + line(3, 3)},
+
+		// Newest first, shuffled and repeated.
+		"5 6 7":      {line(7, 3), line(6, 2), line(5, 1)},
+		"5 7 9":      {line(9, 3), line(7, 2), line(5, 1)},
+		"7 8 9; 1 2": {line(2, 2), line(1, 1), line(9, 9), line(8, 8), line(7, 7)},
+		"4 5 6 7":    {line(4, 1), line(6, 3), line(5, 2), line(7, 4)},
+		"2 3 4":      {line(2, 1), line(2, 1), line(3, 2), line(2, 1), line(3, 2), line(4, 3)},
 	} {
 		if got := shape(read(t, strings.Join(lines, "\n"))); got != want {
 			t.Errorf("got processes %q, want %q", got, want)
+		}
+	}
+}
+
+func TestReplicasWithNoNamesAreToldApartByTheirHeaps(t *testing.T) {
+	var text string
+	for n := 1; n <= 4; n++ {
+		large := strings.Replace(line(n, float64(n)), "20->22->11 MB, 24 MB", "200->220->110 MB, 220 MB", 1)
+		text += large + "\n" + line(n, float64(n)) + "\n"
+	}
+	log := read(t, text)
+	for _, p := range log.Processes {
+		if len(p.Cycles) != 4 || slices.ContainsFunc(p.Cycles, func(c Cycle) bool { return c.Live != p.Cycles[0].Live }) {
+			t.Errorf("a process has the cycles %+v", p.Cycles)
 		}
 	}
 }

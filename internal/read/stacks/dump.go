@@ -1,146 +1,127 @@
 package stacks
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"strconv"
-	"strings"
+
+	"github.com/whet/whet/internal/logtext"
 )
 
-// The labels of a sample read from a goroutine dump.
+// Limits on the dumps in one file.
 const (
-	LabelState     = "state"      // such as "chan receive"
-	LabelWaited    = "waited"     // whole minutes, in seconds; absent under one minute
-	LabelCreatedBy = "created_by" // the function that holds the go statement
+	maxGoroutines  = 2_000_000 // more than a real dump of MaxBytes holds
+	maxDumpSources = 10_000
 )
 
-// maxGoroutines is more than a real dump of MaxBytes holds.
-const maxGoroutines = 3_000_000
-
-// A dumpReader reads the text that a panic, SIGQUIT, runtime.Stack and
-// /debug/pprof/goroutine?debug=2 all print:
-//
-//	goroutine 7 [chan receive, 5 minutes]:
-//	main.wait(0xc000012345)
-//		/src/main.go:12 +0x1d
-//	created by main.main in goroutine 1
-//		/src/main.go:30 +0x25
-//
-// It passes over other lines, and a prefix that a log collector put on each.
+// A dumpReader finds the last goroutine dump in a log. Those of different
+// sources, such as two pods, may be interleaved.
 type dumpReader struct {
-	*Builder
-	heading, call, place *regexp.Regexp
+	bySource map[string]*dump
+	current  *dump // had the last heading
+	last     *dump // was the last to begin
+	count    int
 
-	seen        map[string]bool // goroutine ids in this dump
-	firstID     string
-	dumps       int
-	prefixWords int
+	goroutines int // in the dumps that are kept
 
-	// The goroutine being read.
-	open    bool
-	stack   []FrameID
-	labels  []Label
-	pending Frame // a call whose file and line come next
+	// A heading comes just before a call. If more come just after one, the log is upside down.
+	inOrder, reversed       int
+	afterHeading, afterCall bool
 }
 
-func readDump(r io.Reader) (*Profile, error) {
-	d := &dumpReader{
-		heading: regexp.MustCompile(`^(.*?)goroutine (\d+) (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[(.*)\](?: \{.*\})?:$`),
-		call:    regexp.MustCompile(`^(\S+)\(([^()]*)\)$`),
-		place:   regexp.MustCompile(`^(\S.*):(\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*| pc=.*)?$`),
+func newDumpReader() *dumpReader { return &dumpReader{bySource: map[string]*dump{}} }
+
+func (r *dumpReader) line(line logtext.Line) error {
+	text := bytes.TrimSpace(line.Text)
+	h, isHeading := parseHeading(text)
+	call := isCall(text)
+	if call && r.afterHeading {
+		r.inOrder++
+	} else if isHeading && r.afterCall {
+		r.reversed++
 	}
-	if err := eachLine(r, d.line); err != nil {
-		return nil, err
+	r.afterHeading, r.afterCall = isHeading, call
+
+	d := r.dumpOf(line.Source)
+	if !isHeading {
+		if d == nil {
+			return nil
+		}
+		return d.line(text, call, len(text) > 0 && text[0] != line.Text[0])
 	}
-	if d.dumps == 0 {
-		return nil, ErrNotProfile
+	if d != nil {
+		d.endGoroutine()
 	}
-	cutShort := d.open && (d.pending.Function != "" || len(d.stack) == 0)
+	if h.id == 0 || d != nil && d.isEcho(h) { // 0 is a thread's own stack, which a signal prints
+		return nil
+	}
+	if d == nil || d.has(h.id) {
+		d = r.begin(line.Source, d, h.id)
+	}
+	r.current = d
+	d.beginGoroutine(h)
+	if r.goroutines++; r.goroutines > maxGoroutines {
+		return errPastCount(maxGoroutines, "goroutines")
+	}
+	if len(r.bySource) > maxDumpSources {
+		return errPastCount(maxDumpSources, "sources of goroutine dumps")
+	}
+	return nil
+}
+
+// dumpOf returns the dump that a source is printing, or nil.
+func (r *dumpReader) dumpOf(source string) *dump {
+	if r.current != nil && r.current.source == source {
+		return r.current
+	}
+	if d := r.bySource[source]; d != nil {
+		return d
+	}
+	if r.current != nil && sameSource(r.current.source, source) {
+		return r.current
+	}
+	return nil
+}
+
+// begin starts a dump, in place of the source's earlier one if that is not nil.
+func (r *dumpReader) begin(source string, earlier *dump, firstID uint64) *dump {
+	if earlier != nil {
+		r.goroutines -= earlier.goroutines
+		delete(r.bySource, earlier.source)
+	}
+	r.last = newDump(source, firstID)
+	r.bySource[source] = r.last
+	r.count++
+	return r.last
+}
+
+func (r *dumpReader) profile() (*Profile, error) {
+	if r.reversed > r.inOrder {
+		return nil, errors.New("the lines of the goroutine dump are newest first: export the log oldest first, or reverse it with tac")
+	}
+	d := r.last
+	cutShort := d.open && (len(d.call) > 0 || len(d.stack) == 0)
 	d.endGoroutine()
 	p := d.Profile()
 	if cutShort {
 		p.Warnings = append(p.Warnings, "the dump ends in the middle of a goroutine, so more may be missing")
 	}
-	if d.dumps > 1 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("the file holds %d goroutine dumps, and only the last is used", d.dumps))
+	if r.count > 1 {
+		used := "the last"
+		if len(r.bySource) > 1 && d.source != "" {
+			used += ", from " + d.source + ","
+		}
+		p.Warnings = append(p.Warnings, fmt.Sprintf("the file holds %d goroutine dumps, and only %s is used", r.count, used))
 	}
 	return p, nil
 }
 
-func (d *dumpReader) line(_ int, line string) error {
-	line = strings.TrimSpace(line)
-	if strings.HasSuffix(line, ":") && strings.Contains(line, "goroutine ") {
-		if m := d.heading.FindStringSubmatch(line); m != nil {
-			d.beginGoroutine(m[1], m[2], m[3])
-			if len(d.seen) > maxGoroutines {
-				return errPastCount(maxGoroutines, "goroutines")
-			}
-			return nil
-		}
+// IsDump reports whether the profile was read from a goroutine dump, so that
+// each sample has the label [LabelState].
+func (p *Profile) IsDump() bool {
+	if p.Len() == 0 || p.TypeIndex("goroutine") < 0 {
+		return false
 	}
-	if !d.open {
-		return nil
-	}
-	for i := 0; i < d.prefixWords && line != ""; i++ {
-		line = strings.TrimSpace(strings.TrimLeftFunc(line, func(r rune) bool { return r != ' ' && r != '\t' }))
-	}
-	if creator, ok := strings.CutPrefix(line, "created by "); ok {
-		creator, _, _ = strings.Cut(creator, " in goroutine ")
-		d.labels = append(d.labels, Label{Key: LabelCreatedBy, Text: creator})
-		d.endGoroutine()
-	} else if line == "" && len(d.stack) > 0 && d.isRoot(d.stack[len(d.stack)-1]) {
-		d.endGoroutine()
-	} else if m := d.call.FindStringSubmatch(line); m != nil {
-		d.pending = Frame{Function: m[1], Inlined: m[2] == "..."}
-		if m[1] == "panic" {
-			d.pending.Function = "runtime.gopanic" // as profiles name it
-		}
-	} else if m := d.place.FindStringSubmatch(line); m != nil && d.pending.Function != "" {
-		d.pending.File = m[1]
-		d.pending.Line, _ = strconv.Atoi(m[2])
-		d.stack = append(d.stack, d.Frame(d.pending))
-		d.pending = Frame{}
-		return d.checkLimits(d.stack)
-	}
-	return nil
-}
-
-// isRoot recognises the end of the main goroutine, which has no "created by".
-func (d *dumpReader) isRoot(id FrameID) bool {
-	name := d.profile.frames[id].Function
-	return name == "main.main" || name == "runtime.goexit"
-}
-
-func (d *dumpReader) beginGoroutine(prefix, id, status string) {
-	d.endGoroutine()
-	if id == "0" { // a thread's own stack, which a signal prints
-		return
-	}
-	status, _, _ = strings.Cut(status, " labels:")
-	details := strings.Split(status, ", ")
-	if d.seen[id] && details[0] == "running" && id != d.firstID {
-		return // GOTRACEBACK=crash prints a running goroutine again from its own thread
-	}
-	if d.dumps == 0 || d.seen[id] {
-		goroutines := ValueType{"goroutine", "count"}
-		d.Builder = NewBuilder(Header{Types: []ValueType{goroutines}, PeriodType: goroutines, Period: 1})
-		d.seen, d.firstID = map[string]bool{}, id
-		d.dumps++
-	}
-	d.seen[strings.Clone(id)] = true
-	d.open, d.prefixWords = true, len(strings.Fields(prefix))
-	d.labels = append(d.labels, Label{Key: LabelState, Text: details[0]})
-	for _, detail := range details[1:] {
-		if minutes, err := strconv.ParseInt(strings.TrimSuffix(detail, " minutes"), 10, 64); err == nil {
-			d.labels = append(d.labels, Label{Key: LabelWaited, Number: minutes * 60, Unit: "seconds"})
-		}
-	}
-}
-
-func (d *dumpReader) endGoroutine() {
-	if d.open {
-		d.Add(d.stack, []int64{1}, d.labels...)
-	}
-	d.open, d.stack, d.labels, d.pending = false, d.stack[:0], d.labels[:0], Frame{}
+	_, ok := p.Sample(0).Label(LabelState)
+	return ok
 }

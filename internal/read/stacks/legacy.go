@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/whet/whet/internal/logtext"
 )
 
 // looksLikeLegacyCPU recognises the header of a gperftools CPU profile, the
@@ -18,24 +20,87 @@ func looksLikeLegacyCPU(head []byte) bool {
 		bytes.HasPrefix(head, []byte("\x00\x00\x00\x00\x03\x00\x00\x00"))
 }
 
-// looksLikeLegacyText recognises what Go prints for debug=1, and the older
-// text profiles of C++ and Java.
-func looksLikeLegacyText(head []byte) bool {
-	return regexp.MustCompile(`^\s*(heap profile: |\S+ profile: total \d|--- (mutex:|contention|heapz |threadz ))`).Match(head)
+// legacyHeading returns where the first line of a legacy text profile begins in
+// line, or -1. Those are what Go prints for debug=1, and the profiles of C++ and Java.
+func legacyHeading(line []byte) int {
+	if i := bytes.Index(line, []byte(" profile: ")); i >= 0 {
+		rest, start := bytes.TrimSpace(line[i+len(" profile: "):]), bytes.LastIndexAny(line[:i], " \t")+1
+		if total, ok := bytes.CutPrefix(rest, []byte("total ")); ok && isNumber(total) {
+			return start
+		}
+		if bytes.HasSuffix(line[:i], []byte("heap")) && bytes.Contains(rest, []byte("] @")) {
+			return i - len("heap")
+		}
+	}
+	if i := bytes.Index(line, []byte("--- ")); i >= 0 {
+		for _, kind := range [...]string{"mutex:", "contention", "heapz ", "threadz "} {
+			if bytes.HasPrefix(line[i+len("--- "):], []byte(kind)) {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
-// readLegacy leaves formats that are rare and small to pprof's own parser.
-func readLegacy(r io.Reader) (*Profile, error) {
+// A legacyReader gathers a text profile, since formats that are rare and small
+// are left to pprof's own parser.
+type legacyReader struct {
+	source string // of its heading
+	fromGo bool
+	text   []byte
+}
+
+func newLegacyReader(heading logtext.Line) *legacyReader {
+	fromGo := regexp.MustCompile(` profile: total | @ heap/|^--- (mutex|contention):`).Match(heading.Text)
+	return &legacyReader{source: heading.Source, fromGo: fromGo}
+}
+
+func (l *legacyReader) line(line logtext.Line) error {
+	text := bytes.TrimSpace(line.Text)
+	if !sameSource(l.source, line.Source) {
+		return nil
+	}
+	if bytes.HasPrefix(text, []byte("cycles/second = ")) { // Go puts no spaces there
+		l.fromGo = false
+	}
+	if len(l.text) > 0 && legacyHeading(text) == 0 && l.fromGo {
+		return fmt.Errorf("line %d begins a second profile: give each a file of its own", line.Number)
+	}
+	if len(l.text) > 0 && l.fromGo && !keepFromGo(text) {
+		return nil
+	}
+	if l.text = append(append(l.text, text...), '\n'); len(l.text) > MaxLegacyBytes {
+		return errLargeLegacy()
+	}
+	return nil
+}
+
+// keepFromGo reports whether pprof's parser needs a line of a profile that Go
+// printed. Other lines are the rest of a log, but for "sampling period=5": the
+// runtime has scaled a mutex profile by that since Go 1.20, and pprof would do so again.
+func keepFromGo(line []byte) bool {
+	isStack := bytes.Contains(line, []byte("@ 0x")) || bytes.HasSuffix(line, []byte(" @"))
+	return isStack || bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("cycles/second="))
+}
+
+func (l *legacyReader) profile() (*Profile, error) { return parseLegacy(l.text) }
+
+func errLargeLegacy() error {
+	return fmt.Errorf("%w in this format: record it without debug=1", errPastBytes(MaxLegacyBytes))
+}
+
+func readLegacyCPU(r io.Reader) (*Profile, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxLegacyBytes+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > MaxLegacyBytes {
-		return nil, fmt.Errorf("%w in this format: record it without debug=1", errPastBytes(MaxLegacyBytes))
+		return nil, errLargeLegacy()
 	}
-	if data[0] != 0 {
-		data = append(bytes.TrimSpace(regexp.MustCompile(`[ \t\r]+\n`).ReplaceAll(data, []byte("\n"))), '\n')
-	}
+	return parseLegacy(data)
+}
+
+func parseLegacy(data []byte) (*Profile, error) {
 	legacy, err := profile.ParseData(data)
 	if err != nil {
 		return nil, fmt.Errorf("the profile is truncated, or has other lines mixed in (%w)", err)
@@ -58,7 +123,7 @@ func readLegacy(r io.Reader) (*Profile, error) {
 // symboliseFromComments names addresses by the comments that Go prints under
 // each stack, which pprof passes over in favour of the binary.
 func symboliseFromComments(p *profile.Profile, text []byte) {
-	comment := regexp.MustCompile(`(?m)^#\s+0x([0-9a-f]+)\s+(\S+)\+0x[0-9a-f]+\s+(\S.*):(\d+)\s*$`)
+	comment := regexp.MustCompile(`(?m)^#\s+0x([0-9a-f]+)\s+(\S.*?)\+0x[0-9a-f]+\s+(\S.*):(\d+)\s*$`)
 	functions := map[[2]string]*profile.Function{}
 	lines := map[uint64][]profile.Line{}
 	for _, m := range comment.FindAllSubmatch(text, -1) {

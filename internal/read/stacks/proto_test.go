@@ -149,7 +149,7 @@ func TestReadRefuses(t *testing.T) {
 	}
 	var repetitive bytes.Buffer
 	zipper := gzip.NewWriter(&repetitive)
-	_, _ = zipper.Write(bytes.Repeat([]byte(strings.Repeat("text ", 200)+"\n"), ratioFreeBytes/900))
+	_, _ = zipper.Write(bytes.Repeat([]byte(strings.Repeat("text ", 200)+"\n"), (36<<20)/1000))
 	_ = zipper.Close()
 	if _, err := Read(&repetitive); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("past the ratio: got %v, want ErrTooLarge", err)

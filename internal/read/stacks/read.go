@@ -2,10 +2,6 @@ package stacks
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
-	"compress/flate"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +9,7 @@ import (
 	"math"
 	"os"
 
-	"github.com/whet/whet/internal/plaintext"
+	"github.com/whet/whet/internal/logtext"
 )
 
 // Limits on one profile. A million distinct samples, each 27 frames deep, take
@@ -22,15 +18,11 @@ const (
 	MaxBytes       = 512 << 20 // after decompression
 	MaxEntries     = 1 << 23   // samples, locations, functions and strings together
 	MaxFrames      = 1 << 21   // that differ
+	MaxTextFrames  = 1 << 20   // the same in a text format, where no address tells them apart
 	MaxDepth       = 100_000   // of one stack; Go records at most 1024 frames
 	MaxStackFrames = 1 << 27   // over all samples, with inlined calls expanded
 	MaxLegacyBytes = 32 << 20  // in a format that is read whole
 	MaxLine        = 4 << 20   // bytes, in a text format
-
-	// A gzipped file may expand MaxRatio times, once it is past ratioFreeBytes.
-	// Real profiles expand 2 to 10 times.
-	MaxRatio       = 100
-	ratioFreeBytes = 32 << 20
 )
 
 // Causes of failure that callers may tell apart with [errors.Is].
@@ -58,12 +50,11 @@ func ReadFile(name string) (*Profile, error) {
 // Read reads a profile, gzipped or not, and tells its format by its content.
 func Read(r io.Reader) (*Profile, error) {
 	p, err := read(r, MaxBytes)
-	var corrupt flate.CorruptInputError
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, ErrTruncated
-	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader), errors.As(err, &corrupt):
-		return nil, fmt.Errorf("the file is damaged (%w): record or copy it again", err)
+	case errors.Is(err, logtext.ErrExpands), errors.Is(err, logtext.ErrLongLine):
+		return nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
 	case err != nil:
 		return nil, err
 	case p.overflows():
@@ -94,17 +85,11 @@ func read(r io.Reader, limit int64) (*Profile, error) {
 			return nil, errPastBytes(limit)
 		}
 	}
-	stored := &countingReader{r: r}
-	in := bufio.NewReaderSize(stored, bufferSize)
-	r = in
-	if magic, _ := in.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(in)
-		if err != nil {
-			return nil, err
-		}
-		r = unzipped
+	r, err := logtext.Decompress(r)
+	if err != nil {
+		return nil, err
 	}
-	in = bufio.NewReaderSize(&limitedReader{countingReader{r: r}, stored, limit}, bufferSize)
+	in := bufio.NewReaderSize(&limitedReader{r: r, limit: limit}, bufferSize)
 	head, err := in.Peek(bufferSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -114,75 +99,21 @@ func read(r io.Reader, limit int64) (*Profile, error) {
 	case looksLikeProto(head):
 		return readProto(in, limit)
 	case looksLikeLegacyCPU(head):
-		return readLegacy(in)
+		return readLegacyCPU(in)
 	}
-	return readText(in)
+	return readText(in, firstLine(head))
 }
 
-// readText reads any of the text formats, in UTF-8 or, after a byte-order
-// mark, UTF-16.
-func readText(r io.Reader) (*Profile, error) {
-	in := bufio.NewReaderSize(plaintext.NewReader(r), bufferSize)
-	head, err := in.Peek(bufferSize)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
-	case len(bytes.TrimSpace(head)) == 0:
-		return nil, ErrEmpty
-	case bytes.IndexByte(head, 0) >= 0 && !bytes.Contains(head, []byte("goroutine ")): // a log may hold anything
-		return nil, ErrNotProfile
-	case bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, []byte("\n")):
-		return nil, errors.New("its lines end in carriage returns alone: save it with LF or CRLF")
-	case looksLikeLegacyText(head):
-		return readLegacy(in)
-	case looksFolded(head):
-		return readFolded(in)
-	}
-	// A dump may come after any amount of the program's own output.
-	return readDump(in)
-}
-
-// eachLine calls visit with each line and its number, until visit fails.
-func eachLine(r io.Reader, visit func(number int, line string) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, MaxLine)
-	for number := 1; lines.Scan(); number++ {
-		// A failed read is preceded by the part of a line that came before it.
-		if err := visit(number, lines.Text()); err != nil {
-			return cmp.Or(lines.Err(), err)
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("%w: a line is longer than the limit of %d MiB", ErrTooLarge, MaxLine>>20)
-	}
-	return lines.Err()
-}
-
-type countingReader struct {
-	r     io.Reader
-	count int64
-}
-
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.r.Read(p)
-	c.count += int64(n)
-	return n, err
-}
-
-// A limitedReader fails, rather than ends, when its input expands too far.
+// A limitedReader fails, rather than ends, when its input is too long.
 type limitedReader struct {
-	expanded countingReader
-	stored   *countingReader
-	limit    int64
+	r           io.Reader
+	size, limit int64
 }
 
 func (l *limitedReader) Read(p []byte) (int, error) {
-	n, err := l.expanded.Read(p)
-	switch size := l.expanded.count; {
-	case size > l.limit:
+	n, err := l.r.Read(p)
+	if l.size += int64(n); l.size > l.limit {
 		return 0, errPastBytes(l.limit)
-	case size > ratioFreeBytes && size > MaxRatio*l.stored.count:
-		return 0, fmt.Errorf("%w: it expands past the limit of %d times its size; if it is genuine, decompress it first", ErrTooLarge, MaxRatio)
 	}
 	return n, err
 }
@@ -192,13 +123,13 @@ func errPastBytes(limit int64) error {
 }
 
 // checkLimits is for the text formats, before a stack is added.
-func (b *Builder) checkLimits(stack []FrameID) error {
+func checkLimits(depth, frames, stackFrames int) error {
 	switch {
-	case len(stack) > MaxDepth:
+	case depth > MaxDepth:
 		return errPastCount(MaxDepth, "frames in one stack")
-	case len(b.profile.frames) > MaxFrames:
-		return errPastCount(MaxFrames, "distinct frames")
-	case b.stacks.taken > MaxStackFrames:
+	case frames > MaxTextFrames:
+		return errPastCount(MaxTextFrames, "distinct frames")
+	case stackFrames > MaxStackFrames:
 		return errPastCount(MaxStackFrames, "stack frames")
 	}
 	return nil
