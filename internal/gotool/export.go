@@ -69,11 +69,6 @@ func (r *Revision) changesVendoring(env Env) bool {
 	})
 }
 
-// ForCCompiler reports whether a file is of a kind that cgo's toolchain reads.
-func ForCCompiler(name string) bool {
-	return slices.Contains(strings.Fields(".c .h .cc .cpp .cxx .hh .hpp .hxx .m .S .inc .inl .def .a"), filepath.Ext(name))
-}
-
 // cgoStamps returns a file for each of the repository's cgo packages in the
 // build, which holds a digest of the C files that differ from the revision's.
 // It returns none if none does.

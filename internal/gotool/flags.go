@@ -20,6 +20,23 @@ func (t Tool) FlagValues(name string) []string {
 	return values
 }
 
+// testFlags are the flags of go test that change what tests and benchmarks do.
+// Those that choose which run, how often and with what output are whet's to set.
+const testFlags = "benchmem benchtime cpu failfast fullpath parallel short shuffle skip timeout"
+
+// TestArgs returns the test flags in GOFLAGS as go test hands them to a test
+// binary, such as "-test.short=true". A binary takes the last value of a flag, so
+// put them before whet's own arguments and the user's.
+func (t Tool) TestArgs() []string {
+	var args []string
+	for name := range strings.FieldsSeq(testFlags) {
+		if values := slices.Concat(t.FlagValues(name), t.FlagValues("test."+name)); len(values) > 0 {
+			args = append(args, "-test."+name+"="+values[len(values)-1])
+		}
+	}
+	return args
+}
+
 // WithLinkFlags returns the tool with extra arguments for the linker. A later
 // -ldflags replaces an earlier one, so extra is added to each of the user's.
 func (t Tool) WithLinkFlags(extra string) Tool {

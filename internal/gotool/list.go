@@ -71,28 +71,39 @@ func (t Tool) ListDeps(ctx context.Context, tests bool, patterns ...string) ([]*
 }
 
 func (t Tool) list(ctx context.Context, flags, patterns []string) ([]*Package, error) {
+	packages, err := listAs[Package](ctx, t, flags, patterns)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range packages {
+		if p.Error != nil && !p.DepOnly {
+			return nil, loadError(p)
+		}
+	}
+	if len(packages) == 0 {
+		return nil, fmt.Errorf("%s matches no packages; \"go list ./...\" shows the ones here", strings.Join(patterns, " "))
+	}
+	return packages, nil
+}
+
+// listAs runs go list, and decodes each package as a T.
+func listAs[T any](ctx context.Context, t Tool, flags, patterns []string) ([]*T, error) {
 	// Naming the fields spares go the work of finding stale packages.
 	var fields []string
-	for field := range reflect.TypeFor[Package]().Fields() {
+	for field := range reflect.TypeFor[T]().Fields() {
 		fields = append(fields, field.Name)
 	}
 	out, err := t.Output(ctx, "list", slices.Concat(flags, []string{"-e", "-json=" + strings.Join(fields, ","), "--"}, patterns)...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", strings.Join(patterns, " "), err)
 	}
-	var packages []*Package
+	var packages []*T
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		p := new(Package)
+		p := new(T)
 		if err := decoder.Decode(p); err != nil {
 			return nil, fmt.Errorf("reading the output of go list: %w", err)
 		}
-		if p.Error != nil && !p.DepOnly {
-			return nil, loadError(p)
-		}
 		packages = append(packages, p)
-	}
-	if len(packages) == 0 {
-		return nil, fmt.Errorf("%s matches no packages; \"go list ./...\" shows the ones here", strings.Join(patterns, " "))
 	}
 	return packages, nil
 }

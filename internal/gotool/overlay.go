@@ -2,6 +2,8 @@ package gotool
 
 import (
 	"encoding/json"
+	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,10 +26,41 @@ func (t Tool) WithOverlay(files Overlay) Tool {
 
 // ReadFile returns a file as the build sees it.
 func (o Overlay) ReadFile(name string) ([]byte, error) {
-	if data, ok := o[name]; ok {
-		return data, nil
+	data, ok := o[name]
+	switch {
+	case !ok:
+		return os.ReadFile(name)
+	case data == nil:
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return os.ReadFile(name)
+	return data, nil
+}
+
+// readOverlay reads a file in the format of go's -overlay flag. Relative names start from dir.
+func readOverlay(dir, index string) (Overlay, error) {
+	absolute := func(name string) string {
+		if filepath.IsAbs(name) {
+			return filepath.Clean(name)
+		}
+		return filepath.Join(dir, name)
+	}
+	data, err := os.ReadFile(absolute(index))
+	if err != nil {
+		return nil, err
+	}
+	var parsed struct{ Replace map[string]string }
+	if err := json.Unmarshal(data, &parsed); err != nil {
+		return nil, fmt.Errorf("%s: %w", index, err)
+	}
+	overlay := Overlay{}
+	for name, replacement := range parsed.Replace {
+		if replacement == "" {
+			overlay[absolute(name)] = nil
+		} else if overlay[absolute(name)], err = os.ReadFile(absolute(replacement)); err != nil {
+			return nil, err
+		}
+	}
+	return overlay, nil
 }
 
 // write puts the files in dir, and returns the name to give to -overlay.

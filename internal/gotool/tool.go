@@ -58,7 +58,21 @@ func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return Tool{}, err
 	}
-	t := Tool{Dir: dir, Flags: flags, path: path}
+	t, err := Tool{Dir: dir, Flags: flags, path: path}.Reload(ctx)
+	if err != nil {
+		return Tool{}, err
+	}
+	// Go takes only one -overlay, so the user's becomes part of whet's.
+	if indexes := t.FlagValues("overlay"); len(indexes) > 0 && indexes[len(indexes)-1] != "" {
+		if t.Overlay, err = readOverlay(dir, indexes[len(indexes)-1]); err != nil {
+			return Tool{}, fmt.Errorf("cannot read the -overlay that GOFLAGS names: %w", err)
+		}
+	}
+	return t, nil
+}
+
+// Reload returns the tool with the Env that go has in its directory.
+func (t Tool) Reload(ctx context.Context) (Tool, error) {
 	out, err := t.Command("env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOROOT", "GOMOD", "GOWORK",
 		"GOMODCACHE", "GOFLAGS", "GOEXPERIMENT", "GOTMPDIR").Output(ctx)
 	if err == nil {
@@ -67,7 +81,7 @@ func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
 	if ctx.Err() != nil {
 		return Tool{}, context.Cause(ctx)
 	} else if err != nil {
-		return Tool{}, fmt.Errorf("%s does not work here: %w", path, err)
+		return Tool{}, fmt.Errorf("%s does not work here: %w", t.path, err)
 	}
 	return t, nil
 }
@@ -120,6 +134,10 @@ func (t Tool) Invocation(verb string, args ...string) (cmd proc.Command, done fu
 			return proc.Command{}, nil, tempError(err)
 		}
 		t = t.WithFlags("-overlay=" + index)
+	}
+	// With -json, go would put the compiler's messages on standard output, as events.
+	if (verb == "build" || verb == "test") && len(t.FlagValues("json")) > 0 {
+		t = t.WithFlags("-json=false")
 	}
 	return t.WithEnv("GOTMPDIR="+dir, "TMPDIR="+dir).Command(slices.Concat([]string{verb}, t.Flags, args)...), done, nil
 }
