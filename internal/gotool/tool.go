@@ -62,6 +62,10 @@ func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
 	if err != nil {
 		return Tool{}, err
 	}
+	// With -json, go would print the compiler's messages as events on standard output.
+	if len(t.FlagValues("json")) > 0 {
+		t = t.WithEnv("GOFLAGS=" + t.Env.GOFLAGS + " -json=false")
+	}
 	// Go takes only one -overlay, so the user's becomes part of whet's.
 	if indexes := t.FlagValues("overlay"); len(indexes) > 0 && indexes[len(indexes)-1] != "" {
 		if t.Overlay, err = readOverlay(dir, indexes[len(indexes)-1]); err != nil {
@@ -134,10 +138,6 @@ func (t Tool) Invocation(verb string, args ...string) (cmd proc.Command, done fu
 			return proc.Command{}, nil, tempError(err)
 		}
 		t = t.WithFlags("-overlay=" + index)
-	}
-	// With -json, go would put the compiler's messages on standard output, as events.
-	if (verb == "build" || verb == "test") && len(t.FlagValues("json")) > 0 {
-		t = t.WithFlags("-json=false")
 	}
 	return t.WithEnv("GOTMPDIR="+dir, "TMPDIR="+dir).Command(slices.Concat([]string{verb}, t.Flags, args)...), done, nil
 }

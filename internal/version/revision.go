@@ -174,7 +174,7 @@ func (b *builder) stamp() {
 }
 
 func (b *builder) warn(kind, format string, args ...any) {
-	b.Warnings = append(b.Warnings, finding.Warning{Kind: kind, Message: fmt.Sprintf(format, args...)})
+	b.Warnings = append(b.Warnings, finding.Warningf(kind, format, args...))
 }
 
 // describe names the first few of some physical paths, as the user would.

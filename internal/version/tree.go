@@ -27,6 +27,9 @@ type tree struct {
 }
 
 func (t *tree) place(path string) string {
+	if source.Within(t.dir, path) { // the scratch directory may lie in the repository
+		return path
+	}
 	if physical := t.from.spelling.physical(path); source.Within(t.from.root, physical) {
 		return move(physical, t.from.root, t.dir)
 	}
@@ -92,7 +95,8 @@ func (t *tree) enter(ctx context.Context, tool gotool.Tool) (gotool.Tool, error)
 		if err != nil {
 			return tool, err
 		}
-		if moved != "" {
+		// Go finds for itself a workspace that is in the repository, unless it is told of another.
+		if moved != "" && (!source.Within(t.dir, moved) || os.Getenv("GOWORK") == work) {
 			inside = inside.WithEnv("GOWORK=" + moved)
 		}
 	}

@@ -204,7 +204,8 @@ func (b *builder) choose(ctx context.Context, extras []extra) (omitted, borrowed
 // broken counts the packages that do not compile without some extras.
 func (b *builder) broken(ctx context.Context, omitted []extra) int {
 	tool := b.Tool
-	tool.Flags = b.head.Flags
+	// A profile decides nothing here, and has the standard library compiled again.
+	tool.Flags = append(slices.Clip(b.head.Flags), "-pgo=off")
 	hidden := gotool.Overlay{}
 	for _, e := range omitted {
 		for _, path := range e.files {

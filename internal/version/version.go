@@ -104,8 +104,15 @@ func (v *Version) Has(path string) bool {
 // differences returns the paths at which v may differ from the working tree.
 func (v *Version) differences() []string {
 	paths := slices.Collect(maps.Keys(v.laid))
-	if v.checkout != nil {
-		for path := range v.checkout.files {
+	if v.checkout == nil {
+		return paths
+	}
+	for path := range v.checkout.files {
+		paths = append(paths, v.checkout.spelling.logical(path))
+	}
+	// A link that has not changed may lead to a file that has.
+	for path, e := range v.checkout.entries {
+		if e.mode == linkMode && v.built != nil {
 			paths = append(paths, v.checkout.spelling.logical(path))
 		}
 	}
@@ -121,9 +128,15 @@ func Changed(base, head *Version) []string {
 		if base.Has(path) != head.Has(path) {
 			return false
 		}
-		// What cannot be read, such as a link to a directory, has no contents to differ.
-		before, _ := base.ReadFile(path)
-		after, _ := head.ReadFile(path)
-		return bytes.Equal(before, after)
+		return bytes.Equal(base.contents(path), head.contents(path))
 	})
+}
+
+// contents returns a file's contents or, for a link to a directory, where it leads.
+func (v *Version) contents(path string) []byte {
+	data, err := v.ReadFile(path)
+	if target := linkTarget(v.Place(path)); err != nil && target != "" {
+		return []byte(v.Origin(target))
+	}
+	return data
 }

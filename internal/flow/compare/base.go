@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/store"
+	"github.com/whet/whet/internal/version"
 )
 
 // A base is the older side of a comparison.
@@ -38,24 +41,20 @@ func (r *benchRun) findBase(ctx context.Context, packages []*gotool.Package) (ba
 	if run, err := r.Store.Find(r.Base, hasBuilds); err == nil && hasBuilds(run) && (run.Name == r.Base || run.ID == r.Base || info != nil) {
 		return r.savedBase(run)
 	}
-	revision, err := r.Tool.Revision(ctx, r.Base)
-	switch {
-	case err != nil && isFile:
+	revision, err := version.Revision(ctx, r.Tool, r.Base, r.scratch, r.Target.Patterns...)
+	switch _, unknown := errors.AsType[*version.UnknownError](err); {
+	case unknown && isFile:
 		return nil, fmt.Errorf("%s is not a test binary; make one with \"go test -c\", or compare saved output with \"whet stat\"", r.Base)
-	case err != nil:
+	case unknown:
 		return nil, fmt.Errorf("--base %s is not a test binary or a build kept with --save, and %w\n"+
 			"A base needs no git if you run \"whet bench --save before\" ahead of a change, and \"whet bench --base before\" after it", r.Base, err)
-	}
-	checkout, err := revision.Checkout(ctx, r.Tool, r.scratch, r.Target.Patterns...)
-	if err != nil {
+	case err != nil:
 		return nil, err
 	}
-	r.Tool = checkout.Head
-	b := &revisionBase{name: r.Base, Revision: revision, tool: checkout.Tool, place: checkout.Place, scratch: r.scratch}
-	if len(revision.Testdata) > 0 {
-		b.exported, err = revision.Export(ctx, r.scratch)
-	}
-	return b, err
+	head := revision.Head()
+	r.Tool = head.Tool
+	r.early.Warnings = append(r.early.Warnings, revision.Warnings...)
+	return &revisionBase{Version: revision, head: head, tool: revision.Tool}, nil
 }
 
 // testsWithBenchmarks returns a build of pkg's tests, or nil if their text has
@@ -71,29 +70,18 @@ func testsWithBenchmarks(tool gotool.Tool, pkg *gotool.Package, scratch string) 
 }
 
 type revisionBase struct {
-	*gotool.Revision
-	name     string
-	tool     gotool.Tool
-	place    func(path string) string // where tool finds a path of the working tree
-	scratch  string
-	exported func(dir string) string // set if any testdata differs
-}
-
-func (b *revisionBase) String() string {
-	const short = 12
-	if strings.HasPrefix(b.Commit, b.name) {
-		return b.Commit[:short]
-	}
-	return fmt.Sprintf("%s (%s)", b.name, b.Commit[:short])
+	*version.Version
+	head *version.Version
+	tool gotool.Tool
 }
 
 // list loads a package as it was. A module of the user's may have had another
 // path, as before a major version, so its packages are found by directory.
 func (b *revisionBase) list(ctx context.Context, pkg *gotool.Package) ([]*gotool.Package, error) {
 	if pkg.Module != nil && pkg.Module.Main {
-		return b.tool.List(ctx, b.place(pkg.Dir))
+		return b.Tool.List(ctx, b.Place(pkg.Dir))
 	}
-	return b.tool.List(ctx, pkg.ImportPath)
+	return b.Tool.List(ctx, pkg.ImportPath)
 }
 
 func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
@@ -104,24 +92,17 @@ func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchma
 		}
 		return nil, fmt.Errorf("at the base, %w", err)
 	}
-	build := testsWithBenchmarks(b.tool, old[0], b.scratch)
+	build := testsWithBenchmarks(b.Tool, old[0], b.Scratch)
 	if build == nil {
 		return nil, nil
 	}
-	// Old tests read their own testdata, where that has changed.
-	build.Dir = pkg.Dir
-	if slices.ContainsFunc(b.Testdata, func(name string) bool { return strings.HasPrefix(name, pkg.Dir+string(filepath.Separator)) }) {
-		build.Dir = b.exported(pkg.Dir)
-	}
-	return build, nil
+	build.Dir, err = b.RunDir(ctx, pkg.Dir)
+	return build, err
 }
 
 // lacks reports whether all of a package's files are newer than the revision.
 func (b *revisionBase) lacks(pkg *gotool.Package) bool {
-	return !slices.ContainsFunc(slices.Concat(pkg.Files(), pkg.TestFiles()), func(name string) bool {
-		old, differs := b.Overlay[name]
-		return !differs || old != nil
-	})
+	return !slices.ContainsFunc(slices.Concat(pkg.Files(), pkg.TestFiles()), b.Has)
 }
 
 func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *benchmark.Build {
@@ -130,14 +111,15 @@ func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *b
 		return nil
 	}
 	tests := gotool.Overlay{}
-	for name := range b.Overlay {
-		if filepath.Dir(name) == pkg.Dir && strings.HasSuffix(name, "_test.go") {
-			tests[b.place(name)], _ = os.ReadFile(name) // nil hides one that has gone
+	for _, name := range version.Changed(b.Version, b.head) {
+		// The new tests may embed their data.
+		if filepath.Dir(name) == pkg.Dir && strings.HasSuffix(name, "_test.go") || source.Within(filepath.Join(pkg.Dir, "testdata"), name) {
+			tests[name], _ = b.head.ReadFile(name) // nil hides one that has gone
 		}
 	}
 	placed := *pkg
 	placed.Dir, placed.ImportPath = old[0].Dir, old[0].ImportPath
-	build := benchmark.TestsThatCompile(ctx, b.tool.WithOverlay(tests), &placed, b.scratch)
+	build := benchmark.TestsThatCompile(ctx, b.With(tests).Tool, &placed, b.Scratch)
 	if build != nil {
 		build.Dir = pkg.Dir
 	}

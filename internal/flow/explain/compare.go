@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/proc/scratch"
 	"github.com/whet/whet/internal/read/optlog"
+	"github.com/whet/whet/internal/version"
 )
 
 // A Change says how a decision differs from the base's.
@@ -27,24 +29,20 @@ const (
 )
 
 // changesSince compiles the same packages as they were at the base revision.
-func changesSince(ctx context.Context, request Request, selected *selection, current *compilation) ([]Decision, error) {
-	revision, err := request.Tool.Revision(ctx, request.Base)
-	if err != nil {
-		return nil, err
-	}
+func changesSince(ctx context.Context, request Request, selected *selection, current *compilation) ([]Decision, []finding.Warning, error) {
 	dir, err := scratch.Dir("")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(dir)
-	checkout, err := revision.Checkout(ctx, request.Tool, dir, selected.patterns...)
+	revision, err := version.Revision(ctx, request.Tool, request.Base, dir, selected.patterns...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	request.Tool, request.Assembly = checkout.Tool, false
+	request.Tool, request.Assembly = revision.Tool, false
 	existing := &selection{}
 	for _, pattern := range selected.patterns {
-		pattern = checkout.Place(pattern)
+		pattern = revision.Place(pattern)
 		// A package that cannot be found is new, and so are all its decisions.
 		err := existing.include(ctx, request.Tool, pattern, part{})
 		if errors.As(err, new(*gotool.BuildError)) || errors.As(err, new(*proc.Failure)) {
@@ -54,7 +52,7 @@ func changesSince(ctx context.Context, request Request, selected *selection, cur
 	base := &compilation{}
 	if len(existing.patterns) > 0 {
 		if base, err = compile(ctx, request, existing); err != nil {
-			return nil, fmt.Errorf("at %s, %w", request.Base, err)
+			return nil, nil, fmt.Errorf("at %s, %w", request.Base, err)
 		}
 	}
 	// The base may lie in a copy, and its module may have had another path.
@@ -64,12 +62,12 @@ func changesSince(ctx context.Context, request Request, selected *selection, cur
 	}
 	for i := range base.decisions {
 		d := &base.decisions[i]
-		d.File = filepath.ToSlash(checkout.Origin(d.File))
+		d.File = filepath.ToSlash(revision.Origin(d.File))
 		if now := packageIn[filepath.Dir(d.File)]; now != "" && strings.HasSuffix(d.Package, "_test") == strings.HasSuffix(now, "_test") {
 			d.Package = now
 		}
 	}
-	return compare(base, current, request.Kinds), nil
+	return compare(base, current, request.Kinds), revision.Warnings, nil
 }
 
 // compare returns what changed between two builds, the worse first. It pays no

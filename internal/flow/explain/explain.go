@@ -84,7 +84,7 @@ func Run(ctx context.Context, request Request, progress Progress) (*Result, erro
 	decisions := current.decisions
 	if request.Base != "" {
 		progress.Step("compiling %s", request.Base)
-		if decisions, err = changesSince(ctx, request, selected, current); err != nil {
+		if decisions, result.Warnings, err = changesSince(ctx, request, selected, current); err != nil {
 			return nil, err
 		}
 	} else if result.Warnings, err = current.check(selected); err != nil {
