@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/collect/program"
 	"github.com/whet/whet/internal/gotool"
-	"github.com/whet/whet/internal/read/timers"
 	"github.com/whet/whet/internal/unit"
 )
 
@@ -26,7 +24,6 @@ type job struct {
 	args      []string
 	limit     time.Duration // 0 for none
 	benchmark string
-	timers    *timers.Map // for a benchmark
 }
 
 const (
@@ -103,11 +100,7 @@ func (r *recorder) testJobs(ctx context.Context, j job) ([]job, error) {
 		j.label, j.args = "the benchmarks of "+j.pkg.ImportPath, []string{"-test.run=^$", "-test.bench=" + r.Target.Bench}
 		return []job{j}, nil
 	}
-	files := map[string][]byte{}
-	for _, file := range slices.Concat(j.pkg.Files(), j.pkg.TestFiles()) {
-		files[filepath.ToSlash(file)] = r.sources[file]
-	}
-	j.timers, j.limit = timers.Read(files), benchLimit
+	j.limit = benchLimit
 	var jobs []job
 	for _, name := range names {
 		j.label, j.benchmark = name, name

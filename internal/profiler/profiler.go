@@ -2,14 +2,12 @@
 package profiler
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,7 +77,7 @@ func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error)
 	}
 	r := &recorder{Request: req}
 	r.draft, err = s.Begin(ctx, store.Manifest{Name: req.Name, Command: "run", Target: req.Target.String(),
-		Dir: req.Tool.Dir, Toolchain: req.Tool.Env.GOVERSION, Flags: req.Tool.Flags})
+		Dir: req.Tool.Dir, Toolchain: req.Tool.Env.GOVERSION, Flags: req.Tool.Flags, GOFLAGS: req.Tool.Env.GOFLAGS})
 	if err != nil {
 		return nil, err
 	}
@@ -171,9 +169,10 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	// A checkpoint would show in a trace, and in a benchmark's own figures. But
 	// by the end there are few goroutines left to profile.
 	p.plan.Checkpoints = !p.plan.Trace && j.benchmark == "" || slices.Contains(p.keeps, execution.Goroutine)
+	p.plan.Timed = j.benchmark != ""
 	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
-	output := &benchmarkOutput{w: cmp.Or(r.Stdout, io.Discard)}
 	if j.benchmark != "" {
+		output := &benchmarkOutput{w: cmp.Or(r.Stdout, io.Discard)}
 		defer output.flush()
 		cmd.Stdout = output
 	}
@@ -188,7 +187,7 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 		return outcome, err
 	}
 	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped,
-		Terminal: outcome.Terminal, NsPerOp: output.nsPerOp()}
+		Terminal: outcome.Terminal}
 	if err := r.gather(j, p, &process, got); err != nil {
 		return outcome, err
 	}
@@ -204,11 +203,11 @@ func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 	exit, report := process.Exit, process.Runtime
 	if byWhet := process.Stopped && exit.Signal != 0; exit.Status != 0 && !byWhet {
 		r.summary.Status = cmp.Or(r.summary.Status, exit.Status)
-		r.warn("target-failed", "%s ended with %v.%s", j.label, exit, r.ownProfilerHint(j, exit))
+		r.warn("target-failed", "%s ended with %v.", j.label, exit)
 	}
-	how := "a panic outside the main goroutine, a fatal error or a kill gives no warning"
+	how := "a panic outside the main goroutine, a fatal error, a kill or an exec gives no warning"
 	if report.Limited {
-		how = "with this Go release whet sees only a return from main, or a panic in it"
+		how = "with this Go release whet sees only the end of the tests, a return from main, or a panic in it"
 	}
 	switch {
 	case report.Complete:
@@ -223,27 +222,11 @@ func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
 			report.Elapsed.Round(10*time.Millisecond), exit.Wall.Round(10*time.Millisecond), how)
 	}
 	if report.CPUTaken {
-		r.warn("own-profiler", "%s starts or stops the CPU profiler itself, which cut whet's profile short. Switch that off, or read its own file with \"whet report FILE\".", j.label)
+		r.warn("own-profiler", "%s calls runtime.SetCPUProfileRate(0), which cut whet's CPU profile short. Leave that to pprof.StopCPUProfile.", j.label)
 	}
-}
-
-// ownProfilerHint explains a failure that whet itself may have caused. A
-// program starts its own profile first thing, so that failure comes at once.
-func (r *recorder) ownProfilerHint(j job, exit proc.Exit) string {
-	for _, file := range j.pkg.Files() {
-		if exit.CPU() < 100*time.Millisecond && startsOwnProfile(r.sources[file], j.args) {
-			return " If it called pprof.StartCPUProfile, that failed because whet is using the profiler; run it without its own profiling."
-		}
+	if j.benchmark != "" && report.Complete && process.Timing == nil {
+		r.warn("untimed-kept", "The profiles include the benchmarks' set-up, because whet could not follow their timers with this Go toolchain. On Windows, a downloaded toolchain needs Developer Mode; otherwise try a newer whet.")
 	}
-	return ""
-}
-
-// startsOwnProfile reports whether a file's call of StartCPUProfile is likely to
-// have run. Most programs that have one make it only when a flag asks.
-func startsOwnProfile(text []byte, args []string) bool {
-	asked := slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "prof") })
-	always := regexp.MustCompile(`(?m)^func (main|init)\(\) \{\n(\t.*\n|\n)*\t\S.*pprof\.StartCPUProfile\(`)
-	return asked && bytes.Contains(text, []byte("pprof.StartCPUProfile(")) || always.Match(text)
 }
 
 func (r *recorder) warn(kind, format string, args ...any) {

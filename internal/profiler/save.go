@@ -36,8 +36,16 @@ func (r *recorder) readSources() {
 // save writes everything but the manifest to the draft.
 func (r *recorder) save(ctx context.Context, set profileSet, jobs []job) error {
 	profiles := map[string]*stacks.Profile{}
-	for kind, parts := range set {
-		merged, err := stacks.Merge(parts...)
+	for _, kind := range slices.Sorted(maps.Keys(set)) {
+		parts := set[kind]
+		var each []*stacks.Profile
+		for _, part := range parts {
+			each = append(each, part.profile)
+			if part.iterations > 0 {
+				r.summary.Coverage = append(r.summary.Coverage, execution.Coverage{Kind: kind, Benchmark: part.benchmark, Iterations: part.iterations})
+			}
+		}
+		merged, err := stacks.Merge(each...)
 		if err != nil {
 			return err
 		}

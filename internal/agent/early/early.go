@@ -7,12 +7,11 @@ package early
 
 import "runtime"
 
-// The runtime's own heap sampling, once in 512 KiB, often misses a million
-// one-byte allocations altogether.
 func init() {
-	if runtime.MemProfileRate > heapRate {
-		runtime.MemProfileRate = heapRate
-	}
+	// The runtime's own heap sampling, once in 512 KiB, often misses a million
+	// one-byte allocations altogether.
+	runtime.MemProfileRate = min(runtime.MemProfileRate, heapRate)
+	Start()
 }
 
 const heapRate = 128 << 10

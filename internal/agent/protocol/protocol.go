@@ -6,7 +6,10 @@
 // descriptors are exactly the user's.
 package protocol
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // PlanSuffix is added to the executable's name, for the file that holds a
 // [Plan]. The first process to start takes it, so one that the program starts
@@ -26,25 +29,40 @@ type Plan struct {
 
 	// Profiles names further runtime/pprof profiles, each written to NAME.pprof.
 	Profiles []string
+
+	// Timed follows the timers of the benchmarks that run.
+	Timed bool
+
+	// Execs means that the program has a call of syscall.Exec in it.
+	Execs bool
 }
 
-// Files in Plan.Dir. Each appears whole, except the trace.
+// Files in Plan.Dir, besides each NAME.pprof.
 const (
-	CPUPattern  = "cpu-%06d.pprof" // consecutive segments of one profile
+	JournalFile = "journal" // a series of records; see [Kind]
 	TraceFile   = "trace.out"
-	ReportFile  = "report.json"
 	SignalsFile = "signals" // grows by a byte, the signal's number, for each one received
 )
 
-// A Report is the state of the program when the agent last wrote.
+// WindowFile names a profile that was switched on only while a benchmark's timer
+// ran. For each result, counted from 0, there is one from when the timer was last
+// reset and one from the end.
+func WindowFile(profile string, result int, end bool) string {
+	if end {
+		return profile + "-" + strconv.Itoa(result) + "-end.pprof"
+	}
+	return profile + "-" + strconv.Itoa(result) + "-reset.pprof"
+}
+
+// A Report is the state of the program when the agent last wrote, without the
+// agent's own share. whet works it out from the journal.
 type Report struct {
 	// Complete means that the program was ending. Otherwise it died without
 	// warning, and what came after Elapsed is lost.
 	Complete bool          `json:"complete"`
 	Elapsed  time.Duration `json:"elapsed_ns"` // since the agent started
 
-	// CPUTaken means that the program stopped the agent's CPU profile, or had
-	// started one of its own first.
+	// CPUTaken means that the program switched CPU sampling off.
 	CPUTaken bool `json:"cpu_taken,omitempty"`
 
 	// Limited means that only public interfaces could be used, so os.Exit and
@@ -62,7 +80,7 @@ type Report struct {
 	Reads  IO `json:"reads"`
 	Writes IO `json:"writes"`
 
-	Allocations uint64             `json:"allocations"` // heap objects, the agent's few thousand included
+	Allocations uint64             `json:"allocations"` // heap objects
 	Metrics     map[string]float64 `json:"metrics"`     // the scalars of runtime/metrics
 	Pauses      []Bucket           `json:"gc_pauses"`
 

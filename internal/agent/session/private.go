@@ -1,14 +1,13 @@
-//go:build go1.26 && !go1.28 && !whetpublic
+//go:build go1.21 && !whetpublic
 
 package session
 
 import (
-	"io"
 	"runtime"
-	"sync"
 	_ "unsafe" // for go:linkname
 
 	"github.com/whet/whet/internal/agent/early"
+	"github.com/whet/whet/internal/agent/signals"
 )
 
 const limited = false
@@ -21,33 +20,44 @@ type exitHook struct {
 //go:linkname addExitHook internal/runtime/exithook.Add
 func addExitHook(exitHook)
 
-//go:linkname cpu runtime/pprof.cpu
-var cpu struct {
-	sync.Mutex
-	profiling bool
-	done      chan bool
-}
-
-//go:linkname profileWriter runtime/pprof.profileWriter
-func profileWriter(io.Writer)
-
 // atExit runs f when main returns or os.Exit is called.
 func atExit(f func()) { addExitHook(exitHook{f, true}) }
 
-// startCPU is pprof.StartCPUProfile at the agent's rate. The first call adopts
-// the sampling that package early began.
-func startCPU(w io.Writer) bool {
-	cpu.Lock()
-	defer cpu.Unlock()
-	if cpu.profiling {
-		return false
+func releaseSignals() { signals.Release() }
+
+// A source reads samples without blocking, so it needs no goroutine.
+type source struct{}
+
+func (*source) open(*sampler) {}
+
+func (c *source) poll(s *sampler) {
+	for {
+		data, tags, eof := early.Poll()
+		if eof {
+			c.drain(s)
+			s.ended(false)
+		}
+		if len(data) == 0 {
+			return
+		}
+		s.deliver(data, tags)
 	}
-	if cpu.done == nil {
-		cpu.done = make(chan bool)
-	} else {
-		runtime.SetCPUProfileRate(early.Rate)
+}
+
+func (c *source) flush(s *sampler) { c.poll(s) }
+
+func (c *source) close(s *sampler) {
+	runtime.SetCPUProfileRate(0)
+	c.drain(s)
+	s.ended(true)
+}
+
+// drain reads to the end, after which the runtime allows another profile.
+func (*source) drain(s *sampler) {
+	for {
+		data, tags, eof := readProfile()
+		if s.deliver(data, tags); eof {
+			return
+		}
 	}
-	cpu.profiling = true
-	go profileWriter(w)
-	return true
 }

@@ -3,83 +3,116 @@
 // Package session records the program that imports it, as whet's plan says.
 //
 // It never prints and never fails: what it could not write, whet finds missing.
+// Between its start and the program's end it allocates only for a checkpoint.
 package session
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
+	_ "unsafe" // for go:linkname
 
-	"github.com/whet/whet/internal/agent/ballast"
 	"github.com/whet/whet/internal/agent/capture"
+	"github.com/whet/whet/internal/agent/early"
+	"github.com/whet/whet/internal/agent/journal"
 	"github.com/whet/whet/internal/agent/protocol"
 	"github.com/whet/whet/internal/agent/signals"
 )
 
-// Checkpoints bound what a sudden death loses. They start close together for
-// short programs and spread out, since each costs a few milliseconds.
+// The agent attends to things less often as the program ages: close together
+// for a short program, and seldom enough that a day's run has a small journal.
 const (
-	firstCheckpoint = 250 * time.Millisecond
-	longestInterval = 8 * time.Second
+	// A tick moves CPU samples to the journal. The longest leaves room in the
+	// runtime's buffer for the samples of 200 busy cores.
+	shortestTick = 20 * time.Millisecond
+	longestTick  = 100 * time.Millisecond
+
+	// A look notes the runtime's metrics.
+	looksPerLifetime = 64
+
+	// A checkpoint saves whole profiles, which takes a few milliseconds.
+	firstCheckpoint    = 250 * time.Millisecond
+	longestCheckpoints = 8 * time.Second
 )
 
 type session struct {
 	protocol.Plan
 	started time.Time
+	journal *journal.Writer
 
-	mu        sync.Mutex
-	finished  bool
-	cpu       cpuRecorder
-	stopTrace func() error
-	heap      *heapWatch
-	peakHeap  float64
-	peakCount int // of goroutines
+	sampler sampler
+	timer   timer
+
+	mu             sync.Mutex
+	recording      bool
+	paused         int // by so many calls of testing.AllocsPerRun
+	nextLook       time.Duration
+	nextCheckpoint time.Duration
+	state          state
+	snapshots      snapshots
+	stopTrace      func() error
 }
 
-var current = begin()
+// current is the one session of the process. The hooks can be called before it
+// begins, and then find it zero.
+var current session
+
+func init() { current.begin() }
 
 // MainEnded is deferred by main, to catch a panic.
 func MainEnded() {
 	// After runtime.Goexit the other goroutines carry on.
-	if pc, _, _, _ := runtime.Caller(1); current != nil && !strings.HasSuffix(runtime.FuncForPC(pc).Name(), ".Goexit") {
+	if pc, _, _, _ := runtime.Caller(1); !strings.HasSuffix(runtime.FuncForPC(pc).Name(), ".Goexit") {
 		current.finish()
 	}
 }
 
-func begin() *session {
-	plan, ok := takePlan()
-	if !plan.CPU && !plan.Trace && !limited && startCPU(io.Discard) {
-		pprof.StopCPUProfile() // drains what package early began
+func (s *session) begin() {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	if s.Plan, s.recording = takePlan(); !s.recording {
+		s.sampler.stopUnlessShared()
+		return
 	}
-	if !ok {
-		return nil
-	}
-	s := &session{Plan: plan, started: time.Now()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, name := range s.Profiles {
-		capture.Enable(name)
+	s.started, s.nextCheckpoint = time.Now(), firstCheckpoint
+	s.journal = journal.Create(filepath.Join(s.Dir, protocol.JournalFile))
+	s.snapshots.dir = s.Dir
+	switch {
+	case s.CPU:
+		s.sampler.begin(s.journal, s.Execs)
+	case s.Trace: // the runtime copies the samples into the trace
+		s.sampler.begin(nil, s.Execs)
+	default:
+		s.sampler.stopUnlessShared()
 	}
-	if s.CPU || s.Trace {
-		s.cpu.start()
+	if s.Timed {
+		s.timer.begin(s.Plan, s.journal)
+	} else {
+		for _, name := range s.Profiles {
+			capture.Enable(name)
+		}
 	}
-	s.heap = watchHeap(s.started, &ballast.Ballast{On: s.CPU})
 	atExit(s.finish)
 	signals.Watch(s.signalled, capture.Raise)
 	if s.Trace {
 		s.stopTrace, _ = capture.StartTrace(filepath.Join(s.Dir, protocol.TraceFile))
 	}
-	if s.Checkpoints {
-		time.AfterFunc(firstCheckpoint, s.tick)
-	}
-	return s
+	metrics := s.state.begin()
+	go hiddenWatch()
+
+	runtime.ReadMemStats(&after)
+	s.journal.Write(protocol.Begin, []uint64{
+		now(), uint64(time.Now().UnixNano()), uint64(time.Second / early.Rate), flag(limited),
+		after.TotalAlloc - before.TotalAlloc + early.HeapBytes, after.Mallocs - before.Mallocs, uint64(after.NumGC - before.NumGC),
+	}, metrics...)
+	s.journal.Flush()
 }
 
 func takePlan() (plan protocol.Plan, ok bool) {
@@ -92,9 +125,60 @@ func takePlan() (plan protocol.Plan, ok bool) {
 	return plan, ok
 }
 
-func (s *session) tick() {
-	s.checkpoint()
-	time.AfterFunc(min(time.Since(s.started), longestInterval), s.tick)
+// A goroutine that starts in package runtime is left out of runtime.Stack and
+// runtime.NumGoroutine, and so out of leak checks.
+//
+//go:linkname hiddenWatch runtime.whetWatch
+func hiddenWatch() { current.watch() }
+
+func (s *session) watch() {
+	var deadlock deadlockWatch
+	for {
+		time.Sleep(min(max(time.Since(s.started)/16, shortestTick), longestTick))
+		recording, idle := s.tick()
+		if !recording {
+			return
+		}
+		if deadlock.certain(idle) {
+			// Once the agent has gone, the runtime sees the deadlock for itself.
+			s.finish()
+			releaseSignals()
+			return
+		}
+	}
+}
+
+// tick reports whether the session goes on, and whether the program has been
+// without CPU samples since the last tick.
+func (s *session) tick() (recording, idle bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.recording || s.paused > 0 {
+		return s.recording, false
+	}
+	idle = s.sampler.poll()
+	s.timer.mark()
+	age := time.Since(s.started)
+	if age >= s.nextLook {
+		s.nextLook = age + age/looksPerLifetime
+		s.state.write(s.journal)
+	}
+	if age >= s.nextCheckpoint && s.Checkpoints {
+		s.nextCheckpoint = age + min(age, longestCheckpoints)
+		s.checkpoint(s.snapshots.heapIsDue(s.state.heap()))
+	}
+	s.journal.Flush()
+	return true, idle
+}
+
+// checkpoint saves what a sudden death would lose. whet knows this function by
+// its name, and takes what it allocates off the program's total.
+func (s *session) checkpoint(heap bool) {
+	s.sampler.flush()
+	s.snapshots.saveNamed(s.Profiles)
+	if s.Heap && heap {
+		s.snapshots.saveHeap(s.state.heap())
+	}
 }
 
 func (s *session) signalled(sig syscall.Signal, handled bool) {
@@ -103,85 +187,60 @@ func (s *session) signalled(sig syscall.Signal, handled bool) {
 		_, _ = f.Write([]byte{byte(sig)})
 		_ = f.Close()
 	}
-	if handled {
-		s.checkpoint() // the handler may reset the signal and raise it again
-	} else {
+	if !handled {
 		s.finish()
-	}
-}
-
-func (s *session) checkpoint() { s.write(false) }
-func (s *session) finish()     { s.write(true) }
-
-func (s *session) write(final bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.finished {
 		return
 	}
-	s.finished = final
-	if final && s.stopTrace != nil {
+	// The handler may reset the signal and raise it again.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.recording {
+		s.state.write(s.journal)
+		s.checkpoint(true)
+		s.journal.Flush()
+	}
+}
+
+func (s *session) finish() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.recording {
+		return
+	}
+	s.recording = false
+
+	// The program's totals are read first, since all that follows allocates.
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats) // brings each processor's counts in
+	s.state.write(s.journal)
+	if s.stopTrace != nil {
 		_ = s.stopTrace()
 	}
-	report := readRuntime(final)
-	report.Complete, report.Elapsed, report.Limited = final, time.Since(s.started), limited
-	report.Heap, report.Footprint = s.heap.look()
-	if s.CPU {
-		s.save(s.cpu.endSegment(!final))
-		report.CPUTaken = s.cpu.taken
-	}
-	for _, name := range s.Profiles {
-		if name == "goroutine" { // keep the busiest moment
-			if runtime.NumGoroutine() < s.peakCount {
-				continue
-			}
-			s.peakCount = runtime.NumGoroutine()
-		}
-		s.saveProfile(name, name)
-	}
+	s.timer.finish()
+	s.sampler.stop()
+	s.journal.Flush()
+
+	s.snapshots.saveNamed(s.Profiles)
 	if s.Heap {
-		s.saveHeap(final)
+		s.snapshots.saveLastHeap(s.state.heap)
 	}
-	if s.Trace && final {
-		s.saveProfile("goroutineleak", "goroutineleak")
+	if s.Trace {
+		s.snapshots.saveNamed([]string{"goroutineleak"})
 	}
-	if data, err := json.Marshal(report); err == nil {
-		s.save(protocol.ReportFile, data)
-	}
+	s.journal.Write(protocol.End, nil)
+	s.journal.Flush()
 }
 
-// saveHeap keeps the heap at its largest, because by the end of a program
-// little is in use. A heap profile is as of the last collection.
-func (s *session) saveHeap(final bool) {
-	if final {
-		if liveHeap() > max(s.peakHeap, smallHeap) {
-			s.peakHeap = liveHeap()
-			s.saveProfile("heap", "heap")
-		}
-		runtime.GC()
-	}
-	// A profile lags the live figure, so of two near sizes the later is the fuller.
-	if live := liveHeap(); live >= 0.8*s.peakHeap {
-		s.peakHeap = max(s.peakHeap, live)
-		s.saveProfile("heap", "allocs", "heap")
-	} else {
-		s.saveProfile("heap", "allocs")
-	}
-}
+// The runtime's clock, which CPU samples carry. Go has undertaken to keep it.
+//
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
 
-// smallHeap is a live heap that is not worth a snapshot of its own.
-const smallHeap = 2 * ballast.MinimumHeap
+func now() uint64 { return uint64(nanotime()) }
 
-func (s *session) saveProfile(profile string, as ...string) {
-	if data, err := capture.Snapshot(profile); err == nil {
-		for _, name := range as {
-			s.save(name+".pprof", data)
-		}
+func flag(b bool) uint64 {
+	if b {
+		return 1
 	}
-}
-
-func (s *session) save(name string, data []byte) {
-	if len(data) > 0 {
-		_ = capture.Save(filepath.Join(s.Dir, name), data)
-	}
+	return 0
 }

@@ -1,4 +1,4 @@
-//go:build go1.26 && !go1.28 && !whetpublic
+//go:build go1.21 && !whetpublic
 
 package signals
 
@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	_ "unsafe" // for go:linkname
+	"unsafe"
 )
 
 //go:linkname watchSignalLoop os/signal.watchSignalLoop
@@ -20,36 +20,48 @@ var watchSignalLoopOnce sync.Once
 //go:linkname handlers os/signal.handlers
 var handlers struct {
 	sync.Mutex
-	_   uintptr
-	ref [65]int64 // how many channels want each signal
+	channels map[chan<- os.Signal]unsafe.Pointer
+	ref      [65]int64 // how many channels want each signal
 }
 
 //go:linkname receive os/signal.signal_recv
 func receive() uint32
 
+//go:linkname send runtime.sigsend
+func send(sig uint32) bool
+
 //go:linkname dispatch os/signal.process
 func dispatch(os.Signal)
 
-// before is what the loop calls. A variable is the only way to reach a
-// goroutine that any package's signal.Notify may start.
-var before atomic.Pointer[func(syscall.Signal)]
+// before is what the loop calls; it returns false to end the loop. A variable is
+// the only way to reach a goroutine that any package's signal.Notify may start.
+var before atomic.Pointer[func(syscall.Signal) bool]
 
 // replaced is false if an earlier package had already started the usual loop.
 var replaced = replaceLoop()
 
+// ours is the channel by which the agent asks for signals. Nothing reads it.
+var ours = make(chan os.Signal, 1)
+
 func replaceLoop() (inTime bool) {
 	watchSignalLoopOnce.Do(func() { inTime = true })
 	if inTime {
-		watchSignalLoopOnce, watchSignalLoop = sync.Once{}, loop
+		watchSignalLoopOnce, watchSignalLoop = sync.Once{}, hiddenLoop
 	}
 	return inTime
 }
 
+// A goroutine that starts in package runtime is left out of runtime.Stack and
+// runtime.NumGoroutine, and so out of leak checks.
+//
+//go:linkname hiddenLoop runtime.whetSignals
+func hiddenLoop() { loop() }
+
 func loop() {
 	for {
 		sig := syscall.Signal(receive())
-		if f := before.Load(); f != nil {
-			(*f)(sig)
+		if f := before.Load(); f != nil && !(*f)(sig) {
+			return
 		}
 		dispatch(sig)
 	}
@@ -62,10 +74,9 @@ func Watch(observe Observer, die func(syscall.Signal)) bool {
 		return false
 	}
 	var watched [len(handlers.ref)]bool
-	ours := make(chan os.Signal, 1)
-	check := func(sig syscall.Signal) {
+	check := func(sig syscall.Signal) bool {
 		if !watched[sig] {
-			return
+			return true
 		}
 		// The program's signal.Reset may have removed our channel, so it is
 		// added again before it is discounted.
@@ -78,6 +89,7 @@ func Watch(observe Observer, die func(syscall.Signal)) bool {
 			signal.Reset(sig)
 			die(sig)
 		}
+		return true
 	}
 	ending := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
 	for _, sig := range ending {
@@ -90,4 +102,33 @@ func Watch(observe Observer, die func(syscall.Signal)) bool {
 		}
 	}
 	return true
+}
+
+// Awaited reports whether the program has asked for any signal.
+func Awaited() bool {
+	handlers.Lock()
+	defer handlers.Unlock()
+	for channel := range handlers.channels {
+		if channel != ours {
+			return true
+		}
+	}
+	return !replaced
+}
+
+// Release undoes Watch in a program that awaits no signal. The runtime takes a
+// goroutine that waits for signals to be at work, and so reports no deadlock.
+func Release() {
+	ended := make(chan struct{})
+	end := func(syscall.Signal) bool {
+		close(ended)
+		return false
+	}
+	signal.Notify(ours, syscall.SIGTERM)
+	before.Store(&end)
+	send(uint32(syscall.SIGTERM))
+	<-ended
+	signal.Reset(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	before.Store(nil)
+	watchSignalLoopOnce = sync.Once{}
 }

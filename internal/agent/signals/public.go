@@ -1,4 +1,4 @@
-//go:build go1.21 && (!go1.26 || go1.28 || whetpublic)
+//go:build go1.21 && whetpublic
 
 package signals
 

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -64,6 +65,8 @@ type Binary struct {
 
 	Path string
 	Dir  string // where a test binary runs; empty for a program
+
+	execs bool // it has a call of syscall.Exec
 }
 
 // Link builds the i'th of b.Packages.
@@ -73,18 +76,33 @@ func (b *Build) Link(ctx context.Context, i int) (Binary, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Binary{}, err
 	}
-	tool, args, err := b.withAgent(pkg)
+	bin, err := b.linkWithAgent(ctx, pkg, dir, false)
+	if _, failed := errors.AsType[*gotool.BuildError](err); !failed {
+		return bin, err
+	}
+	// The user's own errors read best without the agent's additions.
+	if _, own := b.link(ctx, b.Tool, pkg, pkg.BuildArgs(), dir); own != nil {
+		return Binary{}, own
+	}
+	// A release of Go that whet has not seen may still take the agent at its plainest.
+	if bin, err = b.linkWithAgent(ctx, pkg, dir, true); err != nil {
+		return Binary{}, fmt.Errorf("%s builds alone but not with whet's agent; try a newer whet.\n%w", pkg.ImportPath, err)
+	}
+	return bin, nil
+}
+
+func (b *Build) linkWithAgent(ctx context.Context, pkg *gotool.Package, dir string, plain bool) (Binary, error) {
+	tool, args, err := b.withAgent(pkg, plain)
 	if err != nil {
 		return Binary{}, err
 	}
 	bin, err := b.link(ctx, tool, pkg, args, dir)
-	if _, failed := errors.AsType[*gotool.BuildError](err); failed {
-		// The user's own errors read best without the agent's additions.
-		if _, own := b.link(ctx, b.Tool, pkg, pkg.BuildArgs(), dir); own != nil {
-			return Binary{}, own
-		}
-		return Binary{}, fmt.Errorf("%s builds alone but not with whet's agent; try again with -tags whetpublic.\n%w", pkg.ImportPath, err)
+	if err != nil {
+		return Binary{}, err
 	}
+	// The runtime's table of names lists the functions that the linker kept.
+	contents, err := os.ReadFile(bin.Path)
+	bin.execs = bytes.Contains(contents, []byte("\x00syscall.Exec\x00"))
 	return bin, err
 }
 

@@ -18,14 +18,15 @@ import (
 )
 
 // withAgent returns the tool and the go build arguments that link the agent
-// into pkg or its tests.
-func (b *Build) withAgent(pkg *gotool.Package) (gotool.Tool, []string, error) {
+// into pkg or its tests. With plain set, that is the agent's public form and the
+// standard library is left as it is.
+func (b *Build) withAgent(pkg *gotool.Package, plain bool) (gotool.Tool, []string, error) {
 	tool, dir, root, err := b.agentHome(pkg)
 	if err != nil {
 		return tool, nil, err
 	}
 	dir, root = filepath.Join(dir, agent.Dir), path.Join(root, agent.Dir)
-	files, err := agent.Files(root)
+	files, err := agent.Files(root, plain || !b.hasInternals())
 	if err != nil {
 		return tool, nil, err
 	}
@@ -38,6 +39,9 @@ func (b *Build) withAgent(pkg *gotool.Package) (gotool.Tool, []string, error) {
 		b.startEarly(overlay, root+"/early")
 	} else {
 		overlay[filepath.Join(pkg.Dir, "whet_agent_test.go")] = blankImport(pkg.Name+"_test", root+"/session")
+	}
+	if !plain {
+		tool = b.withHooks(tool)
 	}
 	if tool.Env.AtLeast("go1.23") {
 		tool = tool.WithLinkFlags("-checklinkname=0")

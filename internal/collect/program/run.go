@@ -42,6 +42,7 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 	if ctx.Err() != nil {
 		return Outcome{}, context.Cause(ctx)
 	}
+	plan.Execs = b.execs
 	data, err := json.Marshal(plan)
 	if err == nil {
 		err = os.MkdirAll(plan.Dir, 0o777)

@@ -51,6 +51,9 @@ type Summary struct {
 
 	ExactAllocations bool `json:"exact_allocations,omitempty"`
 
+	// Coverage says how many iterations of each benchmark each profile holds.
+	Coverage []Coverage `json:"coverage,omitempty"`
+
 	// Remote means that the profiles came from URLs, and that the one process
 	// holds only what they imply. TraceStart is then when whet asked for the trace.
 	Remote     bool      `json:"remote,omitempty"`
@@ -78,6 +81,36 @@ type Process struct {
 	// Untimed is the sampled CPU time that was left out of the profile because
 	// the benchmark's timer was not running.
 	Untimed time.Duration `json:"untimed_ns,omitempty"`
+
+	// Timing is nil unless a benchmark's timer was followed.
+	Timing *Timing `json:"timing,omitempty"`
+}
+
+// A Timing sets the work that a benchmark's profiles keep beside its own timer.
+type Timing struct {
+	// Iterations and Timer are the benchmark's own result, summed over any
+	// repeats. They are 0 if it did not finish.
+	Iterations int64         `json:"iterations"`
+	Timer      time.Duration `json:"timer_ns"`
+
+	Kept       time.Duration `json:"kept_ns"`         // the wall time that the profiles cover
+	CPU        time.Duration `json:"cpu_ns"`          // in the CPU profile, on all cores
+	Background time.Duration `json:"background_ns"`   // the part of CPU that is the collector's and the scheduler's own
+	Allocated  int64         `json:"allocated_bytes"` // in the sampled profile of allocations
+}
+
+// A Coverage counts the iterations of one benchmark in one kind of profile. Kinds
+// differ, because some are recorded in a run of their own.
+type Coverage struct {
+	Kind       string `json:"kind"`
+	Benchmark  string `json:"benchmark"`
+	Iterations int64  `json:"iterations"`
+}
+
+// A BenchmarkTiming is a Timing with its [Process.Benchmark].
+type BenchmarkTiming struct {
+	Name string `json:"name"`
+	Timing
 }
 
 // Totals sums up some processes.
@@ -89,6 +122,8 @@ type Totals struct {
 	Allocated   int64         `json:"allocated_bytes"`
 	PeakMemory  int64         `json:"peak_memory_bytes"`
 	GCCycles    int           `json:"gc_cycles"`
+
+	Benchmarks []BenchmarkTiming `json:"benchmarks,omitempty"`
 }
 
 // Totals returns what the processes used: the sum, or for memory the largest.
@@ -102,6 +137,9 @@ func (s *Summary) Totals() Totals {
 		t.Allocated += int64(p.Runtime.Metrics["/gc/heap/allocs:bytes"])
 		t.GCCycles += int(p.Runtime.Metrics["/gc/cycles/total:gc-cycles"])
 		t.PeakMemory = max(t.PeakMemory, p.PeakMemory())
+		if p.Timing != nil {
+			t.Benchmarks = append(t.Benchmarks, BenchmarkTiming{p.Benchmark, *p.Timing})
+		}
 	}
 	return t
 }

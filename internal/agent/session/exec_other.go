@@ -1,0 +1,6 @@
+//go:build go1.21 && !linux
+
+package session
+
+// dropProcessTimer does nothing, since here that timer takes all the samples.
+func dropProcessTimer() {}
