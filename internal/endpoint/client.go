@@ -83,8 +83,9 @@ var ErrCutOff = errors.New("the server closed the connection before it had answe
 var errUnreachable = errors.New("cannot connect")
 
 // Fetch copies the answer to a request to w: a GET, or a POST if there is a
-// body. It uses no proxy and follows redirects only within the URL's origin. An
-// answer over limit bytes is an error, and no error holds a credential.
+// body. It uses the environment's proxy, and follows redirects only within the
+// URL's origin. An answer over limit bytes is an error, and no error holds a
+// credential.
 func (a Access) Fetch(ctx context.Context, u *url.URL, body []byte, w io.Writer, limit int64) error {
 	req := NewRequest(http.MethodGet, u, a.Header).WithContext(ctx)
 	if body != nil {
@@ -92,12 +93,9 @@ func (a Access) Fetch(ctx context.Context, u *url.URL, body []byte, w io.Writer,
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		req.Body, _ = req.GetBody()
 	}
-	const patience = 10 * time.Second
-	client := http.Client{CheckRedirect: stayAtOrigin, Transport: &http.Transport{
-		DialContext: (&net.Dialer{Timeout: patience}).DialContext, TLSHandshakeTimeout: patience,
-		TLSClientConfig: a.TLS.Clone(), DisableKeepAlives: true,
-	}}
-	resp, err := client.Do(req)
+	// The transport decodes a compressed answer only if it asked for one itself.
+	req.Header.Del("Accept-Encoding")
+	resp, err := a.do(req)
 	if err != nil {
 		return explain(err, req)
 	}
@@ -113,6 +111,40 @@ func (a Access) Fetch(ctx context.Context, u *url.URL, body []byte, w io.Writer,
 		return fmt.Errorf("the answer is over the limit of %d MiB", limit>>20)
 	}
 	return nil
+}
+
+// do sends a request by whichever version of HTTP the server speaks.
+func (a Access) do(req *http.Request) (*http.Response, error) {
+	const patience = 10 * time.Second
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: patience}).DialContext, TLSHandshakeTimeout: patience,
+		TLSClientConfig: a.TLS.Clone(), DisableKeepAlives: true, ForceAttemptHTTP2: true,
+	}
+	client := http.Client{CheckRedirect: stayAtOrigin, Transport: transport}
+	resp, err := client.Do(req)
+	if err == nil || req.URL.Scheme != "http" || !rebuffed(err) {
+		return resp, err
+	}
+	// Without TLS there is no handshake in which to agree on HTTP/2.
+	if proxy, _ := transport.Proxy(req); proxy != nil {
+		return nil, err
+	}
+	plain := &http.Transport{DialContext: transport.DialContext, DisableKeepAlives: true, Protocols: new(http.Protocols)}
+	plain.Protocols.SetUnencryptedHTTP2(true)
+	if client.Transport = plain; req.GetBody != nil {
+		req = req.Clone(req.Context())
+		req.Body, _ = req.GetBody()
+	}
+	if resp, againErr := client.Do(req); againErr == nil {
+		return resp, nil
+	}
+	return nil, err
+}
+
+// rebuffed reports whether a server hung up, or answered with something other than HTTP/1.
+func rebuffed(err error) bool {
+	op, _ := errors.AsType[*net.OpError](err)
+	return op != nil && op.Op == "read" || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "malformed HTTP")
 }
 
 // MaxRedirects is how many redirects one request may take.
@@ -151,9 +183,13 @@ func explain(err error, req *http.Request) error {
 	}
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
+	case op != nil && op.Op == "proxyconnect":
+		return fmt.Errorf("%w to the proxy (%w); check HTTP_PROXY and HTTPS_PROXY, or add the host to NO_PROXY", errUnreachable, op.Err)
 	case op != nil && op.Op == "dial":
 		return fmt.Errorf("%w (%w); check the address, and that the server is running", errUnreachable, op.Err)
 	case op != nil && op.Op == "read", errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return ErrCutOff
+	case strings.HasPrefix(err.Error(), "stream error"): // how HTTP/2 hangs up
 		return ErrCutOff
 	}
 	return errors.New(Scrub(err.Error(), req))

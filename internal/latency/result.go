@@ -21,7 +21,7 @@ type Result struct {
 	Requests int64 `json:"requests"` // sent, and then answered or failed
 	Errors   int64 `json:"errors"`   // those without a whole response
 	Unsent   int64 `json:"unsent"`   // due under a schedule, but given up for want of a connection
-	Retried  int64 `json:"retried"`  // sent again because a kept connection had closed
+	Retried  int64 `json:"retried"`  // sent again because a kept connection closed before the server took them
 	Bytes    int64 `json:"bytes"`    // of response bodies, as they were sent
 
 	// Failed counts errors, unsent requests, and statuses of 400 and above.

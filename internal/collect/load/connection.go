@@ -30,7 +30,7 @@ func (c *connection) open(ctx context.Context, m *message, config *tls.Config, d
 		return err
 	}
 	_ = conn.SetDeadline(deadline) // fails only once closed, as will the next call
-	c.socket = &socket{TCPConn: conn.(*net.TCPConn), deadline: deadline}
+	c.socket = &socket{countedConn: &countedConn{Conn: conn}, deadline: deadline}
 	c.stream, c.release = c.socket, context.AfterFunc(ctx, func() { conn.Close() })
 	if m.URL.Scheme == "https" {
 		c.stream = tls.Client(c.socket, tlsConfig(config, m))
@@ -53,7 +53,7 @@ func tlsConfig(base *tls.Config, m *message) *tls.Config {
 // gave up while it lay idle.
 func (c *connection) usable(now time.Duration) bool {
 	const idle = 10 * time.Millisecond
-	if c.socket != nil && (c.reader.Buffered() > 0 || now-c.lastSent > idle && spoken(c.socket.TCPConn)) {
+	if c.socket != nil && (c.reader.Buffered() > 0 || now-c.lastSent > idle && spoken(c.socket.tcp())) {
 		c.close()
 	}
 	return c.socket != nil
@@ -63,7 +63,9 @@ func (c *connection) usable(now time.Duration) bool {
 // case the server has spoken first.
 func (c *connection) write(request []byte, reused bool) (err error) {
 	if reused && c.stream == net.Conn(c.socket) {
-		request = request[c.socket.send(c.socket.TCPConn, request):]
+		n := c.socket.send(c.socket.tcp(), request)
+		c.socket.written.Add(int64(n))
+		request = request[n:]
 	}
 	if len(request) > 0 {
 		_, err = c.stream.Write(request)
@@ -82,21 +84,21 @@ func (c *connection) close() {
 // A socket has a deadline that only moves forwards, and is cheap to move: the
 // runtime's timer stays at an earlier one until that passes.
 type socket struct {
-	*net.TCPConn
+	*countedConn
 	exchanger
 	deadline time.Time
-	err      error // of the last read
 }
 
-func (s *socket) Read(p []byte) (n int, err error) {
-	if n, s.err = s.TCPConn.Read(p); s.err != nil && s.extend(s.err) {
+func (s *socket) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	if err != nil && s.extend(err) {
 		return s.Read(p)
 	}
-	return n, s.err
+	return n, err
 }
 
 func (s *socket) Write(p []byte) (int, error) {
-	n, err := s.TCPConn.Write(p)
+	n, err := s.countedConn.Write(p)
 	if err != nil && s.extend(err) {
 		more, err := s.Write(p[n:])
 		return n + more, err

@@ -16,7 +16,7 @@ func (t *test) doubt(r *latency.Result) {
 		r.Warnf("interrupted", "The load was stopped after %s. Requests that were in flight are not counted.", unit.Duration(r.Duration))
 	}
 	if r.Requests > 0 && r.Answered() == 0 {
-		r.Warnf("no-response", "No request was answered: %s.", r.ErrorKinds[0].Example)
+		r.Warnf("no-response", "No request was answered: %s.%s", r.ErrorKinds[0].Example, t.protocolHint(r.ErrorKinds[0].Kind))
 	} else if r.Failed-r.Unsent > r.Requests/2 {
 		r.Warnf("mostly-failed", "Most requests failed, so the figures describe the server's errors and not its work.")
 	}
@@ -27,7 +27,7 @@ func (t *test) doubt(r *latency.Result) {
 		r.Warnf("not-http2", "The requests went over HTTP/1.1: -h2 needs https:// and a server that agrees. --h2c speaks HTTP/2 without TLS.")
 	}
 	if r.Retried > r.Requests/100 {
-		r.Warnf("retried", "%d requests were sent a second time, because the server closed a kept connection without answering. --disable-keepalive counts each attempt.", r.Retried)
+		r.Warnf("retried", "%d requests were sent a second time, because the server had closed a kept connection before it took them. --disable-keepalive opens one for each.", r.Retried)
 	}
 	if reason := t.ownLimit(r); reason != "" {
 		r.Generator.Limiting = true
@@ -63,6 +63,19 @@ func (t *test) ownLimit(r *latency.Result) string {
 		return "whet sent one request in a hundred " + unit.Duration(g.Lag.P99) + " late or more, which counts as latency; give it an idle core"
 	case endpoint.Loopback(t.Requests[0].URL) && cores > rival*float64(runtime.NumCPU()):
 		return "whet took " + unit.Percent(cores/float64(runtime.NumCPU())) + " of the machine that it shares with the server"
+	}
+	return ""
+}
+
+// protocolHint names the flag for a server that speaks only HTTP/2, which turns
+// away an HTTP/1.1 request without saying why.
+func (p Plan) protocolHint(kind latency.ErrorKind) string {
+	switch {
+	case !slices.Contains([]latency.ErrorKind{latency.Reset, latency.Closed, latency.Other}, kind):
+	case p.Requests[0].URL.Scheme == "http" && !p.PlainHTTP2:
+		return " If the server speaks only HTTP/2, add --h2c."
+	case p.Requests[0].URL.Scheme == "https" && !p.HTTP2:
+		return " If the server speaks only HTTP/2, add -h2."
 	}
 	return ""
 }

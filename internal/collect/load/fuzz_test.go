@@ -16,7 +16,7 @@ func FuzzRequests(f *testing.F) {
 	f.Add("# a list\n/é\nhttp://b/2?q=1\n\nPOST /3 HTTP/1.1\nk: own\n\none\n\ntwo\n\n### next\nput /4\n")
 	f.Add("POST /\nContent-Length: 9\nTransfer-Encoding: chunked\nHost: c\n\n{}\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "<") { // it would read a file
+		if strings.ContainsAny(text, "<@") { // it would read a file
 			return
 		}
 		base := Request{Method: "GET", URL: &url.URL{Scheme: "http", Host: "a", User: url.User("me")}}

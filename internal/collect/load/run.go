@@ -17,6 +17,7 @@ type test struct {
 	ctx       context.Context // ends the requests in flight
 	messages  []*message
 	transport *http.Transport // nil for the lean client
+	shared    pool
 	recorder  *latency.Recorder
 	start     time.Time
 
@@ -24,8 +25,9 @@ type test struct {
 	started int // workers
 	each    sync.Mutex
 
-	sawHTTP2  atomic.Bool
-	elsewhere atomic.Pointer[string] // an origin that a redirect named
+	keepsConnections atomic.Bool // some connection has answered twice
+	sawHTTP2         atomic.Bool
+	elsewhere        atomic.Pointer[string] // an origin that a redirect named
 }
 
 // Run carries out a plan. If ctx ends, the requests in flight are dropped and
@@ -41,7 +43,7 @@ func Run(ctx context.Context, plan Plan) (*latency.Result, error) {
 	}
 	if plan.needsNetHTTP() {
 		t.transport = plan.newTransport()
-		defer t.transport.CloseIdleConnections()
+		defer t.shared.close()
 	}
 	cpu := ownCPU()
 	t.start = time.Now()

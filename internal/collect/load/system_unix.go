@@ -39,7 +39,7 @@ type exchanger struct {
 	raw     syscall.RawConn
 	step    func(fd uintptr) bool
 	request []byte
-	written int
+	sent    int
 }
 
 // send returns how much of the request it wrote, which may be nothing. Errors
@@ -48,15 +48,15 @@ func (e *exchanger) send(conn *net.TCPConn, request []byte) int {
 	if e.raw == nil {
 		e.raw, _ = conn.SyscallConn() // fails only for a nil conn
 		e.step = func(fd uintptr) (done bool) {
-			if e.written > 0 {
+			if e.sent > 0 {
 				return true
 			}
 			n, _ := syscall.Write(int(fd), e.request)
-			e.written = max(n, 0)
-			return e.written < len(e.request)
+			e.sent = max(n, 0)
+			return e.sent < len(e.request)
 		}
 	}
-	e.request, e.written = request, 0
+	e.request, e.sent = request, 0
 	_ = e.raw.Read(e.step)
-	return e.written
+	return e.sent
 }

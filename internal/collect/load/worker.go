@@ -31,7 +31,7 @@ type worker struct {
 
 func (t *test) newWorker() *worker {
 	if t.transport != nil {
-		return &worker{test: t, client: &standardClient{t}}
+		return &worker{test: t, client: &standardClient{test: t, own: map[string]*link{}}}
 	}
 	return &worker{test: t, client: &leanClient{test: t}}
 }
@@ -98,8 +98,13 @@ func describe(err error, begun bool, m *message) (latency.ErrorKind, string) {
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	timedOut := errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
+	reset, refused := streamReset(err)
 	kind := latency.Other
 	switch {
+	case refused:
+		return latency.Refused, "the server refused the HTTP/2 stream"
+	case reset:
+		return latency.Reset, "the server reset the HTTP/2 stream"
 	case errors.Is(err, errRefused):
 		return latency.Refused, "nothing listens at " + endpoint.Address(m.URL) + ", or at the proxy if there is one"
 	case errors.Is(err, errReset), errors.Is(err, syscall.EPIPE):

@@ -1,5 +1,5 @@
-// Package pyroscope fetches merged profiles from Grafana Pyroscope, through the
-// SelectMergeProfile call of its Connect API.
+// Package pyroscope fetches merged profiles from Grafana Pyroscope, through its
+// Connect API.
 package pyroscope
 
 import (
@@ -33,6 +33,7 @@ type Query struct {
 
 	url    *url.URL
 	access endpoint.Access
+	older  bool // the server has only the deprecated call
 }
 
 const example = "pyroscope://HOST:4040?service=NAME&from=1h"
@@ -55,7 +56,7 @@ func Parse(source string, access endpoint.Access, now time.Time) (*Query, error)
 			return nil, fmt.Errorf("a Pyroscope source takes only %s", strings.Join(known, ", "))
 		}
 	}
-	q := &Query{url: u.JoinPath("querier.v1.QuerierService/SelectMergeProfile"), access: endpoint.Access{TLS: access.TLS, Header: http.Header{}}}
+	q := &Query{url: u.JoinPath("querier.v1.QuerierService"), access: endpoint.Access{TLS: access.TLS, Header: http.Header{}}}
 	q.url.RawQuery, q.url.Path = "", "/"+strings.TrimPrefix(q.url.Path, "/")
 	maps.Copy(q.access.Header, access.Header)
 	q.access.Header.Set("Content-Type", "application/proto")
@@ -145,11 +146,45 @@ func (q *Query) Fetch(ctx context.Context, profileType string) ([]byte, error) {
 	body = protowire.AppendVarint(protowire.AppendTag(body, startField, protowire.VarintType), uint64(q.From.UnixMilli()))
 	body = protowire.AppendVarint(protowire.AppendTag(body, endField, protowire.VarintType), uint64(q.Until.UnixMilli()))
 
+	if !q.older {
+		const formatField, pprofFormat, pprofField, profileField = 6, 4, 5, 1
+		answer, err := q.call(ctx, "SelectMergeStacktraces", protowire.AppendVarint(protowire.AppendTag(body, formatField, protowire.VarintType), pprofFormat))
+		if profile, ok := field(answer, pprofField, profileField); ok {
+			return profile, nil
+		}
+		// A server from before that format refuses it, or answers with a flame graph.
+		if _, refused := errors.AsType[*endpoint.StatusError](err); err != nil && !refused {
+			return nil, err
+		}
+		q.older = true
+	}
+	return q.call(ctx, "SelectMergeProfile", body)
+}
+
+// field returns the message that lies at a path of field numbers within another.
+func field(message []byte, path ...protowire.Number) ([]byte, bool) {
+	for len(path) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		switch {
+		case size < 0:
+			return nil, false
+		case number == path[0] && kind == protowire.BytesType:
+			_, _, tag := protowire.ConsumeTag(message)
+			message, _ = protowire.ConsumeBytes(message[tag:])
+			path = path[1:]
+		default:
+			message = message[size:]
+		}
+	}
+	return message, true
+}
+
+func (q *Query) call(ctx context.Context, method string, body []byte) ([]byte, error) {
 	const patience, limit = 5 * time.Minute, 256 << 20
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %v; ask for a shorter range", patience))
 	defer cancel()
 	var data bytes.Buffer
-	err := q.access.Fetch(ctx, q.url, body, &data, limit)
+	err := q.access.Fetch(ctx, q.url.JoinPath(method), body, &data, limit)
 	if status, ok := errors.AsType[*endpoint.StatusError](err); ok && status.Code == http.StatusUnauthorized {
 		err = fmt.Errorf("%w, and a tenant with &tenant=ID", err)
 	} else if ok && status.Code == http.StatusNotFound {

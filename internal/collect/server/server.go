@@ -32,6 +32,8 @@ const (
 	Trace = "trace"
 )
 
+const maxSeconds = 1 << 20 // twelve days
+
 // New reads the URL of a server, of its pprof index, or of one handler.
 func New(text string, access endpoint.Access) (*Server, error) {
 	u, err := endpoint.Parse(text)
@@ -46,8 +48,12 @@ func New(text string, access endpoint.Access) (*Server, error) {
 		s.base.Path = path + "debug/pprof/"
 	}
 	query := u.Query()
-	if seconds, err := strconv.ParseUint(query.Get("seconds"), 10, 20); err == nil {
-		s.Window = time.Duration(seconds) * time.Second
+	if text := query.Get("seconds"); text != "" {
+		seconds, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(seconds >= 0 && seconds <= maxSeconds) {
+			return nil, fmt.Errorf("seconds in the URL must be a number from 0 to %d", maxSeconds)
+		}
+		s.Window = time.Duration(seconds * float64(time.Second))
 	}
 	query.Del("seconds")
 	query.Del("debug")
@@ -57,7 +63,7 @@ func New(text string, access endpoint.Access) (*Server, error) {
 
 // Name identifies the server, without credentials.
 func (s *Server) Name() string {
-	return s.base.Scheme + "://" + s.base.Host + strings.TrimSuffix(s.base.Path, "/debug/pprof/")
+	return s.base.Scheme + "://" + s.base.Host + strings.TrimSuffix(s.base.EscapedPath(), "/debug/pprof/")
 }
 
 // ErrMissing is wrapped by the error for a handler that the server lacks.
@@ -74,58 +80,62 @@ const (
 // The heap is collected first, since its profile is otherwise two cycles old.
 func (s *Server) Profile(ctx context.Context, handler string, seconds int) ([]byte, error) {
 	var data bytes.Buffer
-	if err := s.fetch(ctx, handler, seconds, &data, maxProfile); err != nil {
+	if err := s.fetch(ctx, handler, time.Duration(seconds)*time.Second, &data, maxProfile, "\x1f\x8b"); err != nil {
 		return nil, err
-	}
-	if data.Len() == 0 && seconds > 0 {
-		return nil, writeTimeout(seconds)
-	}
-	if !bytes.HasPrefix(data.Bytes(), []byte("\x1f\x8b")) { // a catch-all handler answered
-		return nil, s.missing(handler)
 	}
 	return data.Bytes(), nil
 }
 
-// WriteTrace writes an execution trace of the next seconds.
-func (s *Server) WriteTrace(ctx context.Context, seconds int, w io.Writer) error {
-	return s.fetch(ctx, Trace, seconds, w, maxTrace)
+// WriteTrace writes an execution trace of the coming window.
+func (s *Server) WriteTrace(ctx context.Context, window time.Duration, w io.Writer) error {
+	return s.fetch(ctx, Trace, window, w, maxTrace, "go 1.")
 }
 
-func (s *Server) fetch(ctx context.Context, handler string, seconds int, w io.Writer, limit int64) error {
+// fetch copies a handler's answer, which must start with magic.
+func (s *Server) fetch(ctx context.Context, handler string, window time.Duration, w io.Writer, limit int64, magic string) error {
 	u, query := s.base, s.base.Query()
-	if seconds > 0 {
-		query.Set("seconds", strconv.Itoa(seconds))
+	if window > 0 {
+		query.Set("seconds", strconv.FormatFloat(window.Seconds(), 'f', -1, 64))
 	}
 	if handler == "heap" {
 		query.Set("gc", "1")
 	}
 	u.Path, u.RawQuery = u.Path+handler, query.Encode()
-	wait := time.Duration(seconds)*time.Second + patience
+	wait := window + patience
 	ctx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("it did not answer within %v; it may be stopped or badly overloaded", wait))
 	defer cancel()
 
-	err := s.access.Fetch(ctx, &u, nil, w, limit)
+	var start head
+	err := s.access.Fetch(ctx, &u, nil, io.MultiWriter(&start, w), limit)
 	status, _ := errors.AsType[*endpoint.StatusError](err)
 	switch {
-	case errors.Is(err, endpoint.ErrCutOff) && seconds > 0:
-		return writeTimeout(seconds)
+	case window > 0 && (errors.Is(err, endpoint.ErrCutOff) || err == nil && len(start) == 0):
+		return writeTimeout(window)
+	case err == nil && !bytes.HasPrefix(start, []byte(magic)):
+		answer := start.describe(endpoint.NewRequest(http.MethodGet, &u, s.access.Header))
+		return fmt.Errorf(`%w at %s, which answered with %s; if that is a login page, give credentials with -H "Authorization: ..." or -H "Cookie: ...", and otherwise the URL of the port that serves profiles`,
+			ErrMissing, s.nameOf(handler), answer)
 	case status == nil:
 		return err
 	case status.Code == http.StatusNotFound:
 		return s.missing(handler)
 	case strings.HasPrefix(status.Message, "Could not enable"):
 		return errors.New("a CPU profile or trace is already in progress, and Go allows one at a time; wait for it to end, or pause the continuous profiler if there is one")
-	case seconds > 0 && (strings.Contains(status.Message, "WriteTimeout") || status.Code >= http.StatusBadGateway):
-		return writeTimeout(seconds)
+	case window > 0 && (strings.Contains(status.Message, "WriteTimeout") || status.Code >= http.StatusBadGateway):
+		return writeTimeout(window)
 	}
 	return err
 }
 
-func (s *Server) missing(handler string) error {
-	return fmt.Errorf(`%w at %s%s; import _ "net/http/pprof" and serve http.DefaultServeMux on a private port, or give that port's URL if it has one`,
-		ErrMissing, s.base.Path, handler)
+func (s *Server) nameOf(handler string) string {
+	return s.base.Scheme + "://" + s.base.Host + s.base.EscapedPath() + handler
 }
 
-func writeTimeout(seconds int) error {
-	return fmt.Errorf("it would not wait for a recording of %d s: its WriteTimeout, or a proxy's timeout, is probably shorter; give a shorter --duration, or serve pprof from an http.Server without a write timeout", seconds)
+func (s *Server) missing(handler string) error {
+	return fmt.Errorf(`%w at %s; import _ "net/http/pprof" and serve http.DefaultServeMux on a private port, or give that port's URL if it has one`,
+		ErrMissing, s.nameOf(handler))
+}
+
+func writeTimeout(window time.Duration) error {
+	return fmt.Errorf("it would not wait for a recording of %v: its WriteTimeout, or a proxy's timeout, is probably shorter; give a shorter --duration, or serve pprof from an http.Server without a write timeout", window)
 }

@@ -68,10 +68,8 @@ func fetchKind(ctx context.Context, q *pyroscope.Query, kind string) (*stacks.Pr
 		}
 		columns, header.Types, header.PeriodType = append(columns, p), append(header.Types, p.Types[0]), p.PeriodType
 	}
-	// Pyroscope keeps no sampling period, so Go's usual one is assumed.
-	const period = 10 * time.Millisecond
-	if kind == execution.CPU {
-		header.Period = int64(period)
+	if kind == execution.CPU && columns != nil {
+		header.Period = samplingPeriod(columns[0])
 		header.Types = slices.Insert(header.Types, 0, stacks.ValueType{Name: "samples", Unit: "count"})
 	}
 	b := stacks.NewBuilder(header)
@@ -87,10 +85,30 @@ func fetchKind(ctx context.Context, q *pyroscope.Query, kind string) (*stacks.Pr
 				stack[i] = frames[id]
 			}
 			if values[column] = s.Values[0]; kind == execution.CPU {
-				values[0], values[1] = max(s.Values[0]/int64(period), 1), s.Values[0]
+				values[0], values[1] = max(s.Values[0]/header.Period, 1), s.Values[0]
 			}
 			b.Add(stack, values, s.Labels...)
 		}
 	}
 	return b.Profile(), nil
+}
+
+// samplingPeriod returns the nanoseconds of CPU time that one sample stands for.
+func samplingPeriod(p *stacks.Profile) int64 {
+	plausible := func(period int64) bool { return period >= int64(100*time.Microsecond) && period < int64(time.Second) }
+	if plausible(p.Period) {
+		return p.Period
+	}
+	// Pyroscope writes one second, whatever the period was. But each value is a
+	// whole number of periods, so their greatest common divisor gives it away.
+	var divisor int64
+	for s := range p.Samples() {
+		for value := s.Values[0]; value > 0; {
+			divisor, value = value, divisor%value
+		}
+	}
+	if plausible(divisor) {
+		return divisor
+	}
+	return int64(10 * time.Millisecond) // Go's usual, for a mixture of rates or too few values
 }

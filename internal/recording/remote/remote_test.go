@@ -2,6 +2,8 @@ package remote_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"io/fs"
@@ -71,7 +73,7 @@ func process(cpu time.Duration) http.HandlerFunc {
 // record fails the test if the secret reaches an error or the store.
 func record(t *testing.T, urls ...string) (*recording.Recording, error) {
 	s := store.Store{Dir: t.TempDir()}
-	access := endpoint.Access{Header: http.Header{"X-Key": {secret}}}
+	access := endpoint.Access{Header: http.Header{"X-Key": {secret}, "Accept-Encoding": {"gzip"}}, TLS: &tls.Config{InsecureSkipVerify: true}}
 	run, err := remote.Record(t.Context(), s, remote.Request{URLs: urls, Access: access, Duration: time.Second, Progress: silence{}})
 	if err != nil {
 		if strings.Contains(err.Error(), secret) {
@@ -118,7 +120,7 @@ func TestEachFaultHasItsRemedy(t *testing.T) {
 	defer elsewhere.Close()
 	for want, fault := range map[string]http.HandlerFunc{
 		`import _ "net/http/pprof"`: http.NotFound,
-		"there is no pprof handler": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
+		`answered with "hello"`:     func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") },
 		"already in progress": func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "Could not enable CPU profiling: cpu profiling already in use", http.StatusInternalServerError)
 		},
@@ -137,7 +139,8 @@ func TestEachFaultHasItsRemedy(t *testing.T) {
 	}
 }
 
-// standIn answers SelectMergeProfile as Pyroscope's querier.proto describes it.
+// standIn is an older server. It answers only SelectMergeProfile,
+// as Pyroscope's querier.proto describes it.
 func standIn(w http.ResponseWriter, r *http.Request) {
 	if _, password, _ := r.BasicAuth(); password != secret || r.Header.Get("X-Scope-OrgID") != "team" {
 		http.Error(w, "no org id", http.StatusUnauthorized)
@@ -194,5 +197,89 @@ func TestDownload(t *testing.T) {
 	name, err := remote.Download(t.Context(), base+"/ci/cpu.pprof?sig=1", endpoint.Access{}, t.TempDir())
 	if data, _ := os.ReadFile(name); string(data) != "/ci/cpu.pprof" {
 		t.Errorf("got %q, %v", data, err)
+	}
+}
+
+func TestALoginPageIsNoRecording(t *testing.T) {
+	base := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html><title>\n Sign in</title>") })
+	for _, handler := range []string{"", "trace", "profile", "heap"} {
+		_, err := record(t, base+"/debug/pprof/"+handler)
+		if err == nil || !strings.Contains(err.Error(), `a page titled "Sign in"`) || strings.Contains(err.Error(), "import") {
+			t.Errorf("%s: %v", handler, err)
+		}
+	}
+}
+
+func TestServerBehindGzipThatSpeaksOnlyHTTP2(t *testing.T) {
+	for _, secure := range []bool{false, true} {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.ProtoMajor != 2 {
+				t.Errorf("the request came by %s", r.Proto)
+			}
+			w.Header().Set("Content-Encoding", "gzip")
+			zipped := gzip.NewWriter(w)
+			_, _ = sampled(7, "goroutine/count").Write(zipped), zipped.Close()
+		}))
+		defer server.Close()
+		if server.EnableHTTP2 = secure; secure {
+			server.StartTLS()
+		} else {
+			server.Config.Protocols = new(http.Protocols)
+			server.Config.Protocols.SetUnencryptedHTTP2(true)
+			server.Start()
+		}
+		rec, err := record(t, server.URL+"/debug/pprof/goroutine")
+		if err != nil || total(t, rec, "goroutine", "goroutine") != 7 {
+			t.Errorf("TLS %v: %v", secure, err)
+		}
+	}
+}
+
+func TestTheWindowIsAsAskedOrSaidToBeShort(t *testing.T) {
+	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if path.Base(r.URL.Path) == "profile" {
+			_ = sampled(1e9, "cpu/nanoseconds").Write(w) // of 1 s, whatever was asked
+		} else {
+			fmt.Fprint(w, "go 1.26 trace of ", r.FormValue("seconds"))
+		}
+	})
+	stored := func(url string) *store.Run {
+		run, err := remote.Record(t.Context(), store.Store{Dir: t.TempDir()}, remote.Request{URLs: []string{base + url}, Progress: silence{}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return run
+	}
+	if trace, _ := stored("/debug/pprof/trace?seconds=0.5").ReadFile("trace.out"); string(trace) != "go 1.26 trace of 0.5" {
+		t.Errorf("got %q", trace)
+	}
+	for url, want := range map[string]string{"profile?seconds=5": "covers only 1", "trace?seconds=3600": "The trace of"} {
+		if warnings := stored("/debug/pprof/" + url).Warnings; len(warnings) != 1 || warnings[0].Kind != "cut-short" || !strings.Contains(warnings[0].Message, want) {
+			t.Errorf("%s: %v", url, warnings)
+		}
+	}
+}
+
+func TestPyroscopesPresentCallAndOwnPeriod(t *testing.T) {
+	const period = 4e6 // 250 Hz
+	for _, stated := range []int64{period, 1e9} {
+		base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if body, _ := io.ReadAll(r.Body); path.Base(r.URL.Path) != "SelectMergeStacktraces" || !bytes.HasSuffix(body, []byte{6 << 3, 4}) {
+				t.Errorf("%s was asked %q", r.URL, body)
+			}
+			p := sampled(15*period, "cpu/nanoseconds")
+			p.Period = stated
+			p.Sample = append(p.Sample, &profile.Sample{Location: append(p.Location, p.Location...), Value: []int64{7 * period}})
+			var data bytes.Buffer
+			_ = p.WriteUncompressed(&data)
+			wrap := func(field protowire.Number, message []byte) []byte {
+				return protowire.AppendBytes(protowire.AppendTag(nil, field, protowire.BytesType), message)
+			}
+			_, _ = w.Write(wrap(5, wrap(1, data.Bytes())))
+		})
+		rec, err := record(t, strings.Replace(base, "http", "pyroscope", 1)+"?service=api&profile=cpu")
+		if err != nil || total(t, rec, "cpu", "samples") != 22 {
+			t.Errorf("with a period of %d: %v", stated, err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,12 +111,14 @@ func (s *session) record(ctx context.Context, done <-chan struct{}, mayTrace boo
 	return nil
 }
 
+// seconds is the window as the CPU profile's handler takes it, in whole seconds.
 func (s *session) seconds() int { return max(int(math.Round(s.window.Seconds())), 1) }
 
 // recordCPU takes a long profile in pieces, so that an interrupt loses only the last.
 func (s *session) recordCPU(ctx context.Context, done <-chan struct{}) (*stacks.Profile, error) {
 	const piece = 10
 	var pieces []*stacks.Profile
+	var asked time.Duration
 	for left := s.seconds(); left > 0; {
 		p, err := s.fetch(ctx, server.CPU, min(left, piece))
 		if err != nil && pieces == nil {
@@ -124,6 +127,7 @@ func (s *session) recordCPU(ctx context.Context, done <-chan struct{}) (*stacks.
 			s.warn("cut-short", "The CPU profile of %s covers only %s: %v.", s.Name(), unit.Duration(s.wall), err)
 			break
 		}
+		asked += time.Duration(min(left, piece)) * time.Second
 		pieces, s.wall, left = append(pieces, p), s.wall+p.Duration, left-min(left, piece)
 		select {
 		case <-done:
@@ -134,6 +138,7 @@ func (s *session) recordCPU(ctx context.Context, done <-chan struct{}) (*stacks.
 			}
 		}
 	}
+	s.warnIfShort("CPU profile", s.wall, asked)
 	p, err := stacks.Merge(pieces...)
 	if err != nil {
 		return nil, err
@@ -212,11 +217,23 @@ func (s *session) recordTrace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	window := cmp.Or(s.window, time.Second)
 	s.summary.TraceStart = time.Now()
-	if err = errors.Join(s.WriteTrace(ctx, s.seconds(), file), file.Close()); err != nil {
+	if err = errors.Join(s.WriteTrace(ctx, window, file), file.Close()); err != nil {
 		_ = os.Remove(name) // or it goes with the draft
-	} else if s.wall == 0 {
-		s.wall = time.Since(s.summary.TraceStart)
+		return err
 	}
-	return err
+	took := time.Since(s.summary.TraceStart)
+	s.wall = cmp.Or(s.wall, took)
+	s.warnIfShort("trace", took, window)
+	return nil
+}
+
+// warnIfShort notices a handler that was ended early, which answers as if all were well.
+func (s *session) warnIfShort(what string, covered, asked time.Duration) {
+	const enough = 0.9
+	if covered > 0 && float64(covered) < enough*float64(asked) {
+		s.warn("cut-short", "The %s of %s covers only %s of the %s asked for. Something in the server, such as timeout middleware, ends the request early; serve pprof outside it.",
+			what, s.Name(), unit.Duration(covered), unit.Duration(asked))
+	}
 }
