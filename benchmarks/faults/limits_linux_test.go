@@ -21,6 +21,9 @@ import (
 const (
 	mib       = 1 << 20
 	memoryCap = 2048 * mib
+
+	// soonEnough is the time within which every refusal must come, on a quiet machine.
+	soonEnough = 2 * time.Second
 )
 
 // An excess is an input that is past one limit. Its command is a line of shell,
@@ -72,6 +75,7 @@ func excesses() []excess {
 		{"profile/stack-frames", top, "stack frames", repeat(header, sample(1000, 0), 140_000)},
 		{"profile/labels", top, "labels", repeat(header, sample(1, 1001), 1)},
 		{"profile/frames", top, "distinct frames", repeat("", "f%d 1\n", 3<<20)},
+		{"profile/folded-lines", top, "4194304 stacks", repeat("", "a;b 1\n", 5<<20)},
 		{"profile/line", top, "4 MiB", repeat("main;f 1\n", kilobyte, 5<<10)},
 		{"profile/goroutines", top, "goroutines", repeat("", "goroutine %d [running]:\nmain.f()\n\t/f.go:1\n\n", 3_000_010)},
 		{"profile/debug", top, "32 MiB", repeat("goroutine profile: total 1\n", "1 @ 0x1\n#\t0x1\tmain.f+0x1\t/f.go:1\n\n", mib)},
@@ -120,8 +124,13 @@ func BenchmarkLimits(b *testing.B) {
 			cmd.Env = append(cmd.Environ(), "WHET_HOME="+dir, "FILE="+file.Name(), "URL="+endless.URL)
 			start := time.Now()
 			out, _ := cmd.CombinedOutput()
+			took := time.Since(start)
+			if took > soonEnough {
+				b.Errorf("the refusal took %v, which is over %v", took, soonEnough)
+			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(time.Since(start).Seconds(), "s")
+			b.ReportMetric(took.Seconds(), "s")
+			b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
 			b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10), "peak-MiB")
 			if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), e.refusal) || len(out) > 1000 {
 				b.Errorf("want a refusal that says %q, and got %v:\n%.500s", e.refusal, cmd.ProcessState, out)

@@ -20,8 +20,7 @@ type fragment struct {
 // with P for a part that goes on, and GitLab's "01O text", with "01O+" for a
 // part that continues the last.
 func cutFragment(line []byte) (fragment, bool) {
-	const shortestTime = len("2006-01-02T15:04:05Z")
-	if len(line) < shortestTime || line[10] != 'T' || line[4] != '-' {
+	if !beginsWithDate(line) {
 		return fragment{}, false
 	}
 	_, rest, _ := bytes.Cut(line, []byte(" "))
@@ -37,6 +36,10 @@ func cutFragment(line []byte) (fragment, bool) {
 	}
 	text, spaced := bytes.CutPrefix(rest[3:], []byte(" "))
 	return fragment{stream: rest[:3], text: text, starts: true}, spaced || len(text) == 0
+}
+
+func beginsWithDate(line []byte) bool {
+	return len(line) >= len("2006-01-02T15:04:05Z") && line[4] == '-' && line[10] == 'T'
 }
 
 // fragments holds the unfinished line of each stream.

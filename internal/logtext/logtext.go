@@ -110,29 +110,71 @@ func (s *scanner) scan(r io.Reader, separator rune, isTable bool) (err error) {
 }
 
 func (s *scanner) scanLines(r io.Reader) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), MaxLine)
-	number := 1
-	for ; lines.Scan(); number++ {
-		line := Line{Text: lines.Bytes(), Number: number}
-		taken, err := s.gatherIndented(line)
-		if !taken && err == nil {
-			err = s.unwrap(line, 0)
-		}
-		if lines.Err() != nil {
-			break // the line was cut short by the failure, which is the better explanation
-		}
-		if err != nil {
-			return err
+	blocks := bufio.NewScanner(r)
+	blocks.Buffer(make([]byte, 64<<10), MaxLine)
+	blocks.Split(wholeLines)
+	line := Line{Number: 1}
+	for blocks.Scan() && blocks.Err() == nil { // a failure leaves a line that is cut short
+		block := blocks.Bytes()
+		plain := s.isPlain(block)
+		for ; len(block) > 0; line.Number++ {
+			if end := bytes.IndexByte(block, '\n'); end >= 0 {
+				line.Text, block = block[:end], block[end+1:]
+			} else {
+				line.Text, block = block, nil
+			}
+			var err error
+			if plain && !beginsWithDate(line.Text) {
+				err = s.emit(line)
+			} else {
+				err = s.unwrapOutermost(line)
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d: %w", number, ErrLongLine)
+	if errors.Is(blocks.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d: %w", line.Number, ErrLongLine)
 	}
-	if lines.Err() != nil {
-		return lines.Err()
+	if blocks.Err() != nil {
+		return blocks.Err()
 	}
 	return s.flushIndented()
+}
+
+// wholeLines is a bufio.SplitFunc that gives as many lines at once as there are.
+func wholeLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if advance = len(data); !atEOF {
+		advance = bytes.LastIndexByte(data, '\n') + 1
+	}
+	if advance == 0 {
+		return 0, nil, nil
+	}
+	return advance, data[:advance], nil
+}
+
+// isPlain reports whether some lines can have no wrapping but a prefix. Asking
+// that of many at once is what keeps a clean file quick to read.
+func (s *scanner) isPlain(block []byte) bool {
+	if len(s.messageKeys) > 0 || len(s.indented.Text) > 0 {
+		return false
+	}
+	for _, sign := range [...]string{"\x1b", "\r", `"`, "{\n", "#0", byteOrderMark, noBreakSpace} {
+		if bytes.Contains(block, []byte(sign)) {
+			return false
+		}
+	}
+	return true
+}
+
+// unwrapOutermost unwraps a line of the file itself.
+func (s *scanner) unwrapOutermost(line Line) error {
+	line.Text = bytes.TrimSuffix(line.Text, []byte("\r"))
+	if taken, err := s.gatherIndented(line); taken || err != nil {
+		return err
+	}
+	return s.unwrap(line, 0)
 }
 
 // unwrap gives out the lines in a line of the file or, at a depth above 0, of a message.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/whet/whet/internal/read/stacks"
 )
@@ -77,7 +78,7 @@ func (v *View) filter(o Options) error {
 // Matcher compiles a regular expression into a test that remembers its
 // answers, since many frames share each name.
 func Matcher(pattern string) (func(string) bool, error) {
-	compiled, err := regexp.Compile(pattern)
+	compiled, err := regexp.Compile(quotePasted(pattern))
 	if err != nil {
 		return nil, fmt.Errorf("%w; to match the text as it stands, write '%s'", err, regexp.QuoteMeta(pattern))
 	}
@@ -90,6 +91,20 @@ func Matcher(pattern string) (func(string) bool, error) {
 		}
 		return answer
 	}, nil
+}
+
+// quotePasted turns a name that was pasted from a table into the regular
+// expression for it, and returns any other pattern as it is. A table writes
+// long type arguments as "[...]".
+func quotePasted(pattern string) string {
+	pasted := slices.ContainsFunc([]string{"[...]", "[go.shape.", ".(*"}, func(sign string) bool {
+		before, _, found := strings.Cut(pattern, sign)
+		return found && !strings.Contains(before, `\`)
+	})
+	if !pasted {
+		return pattern
+	}
+	return strings.NewReplacer(`\[\.\.\.\]`, `\[.*\]`, `\|`, `|`, `\^`, `^`, `\$`, `$`).Replace(regexp.QuoteMeta(pattern))
 }
 
 func focus(set frameSet) edit {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/logtext"
@@ -89,20 +90,36 @@ func isTrace(r io.Reader) (bool, error) {
 // readSampled reads an input that is not a trace. A program's log may hold a
 // goroutine dump, gctrace lines or both, after any amount of other output.
 func readSampled(in *input) (*stacks.Profile, *gclog.Log, error) {
-	p, profileErr := readInput(in, stacks.Read)
-	if profileErr == nil && !p.IsDump() {
-		return p, nil, nil
+	readLog := sync.OnceValues(func() (*gclog.Log, error) { return readInput(in, gclog.Read) })
+	// Whichever kind is past a limit must be read first, to be refused soon.
+	if begins, _ := readInput(in, beginsWithGCLog); begins {
+		if _, err := readLog(); errors.Is(err, gclog.ErrTooLarge) {
+			return nil, nil, err
+		}
 	}
-	log, logErr := readInput(in, gclog.Read)
+	p, profileErr := readInput(in, stacks.Read)
+	if profileErr == nil && !p.IsDump() || errors.Is(profileErr, stacks.ErrTooMany) {
+		return p, nil, profileErr
+	}
+	log, logErr := readLog()
 	switch {
-	case profileErr == nil || logErr == nil:
-		return p, log, nil
 	case errors.Is(logErr, gclog.ErrTooLarge):
 		return nil, nil, logErr
+	case profileErr == nil || logErr == nil:
+		return p, log, nil
 	case errors.Is(profileErr, stacks.ErrNotProfile) && !errors.Is(logErr, gclog.ErrNotLog):
-		return nil, nil, logErr
+		return nil, nil, logErr // it has gctrace lines, and none can be read
 	}
 	return nil, nil, profileErr
+}
+
+func beginsWithGCLog(r io.Reader) (bool, error) {
+	const beginning = 64 << 10
+	r, err := logtext.Decompress(r)
+	if err == nil {
+		_, err = gclog.Read(io.LimitReader(r, beginning))
+	}
+	return err == nil, err
 }
 
 func (r *Recording) traceInput() *input {

@@ -29,6 +29,10 @@ type Sampled struct {
 	Profile  *stacks.Profile
 	Warnings []finding.Warning
 
+	// Operations is how many iterations of each benchmark the profile covers, or
+	// 0 where that is unknown. It is empty unless the sources are runs of benchmarks.
+	Operations map[string]float64
+
 	// First is the first of the sources, which speaks for all on whose code is
 	// whose, on source files and on the compiler's decisions.
 	First *Recording
@@ -39,7 +43,7 @@ func OpenSampled(s store.Store, refs []string, choice Choice) (*Sampled, error) 
 	if len(refs) == 0 {
 		refs = []string{"last"}
 	}
-	sampled := &Sampled{}
+	sampled := &Sampled{Operations: map[string]float64{}}
 	var profiles []*stacks.Profile
 	var names []string
 	for _, ref := range refs {
@@ -53,6 +57,9 @@ func OpenSampled(s store.Store, refs []string, choice Choice) (*Sampled, error) 
 		}
 		sampled.First, sampled.Kind = cmp.Or(sampled.First, r), cmp.Or(sampled.Kind, kind)
 		sampled.Warnings = append(sampled.Warnings, r.Warnings...)
+		for name, operations := range r.operations(kind) {
+			sampled.Operations[name] += operations
+		}
 		profiles, names = append(profiles, p), append(names, r.Name())
 	}
 	const mostNames = 3
@@ -143,5 +150,17 @@ func (r *Recording) Sampled(choice Choice) (*Sampled, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sampled{Name: r.Name(), Kind: kind, Profile: p, First: r}, nil
+	return &Sampled{Name: r.Name(), Kind: kind, Profile: p, Operations: r.operations(kind), First: r}, nil
+}
+
+func (r *Recording) operations(kind string) map[string]float64 {
+	operations := map[string]float64{}
+	if r.summary != nil {
+		for _, p := range r.summary.Processes {
+			if p.Benchmark != "" {
+				operations[p.Benchmark] = r.summary.Operations(kind, p.Benchmark)
+			}
+		}
+	}
+	return operations
 }

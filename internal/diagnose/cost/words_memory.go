@@ -143,7 +143,7 @@ func (d *diagnoser) retainedWords(c *cause) words {
 		advice: "Find what holds it. Bound or expire a cache, drop references when done, and copy a small part out of a large slice or string instead of keeping the whole."}
 	switch {
 	case d.summary == nil:
-		w.reason += " when the profile was taken."
+		w.reason += " as of the last collection before the profile was taken."
 	case c.liveAtEnd >= c.liveAtPeak/2:
 		w.reason += fmt.Sprintf(" when the heap was largest, and %s at the end.", unit.Bytes(c.liveAtEnd))
 	default:

@@ -12,7 +12,6 @@ import (
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/read/executable"
 	"github.com/whet/whet/internal/read/execution"
-	"github.com/whet/whet/internal/read/stacks"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/recording/locate"
 	"github.com/whet/whet/internal/store"
@@ -41,6 +40,9 @@ type Context struct {
 	OtherTypes []string          `json:"other_types"` // that the sources could show instead
 	OtherKinds []string          `json:"other_profiles"`
 	Warnings   []finding.Warning `json:"warnings"`
+
+	// PerOperation says that the base's benchmarks were scaled to the same numbers of iterations.
+	PerOperation bool `json:"per_operation,omitempty"`
 }
 
 // Progress is told of slow work.
@@ -79,7 +81,7 @@ func open(request Request, progress Progress, read func([]string, recording.Choi
 	s := &Session{request: request, sampled: sampled, finder: sampled.First.Finder(), progress: progress}
 	s.finder.Prefer(request.SourcePath)
 	s.Warnings = sampled.Warnings
-	options := request.Options
+	options, profile := request.Options, sampled.Profile
 	index, _ := sampled.Profile.SelectIndex(request.SampleIndex) // NewView says if it is wrong
 	if len(request.BaseSources) > 0 {
 		// The base must be of the same kind, even if it has more to choose from.
@@ -89,11 +91,17 @@ func open(request Request, progress Progress, read func([]string, recording.Choi
 			return nil, err
 		}
 		options.Base, s.Warnings = base.Profile, append(s.Warnings, base.Warnings...)
+		if !options.Normalize && growsWithIterations(choice.SampleType) {
+			if p, scaled, ok := s.perOperation(sampled, base); ok {
+				profile, options.Base, s.PerOperation = p, scaled, true
+			}
+		}
+		options.Base = base.First.PlaceVariables(options.Base)
 	}
 	if request.OwnCode {
 		options.Own = sampled.First.Owns
 	}
-	if s.view, err = query.NewView(sampled.Profile, options); err != nil {
+	if s.view, err = query.NewView(sampled.First.PlaceVariables(profile), options); err != nil {
 		return nil, err
 	}
 	s.describe()
@@ -109,6 +117,9 @@ func (s *Session) describe() {
 		s.Title = fmt.Sprintf("%s less %s: %s %s of differences", s.sampled.Name, bases, v.Format(v.Total), v.Type)
 	} else if v.Profile.Duration > 0 {
 		s.Title += " over " + unit.Duration(v.Profile.Duration)
+	}
+	if s.PerOperation {
+		s.Title += ", with the base scaled to the same number of operations"
 	}
 	if kept := v.Profile.Total(v.Index); kept != v.Total && !v.Diff {
 		s.Title += fmt.Sprintf(", of which the filters keep %s (%s)", v.Format(kept), unit.Percent(v.Share(kept)))
@@ -133,8 +144,8 @@ func (s *Session) describe() {
 	if v.Total == 0 && len(s.request.BaseSources) == 0 {
 		s.warn(finding.Warningf("no-samples", "The profile has no %s: the program may have been idle, or too brief.", v.Type))
 	}
-	if frames := v.Profile.Frames(); len(frames) > 0 && !slices.ContainsFunc(frames, func(f stacks.Frame) bool { return f.Function != "" }) {
-		s.warn(finding.Warningf("no-symbols", "The profile has addresses but no names. \"go tool pprof -proto BINARY PROFILE\" writes one that has both."))
+	if warning, unnamed := recording.Unnamed(s.sampled.Profile); unnamed {
+		s.warn(warning)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/heap"
+	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/recording/locate"
@@ -31,37 +32,42 @@ func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
 	r.Trace, r.GC, r.Findings, r.Warnings = &d.Summary, &gc, d.Findings, append(r.Warnings, d.Warnings...)
 	r.Verdict = d.Verdict
 	r.Basis = fmt.Sprintf("From %s events; \"whet top\" shows the waits by function.", unit.Count(t.Events))
-	r.locate(rec.Finder())
+	locateFindings(r.Findings, rec.Finder())
+	for i := range r.Trace.Groups {
+		locateLine(rec.Finder(), r.Trace.Groups[i].Name, &r.Trace.Groups[i].File, 0)
+	}
 	return nil
 }
 
-// locate replaces the file names of a trace by those on this machine.
-func (r *Report) locate(sources *locate.Finder) {
-	find := func(function string, name *string, line int) (text string) {
-		if file := sources.Find(function, *name); *name != "" && file != nil {
-			*name = file.Path
-			text, _ = file.Line(line)
-		}
-		return text
-	}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		f.Source = strings.TrimSpace(find(f.Function, &f.File, f.Line))
+// locateFindings replaces the file names of a trace or a dump by those on this machine.
+func locateFindings(findings []finding.Finding, sources *locate.Finder) {
+	for i := range findings {
+		f := &findings[i]
+		f.Source = strings.TrimSpace(locateLine(sources, f.Function, &f.File, f.Line))
 		for j := range f.Sites {
-			find(f.Sites[j].Function, &f.Sites[j].File, 0)
+			locateLine(sources, f.Sites[j].Function, &f.Sites[j].File, 0)
 		}
 	}
-	for i := range r.Trace.Groups {
-		find(r.Trace.Groups[i].Name, &r.Trace.Groups[i].File, 0)
+}
+
+// locateLine replaces the name of a file that can be found, and returns a line of it.
+func locateLine(sources *locate.Finder, function string, name *string, line int) (text string) {
+	if file := sources.Find(function, *name); *name != "" && file != nil {
+		*name = file.Path
+		text, _ = file.Line(line)
 	}
+	return text
 }
 
 // addGCLog diagnoses a gctrace log.
 func (r *Report) addGCLog(rec *recording.Recording) {
 	d := heap.FromLog(rec.GCLog())
-	r.GC, r.Findings, r.Warnings = &d.Summary, d.Findings, append(r.Warnings, d.Warnings...)
-	if len(r.Findings) == 0 {
-		r.Verdict = "The collector shows no sign of trouble."
+	r.GC, r.Findings, r.Warnings = &d.Summary, append(r.Findings, d.Findings...), append(r.Warnings, d.Warnings...)
+	finding.Rank(r.Findings)
+	if len(r.Findings) > 0 {
+		r.Verdict = ""
+	} else {
+		r.Verdict = strings.TrimSpace("The collector shows no sign of trouble. " + r.Verdict)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
-	"github.com/whet/whet/internal/diagnose/cost"
 	"github.com/whet/whet/internal/diagnose/heap"
 	"github.com/whet/whet/internal/diagnose/tail"
 	"github.com/whet/whet/internal/finding"
@@ -70,10 +69,14 @@ func Source(ctx context.Context, s store.Store, ref string, limit int) (Report, 
 // Recording diagnoses what is already open, as [Run] does.
 func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report, error) {
 	report := Report{Title: rec.Title}
+	// A log may hold a goroutine dump as well as gctrace lines.
+	if rec.GCLog() == nil || len(rec.Kinds()) > 0 {
+		if err := report.addFindings(ctx, rec); err != nil {
+			return Report{}, err
+		}
+	}
 	if rec.GCLog() != nil {
 		report.addGCLog(rec)
-	} else if err := report.addFindings(ctx, rec); err != nil {
-		return Report{}, err
 	}
 	if rec.Run != nil {
 		if err := report.addLive(ctx, rec); err != nil {
@@ -109,23 +112,4 @@ func (r *Report) addFindings(ctx context.Context, rec *recording.Recording) erro
 		}
 	}
 	return nil
-}
-
-// addProfiles adds the findings that a trace has not already given.
-func (r *Report) addProfiles(rec *recording.Recording) error {
-	d, err := cost.Diagnose(rec)
-	if r.Trace == nil {
-		r.Verdict, r.Basis = d.Verdict, d.Basis
-	} else if d.Verdict == "" {
-		r.Verdict = ""
-	}
-	fromTrace := r.Findings
-	for _, f := range d.Findings {
-		if !slices.ContainsFunc(fromTrace, func(g finding.Finding) bool { return g.Kind == f.Kind && g.File == f.File && g.Line == f.Line }) {
-			r.Findings = append(r.Findings, f)
-		}
-	}
-	finding.Rank(r.Findings)
-	r.Warnings = append(r.Warnings, d.Warnings...)
-	return err
 }

@@ -72,9 +72,9 @@ func (c Config) id() string {
 // Limits, far above real use.
 const (
 	maxKeys    = 1000
-	maxUnits   = 1000      // of one series
-	maxSeries  = 1_000_000 // counting each unit of each name, and each source
-	maxValues  = 20_000_000
+	maxUnits   = 1000    // of one series
+	maxSeries  = 400_000 // counting each unit of each name, and each source
+	maxValues  = 8_000_000
 	maxConfigs = 64 << 20 // bytes, in all the configurations that have results
 )
 

@@ -227,7 +227,7 @@ func (s *stream) add(name []byte) {
 		s.series = s.byConfig[id]
 	}
 	series := s.series[string(name)]
-	for _, v := range s.row {
+	for i, v := range s.row {
 		if !(math.Abs(v.value) < 1e100) { // not a number, or one whose square would not be
 			s.skip(s.here(fmt.Appendf(nil, "%s: %v %s", name, v.value, v.unit)))
 			continue
@@ -237,7 +237,10 @@ func (s *stream) add(name []byte) {
 			s.series[series.Name], s.log.Series = series, append(s.log.Series, series)
 			s.shown.recapped = append(s.shown.recapped, s.recap.open)
 		}
-		i := slices.IndexFunc(series.Metrics, func(m Metric) bool { return m.Unit == string(v.unit) })
+		// Rows nearly always give their units in one order.
+		if i >= len(series.Metrics) || series.Metrics[i].Unit != string(v.unit) {
+			i = slices.IndexFunc(series.Metrics, func(m Metric) bool { return m.Unit == string(v.unit) })
+		}
 		if i < 0 {
 			if i = len(series.Metrics); i == maxUnits {
 				s.err = fmt.Errorf("line %d: %s has over %d units", s.line, name, maxUnits)

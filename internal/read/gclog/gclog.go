@@ -52,8 +52,8 @@ type Cycle struct {
 // End returns when the cycle finished.
 func (c Cycle) End() time.Duration { return c.Start + c.Pauses[0] + c.Mark + c.Pauses[1] }
 
-// MaxCycles is a collection every second for about three weeks.
-const MaxCycles = 2_000_000
+// MaxCycles is a collection every second for eleven days.
+const MaxCycles = 1_000_000
 
 // Causes of failure that callers may tell apart with [errors.Is].
 var (

@@ -10,7 +10,7 @@ import (
 
 // Limits on the dumps in one file.
 const (
-	maxGoroutines  = 2_000_000 // more than a real dump of MaxBytes holds
+	maxGoroutines  = 1_200_000 // about what MaxBytes holds, at 450 bytes each
 	maxDumpSources = 10_000
 )
 

@@ -138,8 +138,8 @@ func (f *foldedReader) add(s foldedSample) error {
 	}
 	last := &f.samples[len(f.samples)-1]
 	*last = append(*last, s)
-	if f.lines++; f.lines > MaxEntries {
-		return errPastCount(MaxEntries, "stacks")
+	if f.lines++; f.lines > MaxFoldedLines {
+		return errPastCount(MaxFoldedLines, "stacks")
 	}
 	return nil
 }

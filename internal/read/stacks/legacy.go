@@ -23,7 +23,7 @@ func looksLikeLegacyCPU(head []byte) bool {
 // legacyHeading returns where the first line of a legacy text profile begins in
 // line, or -1. Those are what Go prints for debug=1, and the profiles of C++ and Java.
 func legacyHeading(line []byte) int {
-	if i := bytes.Index(line, []byte(" profile: ")); i >= 0 {
+	if i := bytes.Index(line, []byte("profile: ")) - 1; i >= 0 && line[i] == ' ' {
 		rest, start := bytes.TrimSpace(line[i+len(" profile: "):]), bytes.LastIndexAny(line[:i], " \t")+1
 		if total, ok := bytes.CutPrefix(rest, []byte("total ")); ok && isNumber(total) {
 			return start

@@ -139,6 +139,30 @@ func (p *Profile) Scale(ratio func(index int) float64) *Profile {
 	return &scaled
 }
 
+// ScaleSamples returns the profile with each sample's values multiplied by its
+// ratio, rounded to the nearest whole value.
+func (p *Profile) ScaleSamples(ratio func(Sample) float64) *Profile {
+	scaled := *p
+	scaled.values = make([]int64, 0, len(p.values))
+	for s := range p.Samples() {
+		r := ratio(s)
+		for _, value := range s.Values {
+			scaled.values = append(scaled.values, int64(math.Round(float64(value)*r)))
+		}
+	}
+	return &scaled
+}
+
+// EditFrames returns the profile with each frame replaced by what edit makes of it.
+func (p *Profile) EditFrames(edit func(Frame) Frame) *Profile {
+	edited := *p
+	edited.frames = make([]Frame, len(p.frames))
+	for id, f := range p.frames {
+		edited.frames[id] = edit(f)
+	}
+	return &edited
+}
+
 // WithLabel returns the profile with one more label on every sample.
 func (p *Profile) WithLabel(label Label) *Profile {
 	labelled := *p

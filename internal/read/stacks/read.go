@@ -18,11 +18,12 @@ const (
 	MaxBytes       = 512 << 20 // after decompression
 	MaxEntries     = 1 << 23   // samples, locations, functions and strings together
 	MaxFrames      = 1 << 21   // that differ
-	MaxTextFrames  = 1 << 20   // the same in a text format, where no address tells them apart
-	MaxDepth       = 100_000   // of one stack; Go records at most 1024 frames
-	MaxStackFrames = 1 << 27   // over all samples, with inlined calls expanded
-	MaxLegacyBytes = 32 << 20  // in a format that is read whole
-	MaxLine        = 4 << 20   // bytes, in a text format
+	MaxTextFrames  = 1 << 19   // the same in a text format, where no address tells them apart
+	MaxFoldedLines = 1 << 22
+	MaxDepth       = 100_000  // of one stack; Go records at most 1024 frames
+	MaxStackFrames = 1 << 27  // over all samples, with inlined calls expanded
+	MaxLegacyBytes = 32 << 20 // in a format that is read whole
+	MaxLine        = 4 << 20  // bytes, in a text format
 )
 
 // Causes of failure that callers may tell apart with [errors.Is].
@@ -31,6 +32,7 @@ var (
 	ErrTruncated  = errors.New("the profile is truncated: record or copy it again")
 	ErrNotProfile = errors.New("not a profile: expected a pprof file, folded stacks or a goroutine dump")
 	ErrTooLarge   = errors.New("the profile is too large")
+	ErrTooMany    = fmt.Errorf("%w: it has more than the limit", ErrTooLarge) // of things, not of bytes
 )
 
 // ReadFile reads the profile in a file. Its errors name the file.
@@ -136,5 +138,5 @@ func checkLimits(depth, frames, stackFrames int) error {
 }
 
 func errPastCount(limit int, what string) error {
-	return fmt.Errorf("%w: it has more than the limit of %d %s", ErrTooLarge, limit, what)
+	return fmt.Errorf("%w of %d %s", ErrTooMany, limit, what)
 }

@@ -33,6 +33,7 @@ type File struct {
 	lines     []string
 	functions []function
 	parsed    bool
+	variables [][2]int // the first and last line of each that is initialised; nil until asked for
 }
 
 // A function is the lines of a declaration or, with no name, of a function
