@@ -36,6 +36,7 @@ const (
 type input struct {
 	label, path string
 	*benchlog.Log
+	stoppedBefore string // a benchmark that the run seems not to have reached
 }
 
 // Run reads the inputs, and compares each column with the first.
@@ -47,6 +48,9 @@ func (s Stat) Run() (*Report, error) {
 	inputs, err := s.read()
 	if err != nil {
 		return nil, err
+	}
+	if s.Gate != nil {
+		markStopped(inputs) // now, since making the report frees the series
 	}
 	var report *Report
 	if s.Table == DefaultTable && s.Row == DefaultRow && s.Column == DefaultColumn {
@@ -62,9 +66,6 @@ func (s Stat) Run() (*Report, error) {
 	}
 	for _, in := range inputs {
 		in.warn(report)
-	}
-	if s.Gate != nil {
-		checkEndings(inputs, report)
 	}
 	report.conclude(s.Gate)
 	// What was read is still a good summary; only a gate needs all of it.
@@ -149,18 +150,22 @@ func (in input) warn(r *Report) {
 		r.Incomplete = true
 		r.warn("failed", "%s:%d shows that the run failed, so results may be missing: %s", in.path, in.Failed.Number, in.Failed.Text)
 	}
+	if in.stoppedBefore != "" {
+		r.Incomplete = true
+		r.warn("failed", "%s ends before go test's \"ok\" line and has no %s, so the run may have been stopped.", in.path, in.stoppedBefore)
+	}
 }
 
-// checkEndings finds a run that was stopped with no word of failure, as a CI
+// markStopped finds a run that was stopped with no word of failure, as a CI
 // job is at its time limit. It lacks go test's last line, which grep would also
 // drop, and benchmarks that a finished run has, which may also have been deleted.
 // Together those are evidence.
-func checkEndings(inputs []input, r *Report) {
+func markStopped(inputs []input) {
 	finished := slices.IndexFunc(inputs, func(in input) bool { return in.Finished })
 	if finished < 0 {
 		return
 	}
-	for _, in := range inputs {
+	for i, in := range inputs {
 		if _, paired := parsePairing(in.Config); paired || in.Finished || in.Failed != nil {
 			continue
 		}
@@ -170,8 +175,7 @@ func checkEndings(inputs []input, r *Report) {
 		}
 		for _, s := range inputs[finished].Series {
 			if !has[[2]string{s.Config.Get("pkg"), s.Name}] {
-				r.Incomplete = true
-				r.warn("failed", "%s ends before go test's \"ok\" line and has no %s, so the run may have been stopped.", in.path, s.Name)
+				inputs[i].stoppedBefore = s.Name
 				break
 			}
 		}

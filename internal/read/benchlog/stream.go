@@ -106,7 +106,7 @@ func (s *stream) readEnding(line []byte) bool {
 	if failed {
 		s.fail(line)
 	}
-	if first, _ := nextField(line); string(line) == "PASS" || starts("ok") && string(first) == "ok" {
+	if first, _ := nextField(line); string(first) == "PASS" || string(first) == "ok" {
 		s.log.Finished = true
 	}
 	if failed || starts("--- SKIP") {
