@@ -24,9 +24,8 @@ func (p *Program) contentsOf(global *ssa.Global) *contents {
 	if p.contents[global] != nil {
 		return p.contents[global]
 	}
-	s := &slicer{Program: p, seen: map[step]bool{}, filled: map[fill]bool{}}
+	s := &slicer{Program: p, seen: map[step]bool{}, filled: map[fill]bool{}, entered: map[*ssa.Function]bool{}}
 	p.contents[global] = &s.found
-	variable := region{base: global}
 	users := slices.Clone(p.mentions[global])
 	done := map[*ssa.Function]bool{}
 	for i := 0; i < len(users); i++ {
@@ -36,7 +35,7 @@ func (p *Program) contentsOf(global *ssa.Global) *contents {
 		}
 		done[fn] = true
 		m := p.memoryOf(fn)
-		s.region(m, variable, true)
+		s.region(m.region(global, false), true)
 		// A caller may store through what fn hands out: Default().Register(x).
 		if m.footprint.exposes(global) {
 			users = append(users, p.mentions[fn]...)
@@ -48,9 +47,10 @@ func (p *Program) contentsOf(global *ssa.Global) *contents {
 // A slicer follows values backwards.
 type slicer struct {
 	*Program
-	found  contents
-	seen   map[step]bool
-	filled map[fill]bool
+	found   contents
+	seen    map[step]bool
+	filled  map[fill]bool
+	entered map[*ssa.Function]bool
 }
 
 // A step is a value to follow. With toCallers, a parameter is followed into
@@ -61,10 +61,9 @@ type step struct {
 	toCallers bool
 }
 
-// A fill is a region of one function whose stores are followed.
+// A fill is a region whose stores are followed.
 type fill struct {
-	in        *memory
-	region    region
+	region    *region
 	toCallers bool
 }
 
@@ -101,22 +100,33 @@ func (s *slicer) value(v ssa.Value, toCallers bool) {
 	}
 	// What is stored in the memory that v refers to comes with it.
 	m := s.memoryOf(v.Parent())
-	for r := range m.pointsTo(v) {
-		if global, ok := r.base.(*ssa.Global); ok {
+	for r := range m.each(m.pointsTo(v)) {
+		if global := r.global(); global != nil {
 			s.value(global, toCallers)
 		} else {
-			s.region(m, r, toCallers)
+			s.region(r, toCallers)
 		}
 	}
 }
 
-func (s *slicer) region(m *memory, r region, toCallers bool) {
-	if s.filled[fill{m, r, toCallers}] {
+func (s *slicer) region(r *region, toCallers bool) {
+	if s.filled[fill{r, toCallers}] {
 		return
 	}
-	s.filled[fill{m, r, toCallers}] = true
-	for instr := range m.stores[r] {
-		s.instruction(instr, toCallers)
+	s.filled[fill{r, toCallers}] = true
+	for from := range r.origins {
+		if from.value != nil {
+			s.value(from.value, toCallers)
+			continue
+		}
+		switch instr := from.call.(type) {
+		case *ssa.MakeClosure:
+			s.callee(instr.Fn.(*ssa.Function))
+		case ssa.CallInstruction:
+			if callee := instr.Common().StaticCallee(); callee != nil {
+				s.callee(callee)
+			}
+		}
 	}
 }
 
@@ -137,19 +147,23 @@ func (s *slicer) instruction(instr ssa.Instruction, toCallers bool) {
 			s.value(binding, toCallers)
 		}
 	}
-	s.found.typeArguments = append(s.found.typeArguments, call.Common().StaticCallee().TypeArgs()...)
-	s.callee(generic(call.Common().StaticCallee()))
+	s.callee(call.Common().StaticCallee())
 }
 
 // callee follows what fn returns, and what it stores through its inputs.
 func (s *slicer) callee(fn *ssa.Function) {
-	if fn.Blocks == nil {
+	if s.entered[fn] {
+		return
+	}
+	s.entered[fn] = true
+	s.found.typeArguments = append(s.found.typeArguments, fn.TypeArgs()...)
+	if fn = generic(fn); fn.Blocks == nil {
 		s.library(fn)
 		return
 	}
 	for _, input := range inputs(fn) {
 		s.value(input, false)
-		s.region(s.memoryOf(fn), region{input, true}, false)
+		s.region(s.memoryOf(fn).region(input, true), false)
 	}
 	for _, block := range fn.Blocks {
 		if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok {

@@ -40,77 +40,94 @@ func (f footprint) exposes(global *ssa.Global) bool {
 func (m *memory) summarise() footprint {
 	var f footprint
 	in := inputs(m.fn)
-	slotOf := func(r region) slot {
-		global, _ := r.base.(*ssa.Global)
-		return slot{slices.Index(in, r.base), r.deep, global}
-	}
-	visible := maps.Clone(m.returned)
+	slotOf := func(r *region) slot { return slot{slices.Index(in, r.base), r.deep, r.global()} }
+	var visible regions
+	visible.Copy(&m.returned)
 	for _, input := range in {
-		for _, r := range []region{{input, false}, {input, true}} {
-			visible[r] = true
-			if m.written[r] {
+		for _, r := range []*region{m.region(input, false), m.region(input, true)} {
+			visible.Insert(r.id)
+			if m.written.Has(r.id) {
 				f.writes = append(f.writes, slotOf(r))
 			}
-			if m.called[r] {
+			if m.called.Has(r.id) {
 				f.calls = append(f.calls, slotOf(r))
 			}
 		}
 	}
-	maps.Copy(visible, m.beyond(visible))
+	visible.UnionWith(m.beyond(&visible))
 
-	links := map[[2]slot]bool{}
-	for r := range visible {
-		from := slotOf(r)
-		if from.global != nil {
+	// Many regions share the slot of what is allocated.
+	holds := map[slot]*regions{}
+	for r := range m.each(&visible) {
+		if r.global() != nil || len(r.origins) == 0 {
 			continue
 		}
-		// A function or a boxed number is no region, but storing one still counts.
-		if len(m.stores[r]) > 0 {
-			links[[2]slot{from, allocated()}] = true
+		if holds[slotOf(r)] == nil {
+			holds[slotOf(r)] = new(regions)
 		}
-		for held := range m.holds[r] {
-			if held != (region{r.base, true}) {
-				links[[2]slot{from, slotOf(held)}] = true
-			}
+		holds[slotOf(r)].UnionWith(&r.holds)
+	}
+	slotsOf := func(set *regions) map[slot]bool {
+		slots := map[slot]bool{}
+		for r := range m.each(set) {
+			slots[slotOf(r)] = true
+		}
+		return slots
+	}
+	for from, held := range holds {
+		slots := slotsOf(held)
+		slots[allocated()] = true // a function or a boxed number is no region, but storing one counts
+		delete(slots, slot{input: from.input, deep: true})
+		for to := range slots {
+			f.links = append(f.links, [2]slot{from, to})
 		}
 	}
-	results := map[slot]bool{}
-	for r := range m.returned {
-		results[slotOf(r)] = true
-	}
-	f.links, f.results = slices.Collect(maps.Keys(links)), slices.Collect(maps.Keys(results))
+	f.results = slices.Collect(maps.Keys(slotsOf(&m.returned)))
 	return f
 }
 
 // apply accounts for a call with these inputs, of which some may be nil.
 func (m *memory) apply(instr ssa.Instruction, f footprint, in []ssa.Value) {
 	result, _ := instr.(ssa.Value) // none for go and defer
-	translated := map[slot]regions{}
-	translate := func(s slot) regions {
-		if rs, ok := translated[s]; ok {
-			return rs
-		}
+	beyond := make([]*regions, len(in))
+	translate := func(s slot) *regions {
 		switch {
 		case s.global != nil:
-			translated[s] = m.pointsTo(s.global)
+			return m.pointsTo(s.global)
 		case s.input == notInput && result != nil:
-			translated[s] = regions{{base: result}: true}
+			return m.only(result)
 		case s.input == notInput:
-		case s.deep:
-			translated[s] = m.beyond(m.pointsTo(in[s.input]))
-		default:
-			translated[s] = m.pointsTo(in[s.input])
+			return new(regions)
+		case !s.deep:
+			return m.pointsTo(in[s.input])
+		case beyond[s.input] == nil:
+			beyond[s.input] = m.beyond(m.pointsTo(in[s.input]))
 		}
-		return translated[s]
+		return beyond[s.input]
 	}
 	for _, s := range f.writes {
-		m.add(m.written, translate(s))
+		m.written.UnionWith(translate(s))
 	}
 	for _, s := range f.calls {
-		m.add(m.called, translate(s))
+		m.called.UnionWith(translate(s))
 	}
+	// Linking each slot once, to all that it may hold, is much quicker than link by link.
+	made := map[slot]*regions{}
 	for _, link := range f.links {
-		m.link(instr, translate(link[0]), translate(link[1]))
+		into, from := link[0], link[1]
+		if from.input != notInput {
+			if in[from.input] != nil && m.carries(in[from.input].Type()) {
+				m.link(translate(into), translate(from), origin{value: in[from.input]})
+			}
+			continue
+		}
+		if made[into] == nil {
+			made[into] = new(regions)
+		}
+		made[into].UnionWith(translate(from))
+	}
+	for into, held := range made {
+		m.link(translate(into), held, origin{call: instr})
 	}
 	if call, ok := instr.(*ssa.Call); ok {
 		for _, s := range f.results {

@@ -2,23 +2,11 @@ package effects
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
-
-// A region is a part of memory, as one function sees it. Its base is one of:
-//
-//   - an instruction, for all that the instruction allocates;
-//   - a package-level variable, for the variable and all that it leads to;
-//   - an input, which is a parameter or a captured variable, for what the input
-//     points to directly, or if deep is set for all that lies beyond that.
-type region struct {
-	base ssa.Value
-	deep bool
-}
-
-type regions map[region]bool
 
 // A memory is the points-to analysis of one function. It tells neither fields
 // nor the order of instructions apart.
@@ -26,17 +14,16 @@ type memory struct {
 	program *Program
 	fn      *ssa.Function
 
-	points   map[ssa.Value]regions
-	holds    map[region]regions                  // what the references stored in a region point to
-	stores   map[region]map[ssa.Instruction]bool // the instructions that may store into a region
+	byID     []*region
+	byKey    map[regionKey]*region
+	points   map[ssa.Value]*regions
 	written  regions
 	called   regions // functions and interface values in them are called
 	returned regions
+	changed  bool
 
 	footprint footprint
 	callers   []*memory // to solve again if the footprint grows
-	solving   bool
-	changed   bool
 }
 
 func inputs(fn *ssa.Function) []ssa.Value {
@@ -52,143 +39,120 @@ func inputs(fn *ssa.Function) []ssa.Value {
 
 // memoryOf analyses a function that has a body.
 func (p *Program) memoryOf(fn *ssa.Function) *memory {
+	m := p.startMemory(fn)
+	// In a recursion, some callers saw a footprint that was not finished.
+	for len(p.stale) > 0 {
+		next := p.stale[0]
+		p.stale = p.stale[1:]
+		next.solve()
+	}
+	return m
+}
+
+func (p *Program) startMemory(fn *ssa.Function) *memory {
 	if p.memories[fn] != nil {
 		return p.memories[fn]
 	}
-	m := &memory{
-		program: p, fn: fn,
-		points: map[ssa.Value]regions{}, holds: map[region]regions{}, stores: map[region]map[ssa.Instruction]bool{},
-		written: regions{}, called: regions{}, returned: regions{},
-	}
+	m := &memory{program: p, fn: fn, byKey: map[regionKey]*region{}, points: map[ssa.Value]*regions{}}
 	p.memories[fn] = m
 	for _, input := range inputs(fn) {
-		m.flow(input, regions{{input, false}: true})
-		m.holds[region{input, false}] = regions{{input, true}: true}
-		m.holds[region{input, true}] = regions{{input, true}: true}
+		m.flow(input, m.only(input))
+		deep := m.region(input, true)
+		m.region(input, false).holds.Insert(deep.id)
+		deep.holds.Insert(deep.id)
 	}
 	m.solve()
 	return m
 }
 
-// solve repeats until nothing is learnt. In a recursion a caller sees a
-// footprint that is not finished, and is solved again when it grows.
+// solve repeats until nothing more is learnt.
 func (m *memory) solve() {
-	m.changed = true
-	if m.solving {
-		return
-	}
-	m.solving = true
-	for m.changed {
+	for m.changed = true; m.changed; {
 		m.changed = false
 		for instr := range instructions(m.fn) {
 			m.step(instr)
 		}
 	}
-	m.solving = false
-	if next := m.summarise(); next.size() > m.footprint.size() {
-		m.footprint = next
-		for _, caller := range m.callers {
-			caller.solve()
+	next := m.summarise()
+	if next.size() == m.footprint.size() {
+		return
+	}
+	m.footprint = next
+	for _, caller := range m.callers {
+		if !slices.Contains(m.program.stale, caller) {
+			m.program.stale = append(m.program.stale, caller)
 		}
 	}
 }
 
-func (m *memory) add(to, from regions) {
-	for r := range from {
-		if !to[r] {
-			to[r], m.changed = true, true
-		}
+func (m *memory) pointsTo(v ssa.Value) *regions {
+	if _, global := v.(*ssa.Global); global && m.points[v] == nil {
+		m.points[v] = m.only(v)
 	}
-}
-
-func (m *memory) pointsTo(v ssa.Value) regions {
-	if global, ok := v.(*ssa.Global); ok {
-		return regions{{base: global}: true}
+	if set := m.points[v]; set != nil {
+		return set
 	}
-	return m.points[v]
+	return new(regions)
 }
 
 // flow lets v point to more regions.
-func (m *memory) flow(v ssa.Value, from regions) {
-	if len(from) == 0 {
+func (m *memory) flow(v ssa.Value, from *regions) {
+	if from.IsEmpty() {
 		return
 	}
 	if m.points[v] == nil {
 		if !refersToMemory(v.Type()) {
 			return
 		}
-		m.points[v] = regions{}
+		m.points[v] = new(regions)
 	}
-	m.add(m.points[v], from)
+	m.changed = m.points[v].UnionWith(from) || m.changed
 }
 
-// load returns what the references that are stored in some regions point to.
-func (m *memory) load(from regions) regions {
-	loaded := regions{}
-	for r := range from {
-		if _, global := r.base.(*ssa.Global); global {
-			loaded[r] = true
-			continue
+// link records that some regions may come to hold references to others.
+func (m *memory) link(into, values *regions, from origin) {
+	for r := range m.each(into) {
+		if r.origins == nil {
+			r.origins = map[origin]bool{}
 		}
-		for held := range m.holds[r] {
-			loaded[held] = true
+		r.origins[from] = true
+		if r.global() == nil {
+			m.changed = r.holds.UnionWith(values) || m.changed
 		}
-	}
-	return loaded
-}
-
-// beyond returns all that one or more loads from some regions lead to.
-func (m *memory) beyond(from regions) regions {
-	all := regions{}
-	for next := m.load(from); len(next) > 0; next = m.load(next) {
-		for r := range next {
-			if all[r] {
-				delete(next, r)
-			}
-			all[r] = true
-		}
-	}
-	return all
-}
-
-// link records that instr may store, in some regions, references to others.
-func (m *memory) link(instr ssa.Instruction, into, values regions) {
-	for r := range into {
-		if m.stores[r] == nil {
-			m.stores[r] = map[ssa.Instruction]bool{}
-		}
-		m.stores[r][instr] = true
-		if m.holds[r] == nil {
-			m.holds[r] = regions{}
-		}
-		m.add(m.holds[r], values)
 	}
 }
 
-func (m *memory) store(instr ssa.Instruction, address ssa.Value, values regions) {
-	m.add(m.written, m.pointsTo(address))
-	m.link(instr, m.pointsTo(address), values)
+func (m *memory) write(address ssa.Value) { m.written.UnionWith(m.pointsTo(address)) }
+
+func (m *memory) store(address, value ssa.Value) {
+	m.write(address)
+	if value != nil && m.carries(value.Type()) {
+		m.link(m.pointsTo(address), m.pointsTo(value), origin{value: value})
+	}
 }
+
+// carries reports whether storing a value of type t passes on more than plain data.
+func (m *memory) carries(t types.Type) bool { return refersToMemory(t) || m.program.holdsCode(t) }
 
 func (m *memory) step(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap, *ssa.MakeChan:
-		m.flow(instr.(ssa.Value), regions{{base: instr.(ssa.Value)}: true})
+		m.flow(instr.(ssa.Value), m.only(instr.(ssa.Value)))
 	case *ssa.Store:
-		m.store(instr, instr.Addr, m.pointsTo(instr.Val))
+		m.store(instr.Addr, instr.Val)
 	case *ssa.MapUpdate:
-		m.store(instr, instr.Map, m.pointsTo(instr.Key))
-		m.store(instr, instr.Map, m.pointsTo(instr.Value))
+		m.store(instr.Map, instr.Key)
+		m.store(instr.Map, instr.Value)
 	case *ssa.Send:
-		m.store(instr, instr.Chan, m.pointsTo(instr.X))
+		m.store(instr.Chan, instr.X)
 	case *ssa.Select:
 		for _, state := range instr.States {
-			m.store(instr, state.Chan, m.pointsTo(state.Send))
+			m.store(state.Chan, state.Send)
 			m.flow(instr, m.load(m.pointsTo(state.Chan)))
 		}
 	case *ssa.UnOp:
 		if instr.Op == token.ARROW {
-			m.add(m.written, m.pointsTo(instr.X))
+			m.write(instr.X)
 		}
 		m.flow(instr, m.load(m.pointsTo(instr.X)))
 	case *ssa.Lookup:
@@ -197,7 +161,7 @@ func (m *memory) step(instr ssa.Instruction) {
 		m.flow(instr, m.load(m.pointsTo(instr.Iter)))
 	case *ssa.Return:
 		for _, result := range instr.Results {
-			m.add(m.returned, m.pointsTo(result))
+			m.returned.UnionWith(m.pointsTo(result))
 		}
 	case *ssa.MakeClosure:
 		m.closure(instr)
@@ -215,9 +179,9 @@ func (m *memory) step(instr ssa.Instruction) {
 // later cannot tell what it has captured.
 func (m *memory) closure(instr *ssa.MakeClosure) {
 	fn := instr.Fn.(*ssa.Function)
-	m.flow(instr, regions{{base: instr}: true})
+	m.flow(instr, m.only(instr))
 	for _, binding := range instr.Bindings {
-		m.link(instr, m.pointsTo(instr), m.pointsTo(binding))
+		m.link(m.only(instr), m.pointsTo(binding), origin{value: binding})
 	}
 	m.apply(instr, m.footprintOf(fn), append(make([]ssa.Value, len(fn.Params)), instr.Bindings...))
 }
@@ -231,7 +195,7 @@ func (m *memory) call(instr ssa.CallInstruction) {
 	}
 	callee := generic(call.StaticCallee())
 	if callee == nil {
-		m.add(m.called, m.pointsTo(call.Value))
+		m.called.UnionWith(m.pointsTo(call.Value))
 		m.apply(instr, dynamicFootprint(call), append(slices.Clone(call.Args), call.Value))
 		return
 	}
@@ -246,7 +210,7 @@ func (m *memory) call(instr ssa.CallInstruction) {
 }
 
 func (m *memory) footprintOf(fn *ssa.Function) footprint {
-	callee := m.program.memoryOf(generic(fn))
+	callee := m.program.startMemory(generic(fn))
 	if !slices.Contains(callee.callers, m) {
 		callee.callers = append(callee.callers, m)
 	}
@@ -258,17 +222,19 @@ func (m *memory) builtin(instr ssa.CallInstruction, name string, args []ssa.Valu
 	switch name {
 	case "append":
 		// It fills the spare capacity of its first operand, or else a new array.
-		m.store(instr, args[0], m.elements(args[1]))
+		m.write(args[0])
+		m.copyElements(m.pointsTo(args[0]), args[1])
 		if hasResult {
 			m.flow(result, m.pointsTo(args[0]))
-			m.flow(result, regions{{base: result}: true})
-			m.link(instr, regions{{base: result}: true}, m.elements(args[0]))
-			m.link(instr, regions{{base: result}: true}, m.elements(args[1]))
+			m.flow(result, m.only(result))
+			m.copyElements(m.only(result), args[0])
+			m.copyElements(m.only(result), args[1])
 		}
 	case "copy":
-		m.store(instr, args[0], m.elements(args[1]))
+		m.write(args[0])
+		m.copyElements(m.pointsTo(args[0]), args[1])
 	case "clear", "delete", "close":
-		m.add(m.written, m.pointsTo(args[0]))
+		m.write(args[0])
 	default: // such as unsafe.Slice
 		if hasResult && len(args) > 0 {
 			m.flow(result, m.pointsTo(args[0]))
@@ -276,17 +242,16 @@ func (m *memory) builtin(instr ssa.CallInstruction, name string, args []ssa.Valu
 	}
 }
 
-// elements returns what the elements of a slice point to.
-func (m *memory) elements(slice ssa.Value) regions {
-	if elem := parts(slice.Type(), false); len(elem) == 1 && !refersToMemory(elem[0]) {
-		return nil
+func (m *memory) copyElements(into *regions, slice ssa.Value) {
+	if elem := parts(slice.Type(), false); len(elem) == 1 && !m.carries(elem[0]) {
+		return
 	}
-	return m.load(m.pointsTo(slice))
+	m.link(into, m.load(m.pointsTo(slice)), origin{value: slice})
 }
 
 // writesCaptured reports whether a closure may change what it has captured.
 func (m *memory) writesCaptured() bool {
 	return slices.ContainsFunc(m.fn.FreeVars, func(v *ssa.FreeVar) bool {
-		return m.written[region{v, false}] || m.written[region{v, true}]
+		return m.written.Has(m.region(v, false).id) || m.written.Has(m.region(v, true).id)
 	})
 }

@@ -26,8 +26,10 @@ type Program struct {
 	mentions   map[ssa.Value][]ssa.Instruction // of each function and package-level variable
 	dispatch   *dispatch
 	memories   map[*ssa.Function]*memory
+	stale      []*memory // to be solved again
 	behaviours map[*ssa.Function]behaviour
 	codeTypes  map[types.Type]bool
+	methodSets map[types.Type][]*types.Func
 	contents   map[*ssa.Global]*contents
 	summaries  map[*types.Func]*Summary
 }
@@ -65,6 +67,7 @@ func newProgram(fset *token.FileSet) *Program {
 		memories:   map[*ssa.Function]*memory{},
 		behaviours: map[*ssa.Function]behaviour{},
 		codeTypes:  map[types.Type]bool{},
+		methodSets: map[types.Type][]*types.Func{},
 		contents:   map[*ssa.Global]*contents{},
 		summaries:  map[*types.Func]*Summary{},
 	}
@@ -222,7 +225,7 @@ func (p *Program) summarise(fn *types.Func) *Summary {
 		s.writes = p.memoryOf(body).usage().Writes
 		s.SharedWrites = r.sharedWrites()
 	} else {
-		r.outside(fn.FullName(), lookup(fn), nil)
+		r.method(fn, nil)
 	}
 	s.External = r.witness
 	s.Exits, s.Prints = r.does&Exits != 0, r.does&Prints != 0

@@ -21,7 +21,8 @@ type reach struct {
 	queue   []*ssa.Function
 	from    map[*ssa.Function]*ssa.Function // what first led to each reached function
 	globals map[*ssa.Global]bool
-	boxed   typeutil.Map // the types that may be in an interface
+	reached map[*types.Func]bool // the methods
+	boxed   typeutil.Map         // the types that may be in an interface
 	boxes   []box
 	asked   map[string]bool // sets of method names, joined
 	asks    [][]string
@@ -34,7 +35,10 @@ type box struct {
 }
 
 func newReach(p *Program) *reach {
-	return &reach{Program: p, from: map[*ssa.Function]*ssa.Function{}, globals: map[*ssa.Global]bool{}, asked: map[string]bool{}}
+	return &reach{
+		Program: p, from: map[*ssa.Function]*ssa.Function{}, globals: map[*ssa.Global]bool{},
+		reached: map[*types.Func]bool{}, asked: map[string]bool{},
+	}
 }
 
 // run searches breadth first, so that a witness has a short path.
@@ -97,6 +101,10 @@ func (r *reach) function(fn, from *ssa.Function) {
 }
 
 func (r *reach) method(method *types.Func, from *ssa.Function) {
+	if r.reached[method] {
+		return
+	}
+	r.reached[method] = true
 	switch body := r.body(method); {
 	case body != nil:
 		r.function(body, from)
@@ -215,13 +223,13 @@ func (r *reach) sharedWrites() []*types.Var {
 	}
 	for _, fn := range r.queue {
 		m := r.memoryOf(fn)
-		for region := range m.written {
-			if global, ok := region.base.(*ssa.Global); ok {
+		for region := range m.each(&m.written) {
+			if global := region.global(); global != nil {
 				add(global)
 			}
 		}
-		for region := range m.called {
-			if global, ok := region.base.(*ssa.Global); ok && r.holdsStatefulCode(global) {
+		for region := range m.each(&m.called) {
+			if global := region.global(); global != nil && r.holdsStatefulCode(global) {
 				add(global)
 			}
 		}

@@ -109,9 +109,12 @@ func (p *Program) holdsCode(t types.Type) bool {
 
 // methods returns the methods of t and of a pointer to it.
 func (p *Program) methods(t types.Type) []*types.Func {
-	var list []*types.Func
-	for _, selection := range typeutil.IntuitiveMethodSet(t, &p.ssa.MethodSets) {
-		list = append(list, selection.Obj().(*types.Func).Origin())
+	list, known := p.methodSets[t]
+	if !known {
+		for _, selection := range typeutil.IntuitiveMethodSet(t, &p.ssa.MethodSets) {
+			list = append(list, selection.Obj().(*types.Func).Origin())
+		}
+		p.methodSets[t] = list
 	}
 	return list
 }
