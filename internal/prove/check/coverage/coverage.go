@@ -44,6 +44,7 @@ type Probe struct {
 	variable     string // the environment variable that names the log
 	counters     map[site]int
 	requirements []requirement
+	indirect     bool                     // see [differ]
 	unseen       map[check.Cause][]string // files
 }
 
@@ -60,11 +61,11 @@ func Instrument(ctx context.Context, base, head *version.Version) (*Probe, error
 	if err != nil {
 		return nil, err
 	}
-	requirements, err := compare(ctx, in)
+	d, err := compare(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	p := &Probe{counters: map[site]int{}, requirements: requirements, unseen: in.unseen}
+	p := &Probe{counters: map[site]int{}, requirements: d.requirements, indirect: d.indirect, unseen: in.unseen}
 	sites := map[*file][]site{}
 	add := func(s site) {
 		if _, ok := p.counters[s]; !ok {
@@ -72,7 +73,7 @@ func Instrument(ctx context.Context, base, head *version.Version) (*Probe, error
 			sites[s.file] = append(sites[s.file], s)
 		}
 	}
-	for _, r := range requirements {
+	for _, r := range p.requirements {
 		add(r.file.startup())
 		for _, s := range r.sites {
 			add(s.file.startup())
@@ -98,39 +99,47 @@ func Instrument(ctx context.Context, base, head *version.Version) (*Probe, error
 	return p, nil
 }
 
+// Complete reports whether a process can be affected by the change only if it
+// runs a counter. That is not so if a constant, a variable or a type has
+// changed, whose effects spread beyond the statements that name it, or if a
+// file cannot be seen.
+func (p *Probe) Complete() bool { return !p.indirect && len(p.unseen) == 0 && len(p.requirements) > 0 }
+
 // Check reports whether every change ran in at least one of the logs.
 func (p *Probe) Check(logs ...*Log) check.Result {
-	result := check.Result{Kind: check.Coverage, Status: check.Unknown}
-	// These come first, because no further test can supply what they lack.
-	for _, cause := range []check.Cause{NotGo, NotBuilt} {
+	result := check.Result{Kind: check.Coverage, Status: check.Passed}
+	if result.Covered, result.Lines = p.lines(p.marks(logs...)); len(result.Lines) > 0 {
+		result.Status, result.Cause = check.Unknown, NotRun
+	}
+	// These take precedence, because no further test can supply what they lack.
+	for _, cause := range []check.Cause{NotBuilt, NotGo} {
 		if files := p.unseen[cause]; len(files) > 0 {
-			result.Cause = cause
+			result.Status, result.Cause, result.Lines = check.Unknown, cause, nil
 			for _, name := range slices.Compact(slices.Sorted(slices.Values(files))) {
 				result.Lines = append(result.Lines, check.Line{File: name})
 			}
-			return result
 		}
 	}
-	if result.Lines = p.unrun(p.marks(logs...)); len(result.Lines) > 0 {
-		result.Cause = NotRun
-		return result
-	}
-	return check.Result{Kind: check.Coverage, Status: check.Passed}
+	return result
 }
 
-// unrun returns the lines with a requirement that the marked sites do not meet.
-func (p *Probe) unrun(marked func(site) bool) []check.Line {
-	var lines []check.Line
+// lines sorts the changed lines by whether the marked sites meet all their requirements.
+func (p *Probe) lines(marked func(site) bool) (covered, unrun []check.Line) {
+	missed := map[check.Line]bool{}
 	for _, r := range p.requirements {
 		if r.file.optional && !marked(r.file.startup()) {
 			continue
 		}
-		if !slices.ContainsFunc(r.sites, marked) {
-			lines = append(lines, check.Line{File: r.file.path, Line: r.line})
+		line := check.Line{File: r.file.path, Line: r.line}
+		missed[line] = missed[line] || !slices.ContainsFunc(r.sites, marked)
+	}
+	inOrder := func(a, b check.Line) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) }
+	for _, line := range slices.SortedFunc(maps.Keys(missed), inOrder) {
+		if missed[line] {
+			unrun = append(unrun, line)
+		} else {
+			covered = append(covered, line)
 		}
 	}
-	slices.SortFunc(lines, func(a, b check.Line) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	return slices.Compact(lines)
+	return covered, unrun
 }

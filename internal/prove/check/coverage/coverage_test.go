@@ -115,11 +115,18 @@ func TestLines(t *testing.T) {
 		t.Errorf("the result is %+v", result)
 	}
 	compareLines(t, "unrun", result.Lines, c.unrun)
+	compareLines(t, "changed", append(result.Covered, result.Lines...), c.changed)
+	if c.Complete() {
+		t.Error("a change of constants is said to be complete")
+	}
 }
 
 func TestMarksOutliveTheProcess(t *testing.T) {
 	c := instrument(t, fixture("process.txtar"))
 	program, log := c.build(t), must(c.NewLog(t.TempDir()))
+	if !c.Complete() {
+		t.Error("a change of statements alone is said to be incomplete")
+	}
 	if out, err := run(program, nil, "return"); err != nil || log.Any() {
 		t.Errorf("without the log: %v, %s, marked %t", err, out, log.Any())
 	}

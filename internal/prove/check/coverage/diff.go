@@ -13,9 +13,11 @@ import (
 type differ struct {
 	*inputs
 	requirements []requirement
+	// indirect is set by a change that acts beyond the lines that must run.
+	indirect bool
 }
 
-func compare(ctx context.Context, in *inputs) ([]requirement, error) {
+func compare(ctx context.Context, in *inputs) (*differ, error) {
 	d := &differ{inputs: in}
 	// First set aside what is the same, so that what is left of the base is
 	// what has changed, moved to another package, or gone.
@@ -33,7 +35,7 @@ func compare(ctx context.Context, in *inputs) ([]requirement, error) {
 			return nil, err
 		}
 	}
-	return d.requirements, nil
+	return d, nil
 }
 
 func declarationsOf(files []*file) []*declaration {
@@ -72,7 +74,11 @@ func (d *differ) declarations(ctx context.Context, pkg *changedPackage, before, 
 		d.blocks(old.blocks, decl.blocks)
 		if !decl.hasBody() && old.own != decl.own {
 			named = append(named, decl)
+			d.indirect = d.indirect || old.own != "" // only changed lines can name a new one
 		}
+	}
+	for _, gone := range before {
+		d.indirect = d.indirect || gone.receiver != "" || gone.key == ".init"
 	}
 	// Removing a method such as String changes its type, with no change to any caller.
 	before = slices.DeleteFunc(before, func(old *declaration) bool { return old.receiver == "" })

@@ -46,7 +46,10 @@ func (l *Log) Any() bool {
 }
 
 // Unrun returns the changed lines that have not run, in order.
-func (l *Log) Unrun() []check.Line { return l.probe.unrun(l.probe.marks(l)) }
+func (l *Log) Unrun() []check.Line {
+	_, unrun := l.probe.lines(l.probe.marks(l))
+	return unrun
+}
 
 // Clear forgets the marks. A process that is still running goes on marking.
 func (l *Log) Clear() error {
