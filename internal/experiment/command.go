@@ -33,6 +33,8 @@ type Command struct {
 	Warmup int
 	// Prepare, if set, runs untimed before each run.
 	Prepare *proc.Command
+	// Reset, if set, is called untimed before each run, and before Prepare.
+	Reset func() error
 	// Timeout, if set, replaces the plan's.
 	Timeout time.Duration
 	// Counters adds the processor's own counts, where the machine has them.
@@ -82,6 +84,11 @@ func (s *commandSubject) open(ctx context.Context, block int) (turns int, spent 
 
 func (s *commandSubject) sample(ctx context.Context, side int) (reading, error) {
 	c := s.commands[side]
+	if c.Reset != nil {
+		if err := c.Reset(); err != nil {
+			return nil, err
+		}
+	}
 	if limit := cmp.Or(c.Timeout, s.trial.plan.Timeout); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, &benchmark.Hang{Limit: limit})
