@@ -30,6 +30,12 @@ type NamedError struct {
 	Err  error
 }
 
+// Copy returns a pointer to a copy of v, which makes a receiver of a literal.
+func Copy[T any](v T) *T { return &v }
+
+// Getter returns a function that reads a variable.
+func Getter[T any](variable *T) func() T { return func() T { return *variable } }
+
 // errInjected is the failure of readers and writers. It is the standard
 // library's, so that a printed counter-example can name it.
 var errInjected = iotest.ErrTimeout

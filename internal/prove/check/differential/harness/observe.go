@@ -15,7 +15,7 @@ import (
 
 // Limits on what is observed of one input.
 const (
-	maxFacts    = 20000
+	MaxFacts    = 20000
 	maxDepth    = 40
 	maxYields   = 1000    // of an iterator, which may be endless
 	maxElements = 1 << 20 // of a slice that is printed whole

@@ -15,7 +15,7 @@ import (
 
 var (
 	mode    = os.Getenv(EnvMode)
-	aliases = strings.Split(os.Getenv(EnvAliases), "\n")
+	aliases = strings.FieldsFunc(os.Getenv(EnvAliases), func(r rune) bool { return r == '\n' })
 
 	lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.go:\d+`) })
 	// os.CreateTemp and t.TempDir add a random number to a name.
@@ -29,6 +29,9 @@ var (
 // This runs before the user's package initialises, so that a variable such as
 // "var out = os.Stdout" gets the replacement.
 func init() {
+	if recording {
+		aliases = append(aliases, os.TempDir(), "$TMPDIR")
+	}
 	if mode == ModeServe || mode == ModeServeRace || isFuzzWorker() {
 		os.Stdin, _ = os.Open(os.DevNull)
 		os.Stdout, os.Stderr = newStream("standard output"), newStream("standard error")

@@ -162,6 +162,7 @@ type Reply struct {
 // A Record is one call that a test or a workload made.
 type Record struct {
 	Hook     int
+	Program  string  // the name of the executable
 	Args     []Value // as far as they can be described
 	Before   []Fact  // the arguments on entry
 	After    []Fact  // the results and the arguments on return
@@ -199,5 +200,5 @@ const Greeting = "whet harness ready\n"
 const (
 	TemplatesFile = "templates"
 	TallyPattern  = "tally-*"
-	RecordPattern = "records-*"
+	RecordPrefix  = "records-" // then the time at which the process first recorded
 )

@@ -4,6 +4,7 @@ package harness
 
 import (
 	"encoding/gob"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // MaxHooks is the number of functions that can have a hook.
@@ -73,7 +75,7 @@ type OpenCall struct {
 // Enter starts to record a call. It takes a pointer to a copy of each argument,
 // which keeps the static type of an interface.
 func Enter(hook int, args ...any) *OpenCall {
-	call := &OpenCall{record: Record{Hook: hook, External: calledFromOutside()}}
+	call := &OpenCall{record: Record{Hook: hook, Program: filepath.Base(os.Args[0]), External: calledFromOutside()}}
 	recorder.Lock()
 	recorder.seeds[hook]++
 	isSeed := recorder.seeds[hook] <= maxRecordedSeeds
@@ -94,10 +96,6 @@ func Enter(hook int, args ...any) *OpenCall {
 	}
 	return call
 }
-
-// Copy returns a pointer to a copy of v. Taking the address of a parameter
-// itself would move it to the heap in every call, recorded or not.
-func Copy[T any](v T) *T { return &v }
 
 // Exit records the results, given as Enter takes arguments.
 func (call *OpenCall) Exit(results ...any) {
@@ -146,7 +144,7 @@ func save(record Record) {
 		return
 	}
 	if recorder.out == nil {
-		file, err := os.CreateTemp(os.Getenv(EnvDir), RecordPattern)
+		file, err := os.CreateTemp(os.Getenv(EnvDir), fmt.Sprint(RecordPrefix, time.Now().UnixNano(), "-"))
 		if err != nil {
 			return // with no records, whet says that it compared none
 		}

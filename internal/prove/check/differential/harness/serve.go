@@ -49,7 +49,7 @@ func answer(pkg *Package, request Request) Reply {
 		return Reply{}
 	}
 	takeEntered()
-	seen := &observer{pkg: pkg, internal: request.Internal, limit: maxFacts}
+	seen := &observer{pkg: pkg, internal: request.Internal, limit: MaxFacts}
 	x := &execution{pkg: pkg, seen: seen, results: map[int][]reflect.Value{}}
 	x.run(request.Input)
 	reply := Reply{

@@ -47,7 +47,7 @@ func (o *observer) sharing(variables []variable) {
 				found = append(found, fact)
 			}
 		}
-		if len(found) >= maxFacts {
+		if len(found) >= MaxFacts {
 			return
 		}
 	}

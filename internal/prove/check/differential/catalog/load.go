@@ -1,0 +1,213 @@
+// Package catalog reads two versions of some packages, and works out which
+// functions changed, through which calls they can be reached, and how the
+// arguments of those calls can be built.
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/whet/whet/internal/effects"
+	"github.com/whet/whet/internal/version"
+)
+
+// A Side is one version's code, type-checked.
+type Side struct {
+	Version *version.Version
+	Effects *effects.Program
+
+	packages map[string]*packages.Package // by directory in the working tree
+	byTypes  map[*types.Package]*packages.Package
+}
+
+// Load reads the packages in dirs, and all that they import outside the
+// standard library. It leaves out a directory in which v builds no package.
+func Load(ctx context.Context, v *version.Version, dirs []string) (*Side, error) {
+	args := []string{"-e", "-deps", "-f={{if not (or .Error (and .Standard .DepOnly))}}{{.ImportPath}}{{end}}"}
+	for _, dir := range dirs {
+		args = append(args, v.Place(dir))
+	}
+	listed, err := v.Tool.Output(ctx, "list", args...)
+	if err != nil {
+		return nil, err
+	}
+	s := &Side{Version: v, packages: map[string]*packages.Package{}, byTypes: map[*types.Package]*packages.Package{}}
+	var loaded []*packages.Package
+	if paths := strings.Fields(string(listed)); len(paths) > 0 {
+		if loaded, err = s.load(ctx, paths); err != nil {
+			return nil, err
+		}
+	}
+	for _, pkg := range loaded {
+		if len(pkg.Errors) > 0 {
+			return nil, fmt.Errorf("cannot read %s: %w", pkg.PkgPath, pkg.Errors[0])
+		}
+		s.packages[v.Origin(pkg.Dir)], s.byTypes[pkg.Types] = pkg, pkg
+	}
+	s.Effects = effects.NewProgram(loaded)
+	return s, nil
+}
+
+func (s *Side) load(ctx context.Context, paths []string) ([]*packages.Package, error) {
+	// Config.Overlay would have the standard library type-checked from source.
+	// Given to the go command instead, the overlay leaves its export data in use.
+	list, done, err := s.Version.Tool.Invocation("list")
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return packages.Load(&packages.Config{
+		Context:    ctx,
+		Mode:       packages.LoadSyntax | packages.NeedModule,
+		Dir:        list.Dir,
+		Env:        append(os.Environ(), list.Env...),
+		BuildFlags: list.Args[1:],
+		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+			if laid, ok := s.Version.Tool.Overlay[name]; ok {
+				src = laid
+			}
+			return parse(fset, name, src)
+		},
+	}, paths...)
+}
+
+func parse(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+	return parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
+}
+
+// Package returns the package in a directory of the working tree, or nil.
+func (s *Side) Package(dir string) *packages.Package { return s.packages[dir] }
+
+// dir returns the directory of a package that was read from source, or "".
+func (s *Side) dir(pkg *types.Package) string {
+	if loaded := s.byTypes[pkg]; loaded != nil {
+		return s.Version.Origin(loaded.Dir)
+	}
+	return ""
+}
+
+// A Name identifies a function in both versions.
+type Name struct {
+	Dir  string // of its package
+	Func string // "F", or "T.M" for a method of T or *T
+}
+
+// NameOf returns the name of one of the side's functions.
+func (s *Side) NameOf(fn *types.Func) Name {
+	name := Name{s.dir(fn.Pkg()), fn.Name()}
+	if receiver := receiverOf(fn); receiver != nil {
+		name.Func = receiver.Obj().Name() + "." + name.Func
+	}
+	return name
+}
+
+func receiverOf(fn *types.Func) *types.Named {
+	if receiver := fn.Signature().Recv(); receiver != nil {
+		return namedOf(receiver.Type())
+	}
+	return nil
+}
+
+// namedOf returns the named type that t is or points to, or nil.
+func namedOf(t types.Type) *types.Named {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	named, _ := types.Unalias(t).(*types.Named)
+	return named
+}
+
+// Func returns the function of that name, or nil.
+func (s *Side) Func(name Name) *types.Func {
+	pkg := s.packages[name.Dir]
+	if pkg == nil {
+		return nil
+	}
+	first, method, isMethod := strings.Cut(name.Func, ".")
+	found := pkg.Types.Scope().Lookup(first)
+	if isMethod && found != nil {
+		found, _, _ = types.LookupFieldOrMethod(found.Type(), true, pkg.Types, method)
+	}
+	fn, _ := found.(*types.Func)
+	return fn
+}
+
+// A Change is the two sides of a comparison.
+type Change struct {
+	Base, Head *Side
+	Dirs       []string // of the packages whose functions may be called
+}
+
+// inBase returns the base's package-level object of the same name as one of the
+// head's, or nil. The standard library is the same on both sides.
+func (c *Change) inBase(object types.Object) types.Object {
+	dir := c.Head.dir(object.Pkg())
+	if dir == "" {
+		return object
+	}
+	if pkg := c.Base.packages[dir]; pkg != nil {
+		return pkg.Types.Scope().Lookup(object.Name())
+	}
+	return nil
+}
+
+// funcInBase returns the base's version of a function if its signature is the
+// same, or nil.
+func (c *Change) funcInBase(fn *types.Func) *types.Func {
+	name := c.Head.NameOf(fn)
+	if name.Dir == "" {
+		return fn
+	}
+	old := c.Base.Func(name)
+	if old == nil || signatureText(old.Signature()) != signatureText(fn.Origin().Signature()) {
+		return nil
+	}
+	return old
+}
+
+// SameSignature reports whether both versions have the function, with the same
+// parameter and result types.
+func (c *Change) SameSignature(name Name) bool {
+	fn := c.Head.Func(name)
+	return fn != nil && c.funcInBase(fn) != nil
+}
+
+// typeText spells a type so that the two sides' can be compared.
+func typeText(t types.Type) string {
+	if signature, ok := t.(*types.Signature); ok {
+		return signatureText(signature)
+	}
+	return strings.ReplaceAll(types.TypeString(t, (*types.Package).Name), "interface{}", "any")
+}
+
+// signatureText leaves out the names of parameters and the receiver.
+func signatureText(signature *types.Signature) string {
+	texts := []string{fmt.Sprint(signature.TypeParams().Len(), signature.Variadic(), signature.Params().Len())}
+	for _, v := range slices.Concat(slices.Collect(signature.Params().Variables()), slices.Collect(signature.Results().Variables())) {
+		texts = append(texts, typeText(v.Type()))
+	}
+	return strings.Join(texts, "; ")
+}
+
+// outsideEffect returns a call by which either version of fn may reach outside
+// the process, or "".
+func (c *Change) outsideEffect(fn *types.Func) string {
+	if witness := c.Head.Effects.Of(fn.Origin()).External; witness != nil {
+		return witness.Function
+	}
+	if old := c.Base.Func(c.Head.NameOf(fn)); old != nil {
+		if witness := c.Base.Effects.Of(old).External; witness != nil {
+			return witness.Function
+		}
+	}
+	return ""
+}
