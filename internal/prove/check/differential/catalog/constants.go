@@ -7,16 +7,20 @@ import (
 	"slices"
 )
 
-// Constants returns the constants that either version of some functions uses,
-// with those of the functions and variables that they name. They hold the
-// thresholds and the magic values that a random input would not hit.
-func (c *Change) Constants(names []Name) []constant.Value {
+// Constants returns the constants that either version of the changed functions
+// uses, then those of the functions and variables that they name, then those of
+// their callers. They hold the thresholds and the magic values that a random
+// input would not hit.
+func (c *Change) Constants(changed, callers []Name) []constant.Value {
 	const most = 1000 // a large table must not drown the others
 	var values []constant.Value
 	seen := map[string]bool{}
-	for _, near := range []bool{true, false} {
+	for _, from := range []struct {
+		names []Name
+		near  bool
+	}{{changed, true}, {changed, false}, {callers, true}} {
 		for _, side := range []*Side{c.Head, c.Base} {
-			side.eachExpression(names, near, func(info *types.Info, e ast.Expr) {
+			side.eachExpression(from.names, from.near, func(info *types.Info, e ast.Expr) {
 				if v := info.Types[e].Value; v != nil && !seen[v.ExactString()] && len(values) < most {
 					seen[v.ExactString()] = true
 					values = append(values, v)

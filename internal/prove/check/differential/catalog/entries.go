@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"go/types"
+	"maps"
 	"slices"
 )
 
@@ -158,4 +159,17 @@ func (c *Catalog) calls(fn *types.Func) (funcs []*Func, obstacle Obstacle) {
 		}
 	}
 	return funcs, obstacle
+}
+
+// Callable returns the declared functions that the plan's calls name.
+func (p *Plan) Callable() (names []Name) {
+	for _, e := range p.Entries {
+		names = append(names, e.Func.Targets...)
+	}
+	for _, c := range p.Catalogs {
+		for _, name := range slices.Sorted(maps.Keys(c.Funcs)) {
+			names = append(names, c.Funcs[name].Targets...)
+		}
+	}
+	return names
 }

@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
@@ -210,4 +211,40 @@ func (c *Change) outsideEffect(fn *types.Func) string {
 		}
 	}
 	return ""
+}
+
+// UsesFiles reports whether a function may write to a file, for all that the
+// analysis shows. One that it gets as an io.Writer does not count.
+func (c *Change) UsesFiles(name Name) bool {
+	fn := c.Head.Func(name)
+	return fn != nil && c.SameSignature(name) && strings.HasPrefix(strings.TrimLeft(c.outsideEffect(fn), "(*"), "os.")
+}
+
+// Variables returns names for a function's receiver and parameters, and for its results.
+func (c *Change) Variables(name Name) (params, results []string) {
+	signature := c.Head.Func(name).Signature()
+	if receiver := signature.Recv(); receiver != nil {
+		params = append(params, cmp.Or(receiver.Name(), "receiver"))
+	}
+	for i := range signature.Params().Len() {
+		params = append(params, cmp.Or(signature.Params().At(i).Name(), fmt.Sprint("argument", i+1)))
+	}
+	for i := range signature.Results().Len() {
+		result := signature.Results().At(i)
+		if results = append(results, cmp.Or(result.Name(), fmt.Sprint("result", i+1))); typeKey(result.Type()) == "error" {
+			results[i] = cmp.Or(result.Name(), "err")
+		}
+	}
+	return params, results
+}
+
+// MainModule returns the directory and the path of a module whose packages those
+// in dirs can all import: a main module if they have one.
+func (s *Side) MainModule(dirs []string) (root, path string, ok bool) {
+	for _, dir := range dirs {
+		if pkg := s.packages[dir]; pkg != nil && pkg.Module != nil && (!ok || pkg.Module.Main) {
+			root, path, ok = s.Version.Origin(pkg.Module.Dir), pkg.Module.Path, true
+		}
+	}
+	return root, path, ok
 }

@@ -80,7 +80,7 @@ func (x *execution) call(call Call) bool {
 		x.ended(recovered)
 		return false
 	}
-	x.seen.add("the call", Returned, Ending)
+	x.seen.add(TheCall, Returned, Ending)
 	for i, result := range results {
 		x.hold(variable{ResultName(call.ID, i), result, true, call.ID})
 	}
@@ -148,11 +148,11 @@ func (x *execution) ended(recovered any) {
 	x.seen.failed = true
 	fault, ok := recovered.(runtime.Error)
 	if !ok {
-		x.seen.add("the call", PanicPrefix+fmt.Sprint(recovered), Ending)
+		x.seen.add(TheCall, PanicPrefix+fmt.Sprint(recovered), Ending)
 		return
 	}
 	// The text of a run-time error holds indexes and lengths, on which no caller relies.
-	x.seen.add("the call", RuntimePanic, Ending)
+	x.seen.add(TheCall, RuntimePanic, Ending)
 	x.misused = strings.Contains(fault.Error(), "nil pointer") || strings.Contains(fault.Error(), "nil map")
 }
 

@@ -38,7 +38,7 @@ type Fuzzer struct {
 	templates []Request
 	tally     Tally
 	tallyFile *os.File
-	current   Input
+	current   Suspect
 
 	toPeer   *gob.Encoder
 	fromPeer *gob.Decoder
@@ -56,7 +56,7 @@ func NewFuzzer(pkg *Package, add func(...any)) *Fuzzer {
 		add(uint16(i), texts, numbers)
 	}
 	if isFuzzWorker() {
-		f.tallyFile = must(os.CreateTemp(os.Getenv(EnvDir), TallyPattern))
+		f.tallyFile = must(os.CreateTemp(os.Getenv(EnvDir), TallyPrefix))
 		f.startPeer()
 		confine()
 		watch(f.giveUp)
@@ -96,7 +96,7 @@ func (f *Fuzzer) Try(template uint16, texts, numbers []byte) {
 	}
 	request := f.templates[int(template)%len(f.templates)]
 	request.Input, request.Timeout = withLeaves(request.Input, texts, numbers), fuzzTimeout
-	f.current = request.Input
+	f.current = Suspect{int(template) % len(f.templates), request.Input}
 	sendErr := f.toPeer.Encode(request)
 	ours := answer(f.pkg, request)
 	var theirs Reply
@@ -112,7 +112,7 @@ func (f *Fuzzer) Try(template uint16, texts, numbers []byte) {
 	}
 	// An outcome that changes at once on a second run says nothing.
 	if answer(f.pkg, request).Digest == ours.Digest {
-		f.tally.Suspects = append(f.tally.Suspects, request.Input)
+		f.tally.Suspects = append(f.tally.Suspects, f.current)
 		f.Save()
 	}
 }

@@ -267,8 +267,8 @@ func (o *observer) concrete(path string, v reflect.Value, depth int) {
 	o.walk(assertion, v, depth+1)
 }
 
-// digest is equal for equal lists of facts.
-func digest(facts []Fact) uint64 {
+// Digest is equal for equal lists of facts.
+func Digest(facts []Fact) uint64 {
 	h := fnv.New64a()
 	var line []byte
 	for _, f := range facts {

@@ -119,6 +119,9 @@ const (
 	Hazard                // a Flag that matters only when the change brings it
 )
 
+// TheCall is the subject of an Ending.
+const TheCall = "the call"
+
 // Texts of an Ending.
 const (
 	Returned     = "returns"
@@ -172,8 +175,14 @@ type Record struct {
 
 // A Tally is what one fuzzing worker did.
 type Tally struct {
-	Suspects []Input     // inputs on which the versions may differ
+	Suspects []Suspect   // inputs on which the versions may differ
 	Entered  map[int]int // by hook, the inputs that ran it
+}
+
+// A Suspect is an input that the fuzzer made from one of the templates.
+type Suspect struct {
+	Template int
+	Input    Input
 }
 
 // The environment variables that whet sets.
@@ -199,6 +208,6 @@ const Greeting = "whet harness ready\n"
 // Names in the directory [EnvDir].
 const (
 	TemplatesFile = "templates"
-	TallyPattern  = "tally-*"
+	TallyPrefix = "tally-"
 	RecordPrefix  = "records-" // then the time at which the process first recorded
 )

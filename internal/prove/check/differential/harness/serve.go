@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"encoding/gob"
 	"os"
-	"reflect"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
@@ -53,7 +52,7 @@ func answer(pkg *Package, request Request) Reply {
 	x := &execution{pkg: pkg, seen: seen, results: map[int][]reflect.Value{}}
 	x.run(request.Input)
 	reply := Reply{
-		Digest: digest(seen.facts), Class: classify(seen.facts), Entered: takeEntered(),
+		Digest: Digest(seen.facts), Class: classify(seen.facts), Entered: takeEntered(),
 		Failed: seen.failed, Misused: x.misused, Elapsed: time.Since(start),
 	}
 	if request.Facts {

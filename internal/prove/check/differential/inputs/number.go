@@ -76,7 +76,7 @@ func (b *builder) integer(s *catalog.Shape) harness.Value {
 	case roll < b.tame || roll < 30:
 		n = b.Uint64N(uint64(min(2+b.size, smallNumber)))
 	case roll < 36:
-		n = -1 - b.Uint64N(3)
+		n = -(1 + b.Uint64N(3))
 	case roll < 48 && len(b.numbers) > 0: // an earlier number or length, as for an index
 		n = pick(b, b.numbers) + b.nudge()
 	case roll < 65 && len(b.words.integers) > 0:
