@@ -58,6 +58,7 @@ var floors = map[string]int{
 	"profile":            1,
 
 	"internal/agent":   0,
+	"internal/layout":  0,
 	"internal/effects": 0,
 }
 

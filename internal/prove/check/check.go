@@ -77,4 +77,6 @@ type Calls struct {
 	Through []string `json:"through,omitempty"`
 	// Effect is the call that kept generated inputs from it, such as "os.OpenFile".
 	Effect string `json:"effect,omitempty"`
+	// Argument is a type that did so, since no value of it can be built.
+	Argument string `json:"argument,omitempty"`
 }

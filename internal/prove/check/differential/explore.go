@@ -97,12 +97,12 @@ func (c *comparison) round(ctx context.Context, budget time.Duration) error {
 	return nil
 }
 
-// explore tries inputs for some time.
+// explore tries inputs for some time, or if that is 0, just the least number.
 func (e *explorer) explore(ctx context.Context, turn time.Duration, least int) error {
 	defer e.stop()
 	start, first := time.Now(), e.tried
 	for !e.done {
-		if spent := time.Since(start); spent > turn && e.tried-first >= least || spent > mostStretch*turn {
+		if spent := time.Since(start); spent > turn && e.tried-first >= least || turn > 0 && spent > mostStretch*turn {
 			break
 		}
 		batch := make([]harness.Input, batchSize)

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"encoding/gob"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
