@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -22,10 +24,7 @@ import (
 func scriptServer(ts *testscript.TestScript, _ bool, args []string) {
 	switch args[0] {
 	case "port":
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		ts.Check(err)
-		ts.Setenv(args[1], listener.Addr().String())
-		ts.Check(listener.Close())
+		ts.Setenv(args[1], reserveAddress(ts))
 	case "await":
 		for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(10 * time.Millisecond) {
 			if conn, err := net.Dial("tcp", args[1]); err == nil {
@@ -50,4 +49,25 @@ func scriptServer(ts *testscript.TestScript, _ bool, args []string) {
 	default:
 		ts.Fatalf("unknown server command %q", args[0])
 	}
+}
+
+// reserveAddress returns one that stays free until the script's server listens
+// there. The port is below those that the system hands out by itself, and holding
+// the UDP port of the same number keeps other scripts, in any process, from it.
+func reserveAddress(ts *testscript.TestScript) string {
+	const lowest, count = 20_000, 10_000
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", lowest+rand.IntN(count))
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		ts.Defer(func() { claim.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
+			ts.Check(listener.Close())
+			return address
+		}
+	}
+	ts.Fatalf("no port is free")
+	return ""
 }

@@ -1,9 +1,13 @@
-# Compares a pull request with its base. Copy this to .github/workflows, and set
-# the repository variable WHET_REPOSITORY to the URL of a clone of whet.
+# Compares a pull request with its base. Copy this to .github/workflows.
 name: benchmarks
 on: pull_request
 permissions:
   contents: read
+
+env:
+  # Where whet is built from. It is written here because a pull request from a
+  # fork is not given the repository's variables.
+  WHET_REPOSITORY: https://github.com/whet/whet
 
 jobs:
   whet:
@@ -11,8 +15,7 @@ jobs:
     steps:
       - uses: actions/setup-go@v5
         with: {go-version: stable, cache: false}
-      - run: git clone --depth 1 "$SOURCE" whet && go build -C whet -o "$RUNNER_TEMP/whet" ./cmd/whet
-        env: {SOURCE: "${{ vars.WHET_REPOSITORY }}"}
+      - run: git clone --depth 1 "$WHET_REPOSITORY" whet && go build -C whet -o "$RUNNER_TEMP/whet" ./cmd/whet
       - uses: actions/upload-artifact@v4
         with: {name: whet, path: "${{ runner.temp }}/whet"}
 
@@ -32,16 +35,18 @@ jobs:
       - uses: actions/download-artifact@v4
         with: {name: whet, path: "${{ runner.temp }}"}
       # Given the limit, a shard measures until it can tell. The next job reports
-      # a tripped gate, which is status 1.
+      # a tripped gate, which is status 1. Status 2, for no evidence, fails here.
       - run: |
           chmod +x "$RUNNER_TEMP/whet"
           "$RUNNER_TEMP/whet" bench --base HEAD^1 --fail-over 3% \
             --shard ${{ matrix.shard }}/4 --out shard-${{ matrix.shard }}.txt ./... || [ $? = 1 ]
       - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
         with: {name: "shard-${{ matrix.shard }}", path: shard-*.txt}
 
   judge:
     needs: measure
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/download-artifact@v4

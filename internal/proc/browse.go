@@ -7,19 +7,20 @@ import (
 )
 
 // Browse opens an address in $BROWSER, or in the system's browser. That is the
-// user's, so it is not waited for.
+// user's, so unlike whet's other children it outlives whet.
 func Browse(url string) error {
-	cmd := exec.Command("xdg-open", url)
+	program, args := "xdg-open", []string{url}
 	switch browser := os.Getenv("BROWSER"); {
 	case browser != "":
-		cmd = exec.Command(browser, url)
+		program = browser
 	case runtime.GOOS == "darwin":
-		cmd = exec.Command("open", url)
+		program = "open"
 	case runtime.GOOS == "windows":
-		cmd = exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
+		program, args = "rundll32", []string{"url.dll,FileProtocolHandler", url}
 	}
-	if err := cmd.Start(); err != nil {
+	path, err := exec.LookPath(program)
+	if err != nil {
 		return err
 	}
-	return cmd.Process.Release()
+	return startDetached(path, args)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -68,6 +69,7 @@ type Process struct {
 	leader  bool
 	started time.Time
 	untie   func()
+	killed  atomic.Bool
 }
 
 // pipeGrace bounds the wait for output from descendants that still hold a
@@ -79,7 +81,7 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 	cmd := exec.CommandContext(ctx, c.Path, c.Args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, c.Stdout, c.Stderr
 	cmd.Env = append(cmd.Environ(), c.Env...)
-	cmd.SysProcAttr = attributes(!c.Foreground)
+	cmd.SysProcAttr = attributes(c)
 	cmd.WaitDelay = pipeGrace
 	p := &Process{cmd: cmd, ctx: ctx, leader: !c.Foreground, started: time.Now()}
 	cmd.Cancel = p.Kill
@@ -103,6 +105,7 @@ func (p *Process) Signal(sig os.Signal) error { return p.cmd.Process.Signal(sig)
 
 // Kill ends the process, with its group if it leads one.
 func (p *Process) Kill() error {
+	p.killed.Store(true)
 	if p.leader {
 		killGroup(p.Pid())
 	}
@@ -123,7 +126,7 @@ func (p *Process) Wait() (Exit, error) {
 		return exit, err
 	}
 	exit.Status, exit.User, exit.System = state.ExitCode(), state.UserTime(), state.SystemTime()
-	addPlatformDetails(&exit, state)
+	addPlatformDetails(&exit, state, p.killed.Load())
 	if _, failed := errors.AsType[*exec.ExitError](err); failed || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}

@@ -4,8 +4,8 @@ package proc
 
 import "syscall"
 
-func attributes(ownGroup bool) *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: ownGroup}
+func attributes(c Command) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: !c.Foreground}
 }
 
 // tieGroup does nothing here: no process ends with the one that started it.
@@ -13,3 +13,5 @@ func tieGroup(int) (untie func()) { return func() {} }
 
 // AdoptOrphans does nothing here: only Linux hands orphans to an ancestor.
 func AdoptOrphans() (killAll func()) { return func() {} }
+
+func pauseAdoption() (resume func()) { return func() {} }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func attributes(ownGroup bool) *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: ownGroup, Pdeathsig: syscall.SIGKILL}
+func attributes(c Command) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: !c.Foreground, Pdeathsig: syscall.SIGKILL}
 }
 
 // tieGroup has the kernel kill a process group when whet dies, even by SIGKILL.
@@ -52,6 +52,12 @@ func AdoptOrphans() (killAll func()) {
 			}
 		}
 	}
+}
+
+// pauseAdoption lets orphans pass to the system for a while.
+func pauseAdoption() (resume func()) {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+	return func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 }
 
 func children() map[int]bool {

@@ -1,10 +1,13 @@
 package render
 
 import (
+	"cmp"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
 
+	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/flow/vet"
 )
 
@@ -14,10 +17,13 @@ type object = map[string]any
 // relative to it, which is how code-scanning services match them to a repository.
 func (p *Printer) SARIF(report *vet.Report, rules []vet.Rule, version string) {
 	var descriptors, results, notifications []object
-	index := make(map[string]int)
+	index, docs := map[string]int{}, map[string]string{}
+	for _, a := range analyzers.All() {
+		docs[a.Name] = a.Doc
+	}
 	for i, rule := range rules {
 		index[rule.Name] = i
-		descriptors = append(descriptors, object{"id": rule.Name, "shortDescription": object{"text": rule.Title}})
+		descriptors = append(descriptors, sarifRule(rule, docs[rule.Name]))
 	}
 	for _, f := range report.Findings {
 		text := f.Reason + " " + f.Advice
@@ -48,6 +54,20 @@ func (p *Printer) SARIF(report *vet.Report, rules []vet.Rule, version string) {
 			"results":            results,
 		}},
 	})
+}
+
+// sarifRule has the three texts that GitHub's code scanning requires. A rule's
+// documentation is its title, and then what to do unless it has a rewrite.
+func sarifRule(rule vet.Rule, doc string) object {
+	_, advice, _ := strings.Cut(doc, "\n\n")
+	advice = cmp.Or(strings.Join(strings.Fields(advice), " "), `"whet fix" makes this rewrite where the code is costly, and keeps it if it proves faster.`)
+	return object{
+		"id":               rule.Name,
+		"shortDescription": object{"text": rule.Title},
+		// GitHub takes at most 1024 characters here.
+		"fullDescription": object{"text": fmt.Sprintf("%.1024s", strings.TrimSuffix(rule.Title, ".")+". "+advice)},
+		"help":            object{"text": advice},
+	}
 }
 
 // sarifMessage keeps quoted code, such as fs[i](x), from being read as a link.

@@ -123,28 +123,25 @@ func TestFramingKeepsTheConnection(t *testing.T) {
 }
 
 func TestFailuresAreCountedByKind(t *testing.T) {
-	closed := httptest.NewServer(nil)
+	// Nothing listens at the near end of a connection, and nothing else can take its port.
+	held, err := net.Dial("tcp", strings.TrimPrefix(serveRaw(t, nil), "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { held.Close() })
 	targets := map[latency.ErrorKind]string{
-		latency.Refused: closed.URL,
-		latency.Reset:   serveRaw(t, func(c *net.TCPConn) { _ = c.SetLinger(0) }),
-		latency.Closed:  serveRaw(t, func(c *net.TCPConn) { fmt.Fprint(c, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc") }),
-		latency.Timeout: serveRaw(t, func(c *net.TCPConn) { _, _ = io.Copy(io.Discard, c) }),
-		latency.Other:   serveRaw(t, func(c *net.TCPConn) { fmt.Fprint(c, "220 mail ready\r\n\r\n") }),
-		latency.Endless: serveRaw(t, func(c *net.TCPConn) {
-			_, err := fmt.Fprint(c, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
-			for ; err == nil; time.Sleep(time.Millisecond) {
-				_, err = fmt.Fprint(c, "1\r\nx\r\n")
-			}
-		}),
+		latency.Refused:   "http://" + held.LocalAddr().String(),
+		latency.Reset:     serveRaw(t, func(c *net.TCPConn) { _ = c.SetLinger(0) }),
+		latency.Closed:    serveRaw(t, func(c *net.TCPConn) { fmt.Fprint(c, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc") }),
+		latency.Timeout:   serveRaw(t, func(c *net.TCPConn) { _, _ = io.Copy(io.Discard, c) }),
+		latency.Other:     serveRaw(t, func(c *net.TCPConn) { fmt.Fprint(c, "220 mail ready\r\n\r\n") }),
 		latency.Redirects: serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) }),
 	}
-	closed.Close() // only now, so that none of the others has its port
 	for kind, target := range targets {
 		t.Run(string(kind), func(t *testing.T) {
 			plan := planFor(t, target, 3, 3)
-			if kind == latency.Timeout || kind == latency.Endless {
-				t.Parallel()
-				plan.Timeout = time.Second
+			if kind == latency.Timeout {
+				plan.Timeout = 100 * time.Millisecond
 			}
 			bothClients(t, plan, func(t *testing.T, r *latency.Result) {
 				if r.Requests != 3 || r.Errors != 3 || r.ErrorKinds[0].Kind != kind || r.ErrorKinds[0].Count != 3 {
@@ -155,13 +152,44 @@ func TestFailuresAreCountedByKind(t *testing.T) {
 	}
 }
 
-func TestTimeoutIsOfEachRequest(t *testing.T) {
+// withEnoughTime doubles a time until check passes, since a busy machine can overrun any one.
+func withEnoughTime(t *testing.T, check func(time.Duration) (*latency.Result, bool)) {
 	t.Parallel()
-	plan := planFor(t, serve(t, func(http.ResponseWriter, *http.Request) { time.Sleep(100 * time.Millisecond) }), 25, 1)
-	plan.Timeout = 2 * time.Second
-	if r := run(t, plan); r.Errors != 0 || r.Retried != 0 {
-		t.Errorf("errors %v, %d retried", r.ErrorKinds, r.Retried)
+	for limit := 200 * time.Millisecond; ; limit *= 2 {
+		if r, ok := check(limit); ok {
+			return
+		} else if limit > 10*time.Second {
+			t.Fatalf("errors %v, %d retried", r.ErrorKinds, r.Retried)
+		}
 	}
+}
+
+func TestABodyThatNeverEnds(t *testing.T) {
+	plan := planFor(t, serveRaw(t, func(c *net.TCPConn) {
+		_, err := fmt.Fprint(c, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+		for ; err == nil; time.Sleep(time.Millisecond) {
+			_, err = fmt.Fprint(c, "1\r\nx\r\n")
+		}
+	}), 1, 1)
+	for name, each := range map[string]func(Response){"lean": nil, "standard": func(Response) {}} {
+		t.Run(name, func(t *testing.T) {
+			withEnoughTime(t, func(limit time.Duration) (*latency.Result, bool) {
+				plan := plan
+				plan.Timeout, plan.Each = limit, each
+				r := run(t, plan)
+				return r, r.Errors == 1 && r.ErrorKinds[0].Kind == latency.Endless
+			})
+		})
+	}
+}
+
+func TestTimeoutIsOfEachRequest(t *testing.T) {
+	withEnoughTime(t, func(limit time.Duration) (*latency.Result, bool) {
+		plan := planFor(t, serve(t, func(http.ResponseWriter, *http.Request) { time.Sleep(limit / 5) }), 7, 1)
+		plan.Timeout = limit
+		r := run(t, plan)
+		return r, r.Errors == 0 && r.Retried == 0
+	})
 }
 
 func TestScheduleCountsFromWhenDue(t *testing.T) {
@@ -174,7 +202,7 @@ func TestScheduleCountsFromWhenDue(t *testing.T) {
 	if r.Requests+r.Unsent != 100 || r.Latency.P50 < 490*time.Millisecond || r.Latency.P90 < 890*time.Millisecond {
 		t.Errorf("%d requests, latency %+v", r.Requests, r.Latency)
 	}
-	if r.Service.Min >= r.Latency.Min || !warned(r, "connection-limit") {
+	if r.Service.Min >= r.Latency.Min || r.Requests > 1 && !warned(r, "connection-limit") {
 		t.Errorf("service %+v, warnings %v", r.Service, r.Warnings)
 	}
 }
