@@ -30,8 +30,9 @@ func (a *app) webCommand() *cobra.Command {
 		Use:   "web [SOURCE]",
 		Short: "Look at a recording in the browser",
 		Long: `Web shows a stored run or a recorded file in the browser: findings, flame graph,
-call graph, source, timeline, garbage collection, benchmarks and load. SOURCE is
-a run (by default the last), a profile, a trace, a gctrace log or benchmark output.`,
+call graph, source, timeline, garbage collection, benchmarks, load and proofs.
+SOURCE is a run (by default the last), a profile, a trace, a gctrace log or
+benchmark output.`,
 		Example: `  whet web
   whet web --base before.pprof after.pprof
   whet web --out report.html`,

@@ -62,7 +62,7 @@ func (f field) withoutOutput(text string) string {
 	case f.key == "problem":
 		// A command's last words follow a line that says how it ended.
 		text, _, _ = strings.Cut(text, ":\n")
-	case f.key == "message" && (f.textBefore == "failed" || f.textBefore == "failing-benchmark"):
+	case f.key == "message" && f.keyBefore == "kind" && (f.textBefore == "failed" || f.textBefore == "failing-benchmark"):
 		if said, _, quotes := strings.Cut(text, ": "); quotes {
 			return said + "."
 		}

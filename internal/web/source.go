@@ -38,7 +38,7 @@ const benchmarksFile = "report.json"
 
 // resultViews lists the views that show a stored result, each with its file.
 func resultViews() [][2]string {
-	return [][2]string{{"fix", fix.ReportFile}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File}}
+	return [][2]string{{"fix", fix.ReportFile}, {"proof", "prove.json"}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File}}
 }
 
 // shownFindings is more than the terminal's default, since a page scrolls.

@@ -42,6 +42,9 @@ func joinBody(lines []bodyLine, media string) []byte {
 		}
 	}
 	body := bytes.Join(parts, []byte(newline))
+	if len(lines) > 0 && lines[len(lines)-1].included == nil {
+		body = bytes.TrimRight(body, " \t")
+	}
 	switch {
 	case isMultipart(media), media == "application/x-ndjson" && !bytes.HasSuffix(body, []byte("\n")):
 		return append(body, newline...)

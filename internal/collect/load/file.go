@@ -63,6 +63,9 @@ func ReadRequests(name string, base Request) ([]Request, error) {
 
 func parseRequests(name, text string, base Request) ([]Request, error) {
 	p := fileParser{base: base, dir: filepath.Dir(name), bodies: map[string][]byte{}, variables: map[string]string{}}
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

@@ -35,7 +35,7 @@ func TestReadRequests(t *testing.T) {
 	const file = "# a list\n/é\nhttp://b/2\n\nPOST /3 HTTP/1.1\nk: own\n\none\n\ntwo\n\n### next\nput /4\n\n< body\n"
 	const want = `GET http://me@a/%C3%A9 [base] "";GET http://b/2 [base] "";POST http://me@a/3 [own] "one\n\ntwo";PUT http://me@a/4 [base] "from a file";`
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
-	for _, text := range []string{file, strings.ReplaceAll(file, "\n", "\r\n"), "\ufeff" + file, wide} {
+	for _, text := range []string{file, strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r"), "\ufeff" + file, wide} {
 		if got := readRequests(t, text); got != want {
 			t.Errorf("%q\n got %s\nwant %s", text, got, want)
 		}

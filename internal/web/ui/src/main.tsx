@@ -13,6 +13,7 @@ import { FlameView } from "./views/flame";
 import { CallGraph } from "./views/graph";
 import { LoadView } from "./views/load";
 import { Overview } from "./views/overview";
+import { ProofView } from "./views/proof";
 import { Runs } from "./views/runs";
 import { Source } from "./views/source";
 import { Timeline } from "./views/timeline";
@@ -22,6 +23,7 @@ import { Tune } from "./views/tune";
 const views: Record<string, [title: string, view: ComponentType<ViewProps>]> = {
   overview: ["Overview", Overview],
   fix: ["Overview", Fix],
+  proof: ["Proof", ProofView],
   flame: ["Flame graph", FlameView],
   graph: ["Call graph", CallGraph],
   top: ["Top", Top],

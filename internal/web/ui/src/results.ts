@@ -4,6 +4,7 @@ import type { Finding, Warning } from "./model";
 
 interface Results {
   fix: FixReport;
+  proof: Proof;
   tune: Tuning;
   benchmarks: Benchmarks;
   load: Load;
@@ -48,6 +49,46 @@ export interface FixReport {
   remaining: Finding[] | null;
   patch: string;
   written: boolean;
+  warnings: Warning[] | null;
+}
+
+export interface Counterexample {
+  input: string;
+  before: string;
+  after: string;
+  observed?: string;
+  line?: number;
+  test?: string;
+}
+
+export interface Line {
+  file: string;
+  line: number;
+}
+
+export interface Check {
+  kind: string;
+  status: string;
+  package?: string;
+  function: string;
+  name?: string;
+  message?: string;
+  output?: string;
+  counterexample?: Counterexample;
+  lines?: Line[];
+  covered?: Line[];
+  calls?: { recorded: number; generated: number; fuzzed: number; through?: string[]; effect?: string };
+  count?: number;
+  loss?: { bound_percent: number | null; limit_percent: number };
+}
+
+export interface Proof {
+  verdict: string;
+  base: string;
+  summary: string;
+  checks: Check[] | null;
+  benchmarks: Benchmark[] | null;
+  edits?: (Line & { verdict: string; message: string })[] | null;
   warnings: Warning[] | null;
 }
 

@@ -3,9 +3,9 @@ const token =
 const classes = [undefined, "comment", "string", "keyword"];
 const longest = 400;
 
-/** A line of Go, coloured. */
-export function Code({ text }: { text: string }) {
-  const pieces = (text.length > longest ? `${text.slice(0, longest)}…` : text).split(token);
+/** A line of Go, coloured. A long one is cut, unless it is to be copied whole. */
+export function Code({ text, whole }: { text: string; whole?: boolean }) {
+  const pieces = (text.length > longest && !whole ? `${text.slice(0, longest)}…` : text).split(token);
   return (
     <code>
       {pieces.map((piece, i) =>
