@@ -113,6 +113,18 @@ func (a Access) Fetch(ctx context.Context, u *url.URL, body []byte, w io.Writer,
 	return nil
 }
 
+// Chunks collects an answer in memory. A bytes.Buffer would copy all that it
+// holds each time that it grew, and take seconds to reach a limit.
+type Chunks [][]byte
+
+func (c *Chunks) Write(p []byte) (int, error) {
+	*c = append(*c, bytes.Clone(p))
+	return len(p), nil
+}
+
+// Bytes returns all that was written.
+func (c *Chunks) Bytes() []byte { return bytes.Join(*c, nil) }
+
 // do sends a request by whichever version of HTTP the server speaks.
 func (a Access) do(req *http.Request) (*http.Response, error) {
 	const patience = 10 * time.Second

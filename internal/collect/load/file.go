@@ -66,6 +66,9 @@ func parseRequests(name, text string, base Request) ([]Request, error) {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
+	if countRequests(text) > maxRequests {
+		return nil, fmt.Errorf("%s: %w", name, errTooMany)
+	}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -80,6 +83,20 @@ func parseRequests(name, text string, base Request) ([]Request, error) {
 		return nil, fmt.Errorf("%s holds no request; write one on each line, as in \"GET /path\"", name)
 	}
 	return p.requests, nil
+}
+
+var errTooMany = fmt.Errorf("there are over %d requests; pass a part of the file", maxRequests)
+
+// countRequests counts the lines that plainly start one, so that a file with too
+// many is refused without first building all that would fit.
+func countRequests(text string) (n int) {
+	for line := range strings.Lines(text) {
+		target := strings.TrimPrefix(strings.TrimLeft(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"), " ")
+		if strings.HasPrefix(target, "http") || strings.HasPrefix(target, "/") && !strings.HasPrefix(target, "//") {
+			n++
+		}
+	}
+	return n
 }
 
 // A section is the part of a request that the parser has reached.
@@ -290,7 +307,7 @@ func (p *fileParser) include(name string) (err error) {
 
 func (p *fileParser) begin(method, target string) error {
 	if len(p.requests) == maxRequests {
-		return fmt.Errorf("there are over %d requests; pass a part of the file", maxRequests)
+		return errTooMany
 	}
 	if slices.Contains([]string{"GRAPHQL", "GRPC", "WEBSOCKET"}, method) {
 		return fmt.Errorf("%s is an editor's own kind of request, and whet sends only plain HTTP", method)

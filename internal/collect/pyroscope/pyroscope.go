@@ -3,7 +3,6 @@
 package pyroscope
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -183,7 +182,7 @@ func (q *Query) call(ctx context.Context, method string, body []byte) ([]byte, e
 	const patience, limit = 5 * time.Minute, 256 << 20
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %v; ask for a shorter range", patience))
 	defer cancel()
-	var data bytes.Buffer
+	var data endpoint.Chunks
 	err := q.access.Fetch(ctx, q.url.JoinPath(method), body, &data, limit)
 	if status, ok := errors.AsType[*endpoint.StatusError](err); ok && status.Code == http.StatusUnauthorized {
 		err = fmt.Errorf("%w, and a tenant with &tenant=ID", err)

@@ -79,7 +79,7 @@ const (
 // Profile returns a profile: of the next seconds, or with 0, as it stands now.
 // The heap is collected first, since its profile is otherwise two cycles old.
 func (s *Server) Profile(ctx context.Context, handler string, seconds int) ([]byte, error) {
-	var data bytes.Buffer
+	var data endpoint.Chunks
 	if err := s.fetch(ctx, handler, time.Duration(seconds)*time.Second, &data, maxProfile, "\x1f\x8b"); err != nil {
 		return nil, err
 	}

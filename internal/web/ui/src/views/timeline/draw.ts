@@ -47,7 +47,7 @@ export const xOf = (s: Scale, time: number) => gutter + ((time - s.from) / (s.to
 export const timeOf = (s: Scale, x: number) => s.from + ((x - gutter) / (s.width - gutter)) * (s.to - s.from);
 
 function ticks(s: Scale): number[] {
-  const least = Math.max(((s.to - s.from) * 110) / (s.width - gutter), 1);
+  const least = Math.max(((s.to - s.from) * 110) / Math.max(s.width - gutter, 1), 1);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((n) => n * power >= least) ?? 10);
   const times = [];
