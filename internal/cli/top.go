@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/render"
 )
 
@@ -22,6 +23,7 @@ goroutine dump or a trace. Several sources are summed.`,
   whet top -diff_base old.pprof new.pprof`,
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, sources []string) error {
+			q.request.FunctionsOnly = q.granularity == query.Functions
 			session, err := q.open(cmd, a, sources)
 			if err != nil {
 				return err

@@ -147,6 +147,12 @@ func TestWholeFilesWrapped(t *testing.T) {
 	}
 }
 
+func TestANumberOutgrowsItsPadding(t *testing.T) {
+	if got := unwrap(t, "[ 9.5] BEGIN here\n[10.0] next\n"); got[""] != "BEGIN here\nnext\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOtherLinesStayAsTheyAre(t *testing.T) {
 	const others = "2026/03/02 10:00:00 seed: 4\n" + `{"msg":"key: value"}` + "\ndb-1  | ready\n    key: value\nIssue/#011\n"
 	if got := unwrap(t, others+output+others); got[""] != others+output+others {

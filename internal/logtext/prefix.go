@@ -54,6 +54,11 @@ func matchPrefix(prefix, line []byte) (length int, whole bool) {
 			}
 			return length, false
 		}
+		// A number that is aligned on the right uses up its padding, as in "[ 9]" and "[10]".
+		if isBlank(prefix[0]) && want < len(prefix) && isDigit(prefix[want]) && isDigit(line[at]) {
+			prefix = prefix[want:]
+			continue
+		}
 		got := tokenLen(line[at:])
 		if !alike(prefix[:want], line[at:at+got]) {
 			return length, false

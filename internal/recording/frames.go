@@ -13,6 +13,9 @@ import (
 // Unnamed reports whether most of a profile is in stacks that have only
 // addresses, so that nothing can be said of its lines, and gives the warning for that.
 func Unnamed(p *stacks.Profile) (finding.Warning, bool) {
+	if !slices.ContainsFunc(p.Frames(), func(f stacks.Frame) bool { return f.Function == "" }) {
+		return finding.Warning{}, false
+	}
 	var unnamed, total float64
 	index := p.DefaultIndex()
 	for s := range p.Samples() {

@@ -25,10 +25,11 @@ type Request struct {
 	Kind        string   // of profile, where a source has several
 	query.Options
 
-	OwnCode      bool     // charge other code's cost to the user's
-	MaxFunctions int      // that a pattern may select; 0 for all
-	SourcePath   []string // more directories in which to look for source files
-	Binary       string   // the executable that was profiled
+	OwnCode       bool     // charge other code's cost to the user's
+	FunctionsOnly bool     // no file or line will be shown, so no source need be read
+	MaxFunctions  int      // that a pattern may select; 0 for all
+	SourcePath    []string // more directories in which to look for source files
+	Binary        string   // the executable that was profiled
 
 	// Logs, if not nil, remembers what the compiler said, for later sessions on one recording.
 	Logs Logs
@@ -83,6 +84,7 @@ func open(request Request, progress Progress, read func([]string, recording.Choi
 	s.Warnings = sampled.Warnings
 	options, profile := request.Options, sampled.Profile
 	index, _ := sampled.Profile.SelectIndex(request.SampleIndex) // NewView says if it is wrong
+	var baseRecording *recording.Recording
 	if len(request.BaseSources) > 0 {
 		// The base must be of the same kind, even if it has more to choose from.
 		choice.SampleType = sampled.Profile.Types[index].Name
@@ -90,18 +92,22 @@ func open(request Request, progress Progress, read func([]string, recording.Choi
 		if err != nil {
 			return nil, err
 		}
-		options.Base, s.Warnings = base.Profile, append(s.Warnings, base.Warnings...)
+		baseRecording, options.Base, s.Warnings = base.First, base.Profile, append(s.Warnings, base.Warnings...)
 		if !options.Normalize && growsWithIterations(choice.SampleType) {
 			if p, scaled, ok := s.perOperation(sampled, base); ok {
 				profile, options.Base, s.PerOperation = p, scaled, true
 			}
 		}
-		options.Base = base.First.PlaceVariables(options.Base)
+	}
+	if !request.FunctionsOnly {
+		if profile = sampled.First.PlaceVariables(profile); options.Base != nil {
+			options.Base = baseRecording.PlaceVariables(options.Base)
+		}
 	}
 	if request.OwnCode {
 		options.Own = sampled.First.Owns
 	}
-	if s.view, err = query.NewView(sampled.First.PlaceVariables(profile), options); err != nil {
+	if s.view, err = query.NewView(profile, options); err != nil {
 		return nil, err
 	}
 	s.describe()

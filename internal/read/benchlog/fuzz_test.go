@@ -39,6 +39,9 @@ func FuzzRead(f *testing.F) {
 		if !utf8.ValidString(text) || strings.ContainsAny(text, "{\"T\ufeff\r") || strings.Contains(text, "go") {
 			return
 		}
+		if strings.Count(text, "\n"+namePrefix) != strings.Count(text, namePrefix) {
+			return
+		}
 		if _, got := read(t, events(text)); got != plain {
 			t.Fatalf("as events it gives\n%s\nand plain\n%s", got, plain)
 		}

@@ -127,6 +127,9 @@ func FuzzDump(f *testing.F) {
 		if n := p.Total(0); n < 1 || n > int64(strings.Count(text, "]:")+strings.Count(text, "}:")) {
 			t.Fatalf("%d goroutines", n)
 		}
+		if strings.Count("\n"+text, "\ngoroutine ") != strings.Count(text, "goroutine ")-strings.Count(text, " in goroutine ") {
+			return // it has prefixes of its own
+		}
 		var log strings.Builder
 		for line := range strings.Lines(text) {
 			log.WriteString("10:00:00 app[12]: " + line)
