@@ -80,7 +80,7 @@ func excesses() []excess {
 		{"profile/goroutines", top, "goroutines", repeat("", "goroutine %d [running]:\nmain.f()\n\t/f.go:1\n\n", 3_000_010)},
 		{"profile/debug", top, "32 MiB", repeat("goroutine profile: total 1\n", "1 @ 0x1\n#\t0x1\tmain.f+0x1\t/f.go:1\n\n", mib)},
 		{"pipe", "report /dev/stdin < /dev/zero", "512 MiB", nil},
-		{"trace", "report $FILE", "512 MiB", repeat("go 1.26 trace\x00\x00\x00", "\x01\x01\x01\x01\x80\x08"+kilobyte, 513<<10)},
+		{"trace", "report $FILE", "256 MiB", repeat("go 1.26 trace\x00\x00\x00", "\x01\x01\x01\x01\x80\x08"+kilobyte, 257<<10)},
 		{"gctrace", "report $FILE", "collections", repeat("", cycle, 2_000_010)},
 		{"benchmarks/line", stat, "64 MiB", repeat("", kilobyte, 65<<10)},
 		{"benchmarks/keys", stat, "1000 different", repeat("", "key%d: value\n", 1001)},
@@ -124,13 +124,13 @@ func BenchmarkLimits(b *testing.B) {
 			cmd.Env = append(cmd.Environ(), "WHET_HOME="+dir, "FILE="+file.Name(), "URL="+endless.URL)
 			start := time.Now()
 			out, _ := cmd.CombinedOutput()
-			took := time.Since(start)
+			took, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 			if took > soonEnough {
-				b.Errorf("the refusal took %v, which is over %v", took, soonEnough)
+				b.Errorf("the refusal took %v (%v of CPU), which is over %v", took, cpu, soonEnough)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(took.Seconds(), "s")
-			b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
+			b.ReportMetric(cpu.Seconds(), "cpu-s")
 			b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10), "peak-MiB")
 			if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), e.refusal) || len(out) > 1000 {
 				b.Errorf("want a refusal that says %q, and got %v:\n%.500s", e.refusal, cmd.ProcessState, out)

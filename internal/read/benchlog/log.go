@@ -73,7 +73,7 @@ func (c Config) id() string {
 const (
 	maxKeys    = 1000
 	maxUnits   = 1000    // of one series
-	maxSeries  = 400_000 // counting each unit of each name, and each source
+	maxSeries  = 300_000 // counting each unit of each name, and each source
 	maxValues  = 8_000_000
 	maxConfigs = 64 << 20 // bytes, in all the configurations that have results
 )

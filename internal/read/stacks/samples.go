@@ -2,6 +2,7 @@ package stacks
 
 import (
 	"encoding/binary"
+	"iter"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,9 @@ func (d *decoder) samples(raw *rawProfile) error {
 	if raw.samples > maxValues/len(p.Types) {
 		return errPastCount(maxValues, "values")
 	}
+	if raw.hasTooManyLocations() {
+		return errPastCount(MaxStackFrames, "stack frames")
+	}
 	p.records = make([]record, raw.samples)
 	p.values = make([]int64, raw.samples*len(p.Types))
 
@@ -41,6 +45,42 @@ func (d *decoder) samples(raw *rawProfile) error {
 		})
 	}
 	return workers.Wait()
+}
+
+// hasTooManyLocations reports whether the stacks are past MaxStackFrames even
+// before inlined calls are expanded. Counting is much quicker than storing them.
+func (raw *rawProfile) hasTooManyLocations() bool {
+	size := 0
+	for _, b := range raw.blocks {
+		size += len(b.fields)
+	}
+	if size <= MaxStackFrames { // each takes a byte or more
+		return false
+	}
+	const locations = 1
+	count := 0
+	for _, b := range raw.blocks {
+		for sample := range fieldsNumbered(b.fields, fieldSample) {
+			for packed := range fieldsNumbered(sample, locations) {
+				for _, c := range packed {
+					count += int(^c >> 7) // the last byte of a varint has its top bit clear
+				}
+			}
+		}
+	}
+	return count > MaxStackFrames
+}
+
+// fieldsNumbered yields the contents of some of a message's fields, as far as it is well formed.
+func fieldsNumbered(message []byte, number protowire.Number) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(message) > 0 {
+			f, rest, ok := nextField(message)
+			if message = rest; !ok || f.number == number && !yield(f.bytes) {
+				return
+			}
+		}
+	}
 }
 
 // A sampleDecoder is one processor's state. It only reads the shared decoder,

@@ -84,7 +84,7 @@ const largeGeneration = 500_000
 
 // maxGeneration bounds the bytes that the decoder holds at once: about a second
 // of the trace or, before Go 1.22, all of it.
-const maxGeneration = 512 << 20
+const maxGeneration = 256 << 20
 
 var errLargeGeneration = fmt.Errorf("the part of the trace that must be read at once is over the limit of %d MiB", maxGeneration>>20)
 
