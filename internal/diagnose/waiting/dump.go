@@ -172,6 +172,9 @@ func (p *pile) finding(total int64) finding.Finding {
 	case forever:
 		f.Kind, title = finding.GoroutineLeak, "Waiting on a nil channel"
 		f.Advice = "An operation on a nil channel never ends. Make the channel before the goroutine starts."
+	case unknown:
+		title, f.Cost = "Goroutines at one line", unit.Plural(int(p.count), "goroutine")
+		f.Advice = "This form of profile does not say whether they are blocked; one taken with ?debug=2 does. If they are, and are not idle workers, see that each can end."
 	default:
 		f.Advice = "If they are not idle workers, see that each can end: close the channel, or select on a context as well."
 	}
