@@ -1,0 +1,4 @@
+// Package msan stands in for the standard library's internal one.
+package msan
+
+const Enabled = false

@@ -1,0 +1,4 @@
+// Package race stands in for the standard library's internal one.
+package race
+
+const Enabled = false
