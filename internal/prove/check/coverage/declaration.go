@@ -100,13 +100,13 @@ func directives(doc *ast.CommentGroup) string {
 	if doc == nil {
 		return ""
 	}
-	var text string
+	var text strings.Builder
 	for _, c := range doc.List {
 		if strings.HasPrefix(c.Text, "//go:") && !strings.HasPrefix(c.Text, "//go:generate") {
-			text += c.Text + "\n"
+			fmt.Fprintln(&text, c.Text)
 		}
 	}
-	return text
+	return text.String()
 }
 
 // users returns the sites of the statements in files that refer to any of the

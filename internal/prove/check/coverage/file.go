@@ -168,7 +168,7 @@ func namesIn(tokens []lexeme) []string {
 
 // preamble returns the C code in the file's comments, for cgo.
 func (f *file) preamble() string {
-	var code string
+	var code strings.Builder
 	for _, decl := range f.syntax.Decls {
 		group, ok := decl.(*ast.GenDecl)
 		if !ok {
@@ -176,11 +176,11 @@ func (f *file) preamble() string {
 		}
 		for _, spec := range group.Specs {
 			if spec, ok := spec.(*ast.ImportSpec); ok && spec.Path.Value == `"C"` {
-				code += group.Doc.Text() + spec.Doc.Text()
+				code.WriteString(group.Doc.Text() + spec.Doc.Text())
 			}
 		}
 	}
-	return code
+	return code.String()
 }
 
 // ignored reports whether the file is kept out of every build, as generators are.
