@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 )
@@ -12,13 +13,13 @@ import (
 // A cause is the accounts that one change would mend.
 type cause struct {
 	kind     finding.Kind
-	accounts []*account // costliest first
-	figures
+	accounts []*attribute.Account // costliest first
+	attribute.Figures
 	share float64
 }
 
 // lead returns the account that stands for the cause.
-func (c *cause) lead() *account { return c.accounts[0] }
+func (c *cause) lead() *attribute.Account { return c.accounts[0] }
 
 // What a cause needs to be worth reading. They are set so that the incidental
 // costs of healthy code, and the luck of a few samples, stay below them.
@@ -54,48 +55,48 @@ func (d *diagnoser) causes() []*cause {
 	}
 	var causes []*cause
 	byIdentity := map[identity]*cause{}
-	join := func(id identity, a *account) {
+	join := func(id identity, a *attribute.Account) {
 		if byIdentity[id] == nil {
 			byIdentity[id] = &cause{kind: id.kind}
 			causes = append(causes, byIdentity[id])
 		}
 		c := byIdentity[id]
 		c.accounts = append(c.accounts, a)
-		c.add(a.figures)
+		c.Add(a.Figures)
 	}
-	for _, a := range d.ledger.accounts {
-		id := identity{kind: d.kindOf(a), function: a.function}
+	for _, a := range d.ledger.Accounts {
+		id := identity{kind: d.kindOf(a), function: a.Function}
 		if call := d.boxedFor(a); call != "" {
 			id.kind = call
 		}
 		switch id.kind {
 		case finding.ChannelWait: // both ends, if one function starts both
-			id.function, _, _ = strings.Cut(a.function, ".func")
+			id.function, _, _ = strings.Cut(a.Function, ".func")
 		case finding.HeapEscape, finding.Allocation, finding.SliceGrowth, finding.MapGrowth, finding.Conversion, finding.Sorting:
-			id.line = a.line // each has its own remedy
+			id.line = a.Line // each has its own remedy
 		case finding.MapAccess:
-			id.detail = d.mapName(a.place)
+			id.detail = d.mapName(a.Place)
 		case finding.SmallIO:
-			id.detail = a.transfers.top()
+			id.detail = a.Transfers.Top()
 		case finding.Compute, finding.Syscall:
-			id.detail = a.callee
+			id.detail = a.Callee
 		}
 		// Memory that stays is a cause of its own, unless making it is all that the line does.
 		if d.retains(a) && (id.kind == finding.HeapEscape || id.kind == finding.Allocation) {
 			id.kind = finding.RetainedMemory
 		} else if d.retains(a) {
 			kept := *a
-			kept.cpu, kept.gc, kept.byBenchmark = 0, 0, nil
-			join(identity{kind: finding.RetainedMemory, function: a.function, line: a.line}, &kept)
+			kept.CPU, kept.GC, kept.ByBenchmark = 0, 0, nil
+			join(identity{kind: finding.RetainedMemory, function: a.Function, line: a.Line}, &kept)
 		}
 		join(id, a)
 	}
 	for _, c := range causes {
-		slices.SortStableFunc(c.accounts, func(a, b *account) int {
-			return cmp.Or(cmp.Compare(b.blocked, a.blocked), cmp.Compare(b.time(), a.time()),
-				cmp.Compare(b.bytes+b.delayed+b.goroutines, a.bytes+a.delayed+a.goroutines))
+		slices.SortStableFunc(c.accounts, func(a, b *attribute.Account) int {
+			return cmp.Or(cmp.Compare(b.Blocked, a.Blocked), cmp.Compare(b.Time(), a.Time()),
+				cmp.Compare(b.Bytes+b.Delayed+b.Goroutines, a.Bytes+a.Delayed+a.Goroutines))
 		})
-		if i := slices.IndexFunc(c.accounts, func(a *account) bool { return d.boxedFor(a) == "" }); i > 0 {
+		if i := slices.IndexFunc(c.accounts, func(a *attribute.Account) bool { return d.boxedFor(a) == "" }); i > 0 {
 			c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
 		}
 		c.share = d.share(c)
@@ -105,9 +106,9 @@ func (d *diagnoser) causes() []*cause {
 
 // boxedFor returns the kind of the call on the same line for whose sake an
 // account puts values in interfaces, or "". Replacing the call mends both.
-func (d *diagnoser) boxedFor(a *account) finding.Kind {
-	if a.operation == finding.HeapEscape {
-		for _, call := range d.ledger.byLine[a.place] {
+func (d *diagnoser) boxedFor(a *attribute.Account) finding.Kind {
+	if a.Operation == finding.HeapEscape {
+		for _, call := range d.ledger.ByLine[a.Place] {
 			if kind := d.kindOf(call); kind == finding.Formatting || kind == finding.Reflection {
 				return kind
 			}
@@ -117,25 +118,25 @@ func (d *diagnoser) boxedFor(a *account) finding.Kind {
 }
 
 // kindOf names the work that an account mostly does.
-func (d *diagnoser) kindOf(a *account) finding.Kind {
-	kinds, kind := a.byKind, a.mainWork()
+func (d *diagnoser) kindOf(a *attribute.Account) finding.Kind {
+	kinds, kind := a.ByKind, a.MainWork()
 	switch {
-	case a.blocked+a.delayed+a.goroutines > 0 && a.callee != "" && (isLock(a.callee) || a.blocked+a.delayed > a.cpu):
+	case a.Blocked+a.Delayed+a.Goroutines > 0 && a.Callee != "" && (attribute.IsLock(a.Callee) || a.Blocked+a.Delayed > a.CPU):
 		return finding.LockContention
-	case isLock(a.callee) && d.contended(a.function):
+	case attribute.IsLock(a.Callee) && d.contended(a.Function):
 		return finding.LockContention
-	case a.operation == finding.MapAccess && (kinds[finding.MapGrowth] >= dominantShare*a.time() && a.bytes+a.time() > 0):
+	case a.Operation == finding.MapAccess && (kinds[finding.MapGrowth] >= dominantShare*a.Time() && a.Bytes+a.Time() > 0):
 		return finding.MapGrowth
-	case a.operation != "":
-		kind = a.operation
-	case a.time() == 0 && a.bytes > 0:
-		return a.allocKind.top()
-	case kind == "" || kinds[kind] < dominantShare*a.time():
+	case a.Operation != "":
+		kind = a.Operation
+	case a.Time() == 0 && a.Bytes > 0:
+		return a.AllocKind.Top()
+	case kind == "" || kinds[kind] < dominantShare*a.Time():
 		return finding.Compute
-	case kinds[kind] < libraryShare*a.time() && (beyondReach(a, kind) || kind == finding.Allocation && allocationAdvice(a) == ""):
+	case kinds[kind] < libraryShare*a.Time() && (beyondReach(a, kind) || kind == finding.Allocation && allocationAdvice(a) == ""):
 		return finding.Compute
 	}
-	if kind == finding.SmallIO && d.transfersAreLarge(a.transfers.top()) {
+	if kind == finding.SmallIO && d.transfersAreLarge(a.Transfers.Top()) {
 		return finding.Syscall
 	}
 	return kind
@@ -145,20 +146,20 @@ func (d *diagnoser) kindOf(a *account) finding.Kind {
 // fast path of a contended lock is slow too, since its cache line is shared.
 func (d *diagnoser) contended(function string) bool {
 	var slow, all float64
-	for _, a := range d.ledger.locks[function] {
-		slow, all = slow+a.byKind[finding.LockContention], all+a.cpu
+	for _, a := range d.ledger.Locks[function] {
+		slow, all = slow+a.ByKind[finding.LockContention], all+a.CPU
 	}
 	return slow > 0 && slow >= all/10
 }
 
 // transfers returns the calls and bytes that the kernel counted in a direction.
-func (d *diagnoser) transfers(direction transfer) (calls, bytes float64) {
-	if d.summary == nil {
+func (d *diagnoser) transfers(direction attribute.Transfer) (calls, bytes float64) {
+	if d.Summary == nil {
 		return 0, 0
 	}
-	for _, p := range d.summary.Processes {
+	for _, p := range d.Summary.Processes {
 		io := p.Runtime.Reads
-		if direction == writing {
+		if direction == attribute.Writing {
 			io = p.Runtime.Writes
 		}
 		calls, bytes = calls+float64(io.Calls), bytes+float64(io.Bytes)
@@ -167,7 +168,7 @@ func (d *diagnoser) transfers(direction transfer) (calls, bytes float64) {
 }
 
 // transfersAreLarge reports whether a bufio buffer would save little.
-func (d *diagnoser) transfersAreLarge(direction transfer) bool {
+func (d *diagnoser) transfersAreLarge(direction attribute.Transfer) bool {
 	const large = 2048
 	calls, bytes := d.transfers(direction)
 	return ratio(bytes, calls) >= large
@@ -175,46 +176,46 @@ func (d *diagnoser) transfersAreLarge(direction transfer) bool {
 
 // retains reports whether most of what an account allocates stays in use, and
 // is a large part of a large heap.
-func (d *diagnoser) retains(a *account) bool {
+func (d *diagnoser) retains(a *attribute.Account) bool {
 	// The peak may have come early, before the line had made most of its garbage.
-	stays := a.liveAtPeak >= a.allocatedByPeak/3 && max(a.liveAtPeak, a.liveAtEnd) >= a.rawBytes/10
-	return stays && a.liveAtPeak >= leastRetained && a.liveAtPeak >= d.ledger.total.liveAtPeak/5 &&
-		(a.objectsAtPeak > 4 || a.liveAtPeak >= largeBlock || a.allocatedByPeak > 1.2*a.liveAtPeak || d.profiles[execution.CPU] == nil)
+	stays := a.LiveAtPeak >= a.AllocatedByPeak/3 && max(a.LiveAtPeak, a.LiveAtEnd) >= a.RawBytes/10
+	return stays && a.LiveAtPeak >= leastRetained && a.LiveAtPeak >= d.ledger.Total.LiveAtPeak/5 &&
+		(a.ObjectsAtPeak > 4 || a.LiveAtPeak >= largeBlock || a.AllocatedByPeak > 1.2*a.LiveAtPeak || d.Profiles[execution.CPU] == nil)
 }
 
 // share estimates a cause's part of the time. Waiting is set against all
 // waiting and CPU time together. With no profile of time, the part of whatever
 // was measured has to stand in for it.
 func (d *diagnoser) share(c *cause) float64 {
-	total := &d.ledger.total
-	share := ratio(c.time(), total.cpu)
-	if c.blocks >= leastWaits || total.cpu == 0 {
-		share = max(share, ratio(c.blocked, total.blocked+total.cpu))
+	total := &d.ledger.Total
+	share := ratio(c.Time(), total.CPU)
+	if c.Blocks >= leastWaits || total.CPU == 0 {
+		share = max(share, ratio(c.Blocked, total.Blocked+total.CPU))
 	}
-	share = max(share, ratio(c.delayed, total.delayed+total.cpu))
+	share = max(share, ratio(c.Delayed, total.Delayed+total.CPU))
 	switch {
-	case d.profiles[execution.CPU] != nil:
+	case d.Profiles[execution.CPU] != nil:
 	case c.kind == finding.RetainedMemory:
-		share = ratio(c.liveAtPeak, total.liveAtPeak)
+		share = ratio(c.LiveAtPeak, total.LiveAtPeak)
 	default:
-		share = max(share, (ratio(c.bytes, total.bytes)+ratio(c.objects, total.objects))/2, ratio(c.goroutines, total.goroutines))
+		share = max(share, (ratio(c.Bytes, total.Bytes)+ratio(c.Objects, total.Objects))/2, ratio(c.Goroutines, total.Goroutines))
 	}
 	return min(share, 1)
 }
 
 func (d *diagnoser) matters(c *cause) bool {
-	total := &d.ledger.total
+	total := &d.ledger.Total
 	// The runtime's time on a line's behalf is evidence too.
-	samples := max(c.samples, total.samples*ratio(c.time(), total.cpu))
+	samples := max(c.Samples, total.Samples*ratio(c.Time(), total.CPU))
 	_, inBenchmark := d.mainBenchmark(c)
 	switch {
-	case c.lead().foreign && d.ledger.own:
+	case c.lead().Foreign && d.ledger.Own:
 		return c.share >= leastForeignShare && samples >= leastSamples
-	case c.kind == finding.RetainedMemory, c.goroutines >= manyGoroutines, d.dominatesAllocations(c):
+	case c.kind == finding.RetainedMemory, c.Goroutines >= manyGoroutines, d.dominatesAllocations(c):
 		return true
-	case c.goroutines > 0 && c.time()+c.blocked+c.delayed == 0:
+	case c.Goroutines > 0 && c.Time()+c.Blocked+c.Delayed == 0:
 		return false
-	case d.profiles[execution.CPU] == nil, c.share > ratio(c.time(), total.cpu):
+	case d.Profiles[execution.CPU] == nil, c.share > ratio(c.Time(), total.CPU):
 		return c.share >= leastShare
 	case samples < leastSamples:
 		return c.kind == finding.Compute && c.share >= 0.5
@@ -227,24 +228,32 @@ func (d *diagnoser) matters(c *cause) bool {
 }
 
 func (d *diagnoser) dominatesAllocations(c *cause) bool {
-	part := ratio(c.objects, d.ledger.total.objects)
-	count := c.rawObjects
-	if d.summary != nil && d.summary.Processes != nil && d.summary.Processes[0].Benchmark == "" {
+	part := ratio(c.Objects, d.ledger.Total.Objects)
+	count := c.RawObjects
+	if d.Summary != nil && d.Summary.Processes != nil && d.Summary.Processes[0].Benchmark == "" {
 		// A profile counts several tiny allocations as one.
-		count = max(count, part*float64(d.summary.Totals().Allocations))
+		count = max(count, part*float64(d.Summary.Totals().Allocations))
 	}
 	// At 20 ns each, fewer than this would not come to 1% of the time.
 	const perNanosecond = 0.01 / 20
-	return c.kind != finding.Compute && part >= mostAllocations && count >= max(manyAllocations, perNanosecond*d.ledger.total.cpu)
+	return c.kind != finding.Compute && part >= mostAllocations && count >= max(manyAllocations, perNanosecond*d.ledger.Total.CPU)
 }
 
 // mainBenchmark returns the benchmark in which a cause weighs most, and its
 // share there, if there are several.
 func (d *diagnoser) mainBenchmark(c *cause) (name string, share float64) {
-	all := d.ledger.total.byBenchmark
+	all := d.ledger.Total.ByBenchmark
 	if len(all) < 2 {
 		return "", 0
 	}
-	name = c.byBenchmark.top()
-	return name, min(ratio(c.byBenchmark[name], all[name]), 1)
+	name = c.ByBenchmark.Top()
+	return name, min(ratio(c.ByBenchmark[name], all[name]), 1)
+}
+
+// ratio is part/whole, and 0 of nothing.
+func ratio(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/diagnose/cost"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/store"
 )
 
-func diagnose(t *testing.T, rec cost.Recording) cost.Diagnosis {
+func diagnose(t *testing.T, rec attribute.Recording) cost.Diagnosis {
 	t.Helper()
 	d, err := cost.Diagnose(rec)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/optlog"
@@ -14,11 +15,11 @@ import (
 
 func (d *diagnoser) explain(c *cause) finding.Finding {
 	lead := c.lead()
-	at := lead.place
+	at := lead.Place
 	if c.kind == finding.LockContention {
 		at = d.lockLine(at)
 	}
-	f := d.locate(at, lead.foreign)
+	f := d.locate(at, lead.Foreign)
 	f.Kind, f.Share, f.Cost = c.kind, c.share, d.cost(c)
 	f.Callee = calleeName(lead)
 	w := d.words(c)
@@ -29,14 +30,14 @@ func (d *diagnoser) explain(c *cause) finding.Finding {
 	return f
 }
 
-func (d *diagnoser) locate(at place, foreign bool) finding.Finding {
-	name := source.Symbol(at.function).Name()
+func (d *diagnoser) locate(at attribute.Place, foreign bool) finding.Finding {
+	name := source.Symbol(at.Function).Name()
 	if foreign {
-		name = short(at.function)
+		name = short(at.Function)
 	} else if hasClosure(name) {
-		name = source.AsWritten(name, d.file(at.file).text, at.line)
+		name = source.AsWritten(name, d.File(at.File).Text, at.Line)
 	}
-	return finding.Finding{File: d.file(at.file).path, Line: at.line, Function: name, Source: d.text(at)}
+	return finding.Finding{File: d.File(at.File).Path, Line: at.Line, Function: name, Source: d.Text(at)}
 }
 
 func hasClosure(function string) bool {
@@ -52,25 +53,25 @@ func short(function string) string {
 
 // calleeName returns the function that explains an account: the library call,
 // or the runtime's function for an operation of the language.
-func calleeName(a *account) string {
-	if a.callee == "" {
-		return short(a.deciders.top())
+func calleeName(a *attribute.Account) string {
+	if a.Callee == "" {
+		return short(a.Deciders.Top())
 	}
-	return short(a.callee)
+	return short(a.Callee)
 }
 
 // cost returns the figure that shows a cause best.
 func (d *diagnoser) cost(c *cause) string {
-	total := &d.ledger.total
-	cpu, objects, bytes := ratio(c.time(), total.cpu), ratio(c.objects, total.objects), ratio(c.bytes, total.bytes)
+	total := &d.ledger.Total
+	cpu, objects, bytes := ratio(c.Time(), total.CPU), ratio(c.Objects, total.Objects), ratio(c.Bytes, total.Bytes)
 	switch {
 	case c.kind == finding.RetainedMemory:
-		return unit.Percent(ratio(c.liveAtPeak, total.liveAtPeak)) + " of the live heap"
-	case c.share > cpu && c.blocked+c.delayed > 0:
-		return unit.Nanoseconds(max(c.blocked, c.delayed)) + " of waiting"
-	case c.goroutines > 0 && cpu < leastShare:
-		return unit.Count(c.goroutines) + " goroutines waiting"
-	case cpu >= leastBenchmarkShare, c.kind == finding.Compute, total.cpu > 0 && max(objects, bytes) < mostAllocations:
+		return unit.Percent(ratio(c.LiveAtPeak, total.LiveAtPeak)) + " of the live heap"
+	case c.share > cpu && c.Blocked+c.Delayed > 0:
+		return unit.Nanoseconds(max(c.Blocked, c.Delayed)) + " of waiting"
+	case c.Goroutines > 0 && cpu < leastShare:
+		return unit.Count(c.Goroutines) + " goroutines waiting"
+	case cpu >= leastBenchmarkShare, c.kind == finding.Compute, total.CPU > 0 && max(objects, bytes) < mostAllocations:
 		return unit.Percent(min(cpu, 1)) + " of " + d.measure()
 	case objects >= bytes:
 		return unit.Percent(objects) + " of allocations"
@@ -80,7 +81,7 @@ func (d *diagnoser) cost(c *cause) string {
 
 // measure names what the main profile counts. Other tools' profiles count other things.
 func (d *diagnoser) measure() string {
-	if p := d.profiles[execution.CPU]; p != nil && len(p.Types) > 0 && p.Types[p.DefaultIndex()].Name != "cpu" {
+	if p := d.Profiles[execution.CPU]; p != nil && len(p.Types) > 0 && p.Types[p.DefaultIndex()].Name != "cpu" {
 		return p.Types[p.DefaultIndex()].Name
 	}
 	return "CPU"
@@ -88,29 +89,29 @@ func (d *diagnoser) measure() string {
 
 // lockLine returns the line that takes a lock, since a profile often points at
 // the unlock, or at the closing brace where a deferred one runs.
-func (d *diagnoser) lockLine(at place) place {
-	for p := at; p.line > 0 && p.line >= at.startLine; p.line-- {
-		if text := d.text(p); strings.Contains(text, ".Lock()") || strings.Contains(text, ".RLock()") {
+func (d *diagnoser) lockLine(at attribute.Place) attribute.Place {
+	for p := at; p.Line > 0 && p.Line >= at.StartLine; p.Line-- {
+		if text := d.Text(p); strings.Contains(text, ".Lock()") || strings.Contains(text, ".RLock()") {
 			return p
-		} else if at.startLine == 0 {
+		} else if at.StartLine == 0 {
 			break
 		}
 	}
 	return at
 }
 
-func (d *diagnoser) otherSites(c *cause, shown place) []finding.Site {
+func (d *diagnoser) otherSites(c *cause, shown attribute.Place) []finding.Site {
 	const most = 3
 	var sites []finding.Site
-	add := func(role string, at place, foreign bool) {
+	add := func(role string, at attribute.Place, foreign bool) {
 		f := d.locate(at, foreign)
 		sites = append(sites, finding.Site{Role: role, File: f.File, Line: f.Line, Function: f.Function})
 	}
-	seen := map[int]bool{shown.line: true}
+	seen := map[int]bool{shown.Line: true}
 	for _, a := range c.accounts {
-		if !seen[a.line] && len(sites) < most && (a.time() > 0 && a.time() >= c.time()/8 || a.delayed > 0) {
-			seen[a.line] = true
-			add("also at", a.place, a.foreign)
+		if !seen[a.Line] && len(sites) < most && (a.Time() > 0 && a.Time() >= c.Time()/8 || a.Delayed > 0) {
+			seen[a.Line] = true
+			add("also at", a.Place, a.Foreign)
 		}
 	}
 	return sites
@@ -129,7 +130,7 @@ func (d *diagnoser) notes(c *cause) []string {
 // spreadNote keeps the line that is shown from being taken for the whole cause.
 func spreadNote(c *cause) string {
 	const several, small = 5, 1.0 / 3
-	part := ratio(c.lead().time(), c.time())
+	part := ratio(c.lead().Time(), c.Time())
 	if c.kind != finding.Compute || len(c.accounts) < several || part > small {
 		return ""
 	}
@@ -137,22 +138,22 @@ func spreadNote(c *cause) string {
 }
 
 func (d *diagnoser) allocationNote(c *cause) string {
-	total := &d.ledger.total
-	objects, bytes := ratio(c.objects, total.objects), ratio(c.bytes, total.bytes)
-	if max(objects, bytes) < 0.1 || c.rawBytes < 4<<20 && !d.dominatesAllocations(c) {
+	total := &d.ledger.Total
+	objects, bytes := ratio(c.Objects, total.Objects), ratio(c.Bytes, total.Bytes)
+	if max(objects, bytes) < 0.1 || c.RawBytes < 4<<20 && !d.dominatesAllocations(c) {
 		return ""
 	}
 	about := "about "
-	if d.summary != nil && d.summary.ExactAllocations {
+	if d.Summary != nil && d.Summary.ExactAllocations {
 		about = ""
 	}
-	note := fmt.Sprintf("It allocates %s%s: %s of all bytes and %s of all objects", about, unit.Bytes(c.rawBytes), unit.Percent(bytes), unit.Percent(objects))
-	if gc := ratio(c.gc, total.cpu); gc >= 0.01 && c.kind != finding.GCPressure {
+	note := fmt.Sprintf("It allocates %s%s: %s of all bytes and %s of all objects", about, unit.Bytes(c.RawBytes), unit.Percent(bytes), unit.Percent(objects))
+	if gc := ratio(c.GC, total.CPU); gc >= 0.01 && c.kind != finding.GCPressure {
 		note += fmt.Sprintf("; collecting them takes %s of CPU, which is counted here", unit.Percent(gc))
 	}
-	if c.kind == finding.Allocation && c.rawBytes >= 4*leastRetained && max(c.liveAtEnd, c.liveAtPeak) < c.rawBytes/10 {
+	if c.kind == finding.Allocation && c.RawBytes >= 4*leastRetained && max(c.LiveAtEnd, c.LiveAtPeak) < c.RawBytes/10 {
 		note += ". Nearly all is garbage"
-		if live := max(c.liveAtEnd, c.liveAtPeak); live > 0 { // else there was too little to be sampled
+		if live := max(c.LiveAtEnd, c.LiveAtPeak); live > 0 { // else there was too little to be sampled
 			note += fmt.Sprintf(": about %s is in use at a time", unit.Bytes(live))
 		}
 	}
@@ -170,20 +171,20 @@ func (d *diagnoser) benchmarkNote(c *cause) string {
 // compilerNote tells of a check or a missed inlining on a hot line of plain computation.
 func (d *diagnoser) compilerNote(c *cause) string {
 	const hot, nearMiss = 0.1, 1.5
-	if c.kind != finding.Compute || c.lead().callee != "" || c.share < hot {
+	if c.kind != finding.Compute || c.lead().Callee != "" || c.share < hot {
 		return ""
 	}
 	var notes []string
 	lead := c.lead()
-	if verdict, ok := d.log.Inlining(d.file(lead.file).path, lead.startLine); ok && lead.startLine > 0 && verdict.Kind == optlog.NoInline &&
+	if verdict, ok := d.Log.Inlining(d.File(lead.File).Path, lead.StartLine); ok && lead.StartLine > 0 && verdict.Kind == optlog.NoInline &&
 		verdict.Budget > 0 && float64(verdict.Cost) <= nearMiss*float64(verdict.Budget) && d.calledOften(lead) {
 		notes = append(notes, fmt.Sprintf("%s just misses inlining: it costs %d against a budget of %d. Moving a rare path to a function of its own could bring it under.",
-			source.Symbol(lead.function).Name(), verdict.Cost, verdict.Budget))
+			source.Symbol(lead.Function).Name(), verdict.Cost, verdict.Budget))
 	}
 	for _, a := range c.accounts {
-		if ratio(a.time(), d.ledger.total.cpu) >= hot && len(d.decisions(a.place, optlog.BoundsCheck)) > 0 {
+		if ratio(a.Time(), d.ledger.Total.CPU) >= hot && len(d.Decisions(a.Place, optlog.BoundsCheck)) > 0 {
 			notes = append(notes, fmt.Sprintf("A bounds check remains at %s:%d. It seldom costs much; ranging over the slice, or reslicing it before the loop, can remove it.",
-				path.Base(a.file), a.line))
+				path.Base(a.File), a.Line))
 			break
 		}
 	}
@@ -192,9 +193,9 @@ func (d *diagnoser) compilerNote(c *cause) string {
 
 // calledOften reports whether calls could be much of a function's cost. One
 // with a loop spreads a call over many iterations.
-func (d *diagnoser) calledOften(a *account) bool {
-	for p := (place{file: a.file, line: a.startLine}); p.line <= a.line; p.line++ {
-		if strings.HasPrefix(d.text(p), "for ") {
+func (d *diagnoser) calledOften(a *attribute.Account) bool {
+	for p := (attribute.Place{File: a.File, Line: a.StartLine}); p.Line <= a.Line; p.Line++ {
+		if strings.HasPrefix(d.Text(p), "for ") {
 			return false
 		}
 	}

@@ -6,14 +6,15 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/unit"
 )
 
 // mapName returns the first thing that a line indexes or ranges over, which
 // tells one map from another.
-func (d *diagnoser) mapName(p place) string {
-	if m := mapOperand().FindStringSubmatch(d.text(p)); m != nil {
+func (d *diagnoser) mapName(p attribute.Place) string {
+	if m := mapOperand().FindStringSubmatch(d.Text(p)); m != nil {
 		return m[1] + m[2]
 	}
 	return ""
@@ -21,8 +22,8 @@ func (d *diagnoser) mapName(p place) string {
 
 var mapOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:range |delete\()([\w.]+)|([\w.]+)\[`) })
 
-func mapAccessWords(a *account) words {
-	operation := a.deciders.top()
+func mapAccessWords(a *attribute.Account) words {
+	operation := a.Deciders.Top()
 	w := words{"Map access", "Each lookup hashes the key and probes the table, and in a large map misses the cache.",
 		"Look each key up once and keep the result. If the keys can be numbered, index a slice instead."}
 	switch {
@@ -42,7 +43,7 @@ func mapAccessWords(a *account) words {
 func mapGrowthWords(c *cause) words {
 	// A map of up to eight entries is one group, whatever size it is made with.
 	const oneGroup = 400
-	if size := ratio(c.rawBytes, c.rawObjects); size > 0 && size < oneGroup {
+	if size := ratio(c.RawBytes, c.RawObjects); size > 0 && size < oneGroup {
 		return words{"Small maps", fmt.Sprintf("This line fills many small maps. Each takes room for eight entries at its first, about %s here.", unit.Bytes(float64(int(size)))),
 			"A few items are cheaper in a slice that is searched from the start, or in a struct's fields. Otherwise keep one map and clear it between uses."}
 	}
@@ -54,19 +55,19 @@ func mapGrowthWords(c *cause) words {
 // their own, yet replacing the map mends them all.
 func (d *diagnoser) sameMapNote(c *cause) string {
 	onMap := func(kind finding.Kind) bool { return kind == finding.MapAccess || kind == finding.MapGrowth }
-	name := d.mapName(c.lead().place)
+	name := d.mapName(c.lead().Place)
 	if !onMap(c.kind) || name == "" {
 		return ""
 	}
-	var lines tally[int]
-	for _, a := range d.ledger.accounts {
-		if a.time() > 0 && a.file == c.lead().file && onMap(a.operation) && d.mapName(a.place) == name {
-			lines.add(a.line, a.time())
+	var lines attribute.Tally[int]
+	for _, a := range d.ledger.Accounts {
+		if a.Time() > 0 && a.File == c.lead().File && onMap(a.Operation) && d.mapName(a.Place) == name {
+			lines.Add(a.Line, a.Time())
 		}
 	}
-	if lines.sum() < 1.5*c.time() || c.time() == 0 {
+	if lines.Sum() < 1.5*c.Time() || c.Time() == 0 {
 		return ""
 	}
 	return fmt.Sprintf("Maps named %s take %s of %s in all, on %d lines of this file.",
-		name, unit.Percent(ratio(lines.sum(), d.ledger.total.cpu)), d.measure(), len(lines))
+		name, unit.Percent(ratio(lines.Sum(), d.ledger.Total.CPU)), d.measure(), len(lines))
 }

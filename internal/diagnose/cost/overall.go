@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/unit"
@@ -23,49 +24,49 @@ const (
 // behind that line's, unless more of it comes from lines too small to report.
 func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	l := d.ledger
-	share := ratio(l.collection, l.total.cpu)
-	weight := func(a *account) float64 { return a.bytes }
-	if l.total.bytes == 0 {
-		weight = func(a *account) float64 { return a.malloc }
+	share := ratio(l.Collection, l.Total.CPU)
+	weight := func(a *attribute.Account) float64 { return a.Bytes }
+	if l.Total.Bytes == 0 {
+		weight = func(a *attribute.Account) float64 { return a.Malloc }
 	}
-	var allocators tally[place]
-	for _, a := range l.accounts {
-		allocators.add(a.place, weight(a))
+	var allocators attribute.Tally[attribute.Place]
+	for _, a := range l.Accounts {
+		allocators.Add(a.Place, weight(a))
 	}
 	forced := slices.ContainsFunc(causes, func(c *cause) bool { return c.kind == finding.GCPressure })
-	if share < heavyCollection || share*l.total.samples < 2*leastSamples || allocators.sum() == 0 || forced {
+	if share < heavyCollection || share*l.Total.Samples < 2*leastSamples || allocators.Sum() == 0 || forced {
 		return nil
 	}
-	top := slices.MaxFunc(l.byLine[allocators.top()], func(a, b *account) int { return cmp.Compare(weight(a), weight(b)) })
-	part := allocators[top.place] / cmp.Or(l.total.bytes, allocators.sum())
-	f := d.locate(top.place, top.foreign)
+	top := slices.MaxFunc(l.ByLine[allocators.Top()], func(a, b *attribute.Account) int { return cmp.Compare(weight(a), weight(b)) })
+	part := allocators[top.Place] / cmp.Or(l.Total.Bytes, allocators.Sum())
+	f := d.locate(top.Place, top.Foreign)
 	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU in GC"
 	f.Summary = "Garbage collection: " + f.Cost
 	f.Reason = "This is all the garbage collector's work, which the other findings share out"
-	if d.summary != nil && !d.summary.Remote {
-		t := d.summary.Totals()
+	if d.Summary != nil && !d.Summary.Remote {
+		t := d.Summary.Totals()
 		f.Reason += fmt.Sprintf(": it ran %d times, for %s allocated", t.GCCycles, unit.Bytes(t.Allocated))
 	}
 	// The collector's own figures leave that part out, and would seem to disagree.
-	if idle := d.metricShare("/cpu/classes/gc/mark/idle:cpu-seconds", "/cpu/classes/gc/total:cpu-seconds"); idle >= 0.25 {
+	if idle := d.MetricShare("/cpu/classes/gc/mark/idle:cpu-seconds", "/cpu/classes/gc/total:cpu-seconds"); idle >= 0.25 {
 		f.Reason += fmt.Sprintf(". Of that work, %s was done on cores that were otherwise idle", unit.Percent(idle))
 	}
 	f.Reason += fmt.Sprintf(". This line allocates the most, %s.", unit.Percent(part))
 	f.Advice = "Allocate less, starting here. If there is memory to spare, a higher GOGC makes collections rarer; \"whet tune\" finds the setting."
-	if d.forcedShare() >= 0.5 && d.summary.Processes[0].Benchmark == "" {
+	if d.ForcedShare() >= 0.5 && d.Summary.Processes[0].Benchmark == "" {
 		f.Advice = "Most of these collections were forced by runtime.GC or debug.FreeOSMemory: remove those calls first. " + f.Advice
 	}
-	if l.total.liveAtPeak >= 4*leastRetained {
-		f.Advice += fmt.Sprintf(" Each cycle follows every pointer in a live heap of up to %s, so data with fewer pointers helps too.", unit.Bytes(l.total.liveAtPeak))
+	if l.Total.LiveAtPeak >= 4*leastRetained {
+		f.Advice += fmt.Sprintf(" Each cycle follows every pointer in a live heap of up to %s, so data with fewer pointers helps too.", unit.Bytes(l.Total.LiveAtPeak))
 	}
 	var charged, leading float64
 	for _, c := range causes {
-		charged += ratio(c.gc, l.total.cpu)
+		charged += ratio(c.GC, l.Total.CPU)
 		if slices.Contains(c.accounts, top) {
 			leading = max(leading, c.share)
 		}
 	}
-	f.Share = min(share, max(leading, ratio(l.collector.sum(), l.total.cpu)-charged))
+	f.Share = min(share, max(leading, ratio(l.Background, l.Total.CPU)-charged))
 	return []finding.Finding{f}
 }
 
@@ -77,7 +78,7 @@ func (d *diagnoser) verdict(findings []finding.Finding) string {
 		return "The program mostly waited, and nothing in its CPU time or memory stands out."
 	case len(findings) > 0:
 		return "The time goes to plain computation. No cost of I/O, allocation, maps or locks stands out."
-	case d.ledger.total.samples >= enoughSamples:
+	case d.ledger.Total.Samples >= enoughSamples:
 		return "No line stands out: the time is spread thinly, or spent in the runtime."
 	}
 	return "No line stands out in what was recorded."
@@ -87,25 +88,25 @@ func (d *diagnoser) verdict(findings []finding.Finding) string {
 // of it. A large program can spend much on allocation, and little on any one line.
 func (d *diagnoser) remainder(causes []*cause) string {
 	const most, least = 0.5, 0.05
-	total := &d.ledger.total
-	reported := map[key]bool{}
+	total := &d.ledger.Total
+	reported := map[attribute.Key]bool{}
 	for _, c := range causes {
 		for _, a := range c.accounts {
-			reported[a.key] = c.kind != finding.RetainedMemory || reported[a.key]
+			reported[a.Key] = c.kind != finding.RetainedMemory || reported[a.Key]
 		}
 	}
-	var rest tally[string]
-	for _, a := range d.ledger.accounts {
-		if !reported[a.key] {
-			rest.add(family(d.kindOf(a)), a.time())
+	var rest attribute.Tally[string]
+	for _, a := range d.ledger.Accounts {
+		if !reported[a.Key] {
+			rest.Add(family(d.kindOf(a)), a.Time())
 		}
 	}
-	if total.samples < enoughSamples || ratio(rest.sum(), total.cpu) < most {
+	if total.Samples < enoughSamples || ratio(rest.Sum(), total.CPU) < most {
 		return ""
 	}
 	var parts []string
-	for _, name := range rest.ranked() {
-		if share := rest[name] / total.cpu; share >= least {
+	for _, name := range rest.Ranked() {
+		if share := rest[name] / total.CPU; share >= least {
 			parts = append(parts, unit.Percent(share)+" "+name)
 		}
 	}
@@ -113,7 +114,7 @@ func (d *diagnoser) remainder(causes []*cause) string {
 		return ""
 	}
 	return fmt.Sprintf("%s of %s is spread over lines too small to report: %s. \"whet top --cum\" shows it by caller. ",
-		unit.Percent(rest.sum()/total.cpu), d.measure(), strings.Join(parts, ", "))
+		unit.Percent(rest.Sum()/total.CPU), d.measure(), strings.Join(parts, ", "))
 }
 
 func family(kind finding.Kind) string {
@@ -132,17 +133,17 @@ func family(kind finding.Kind) string {
 
 func (d *diagnoser) basis(causes []*cause) string {
 	basis := d.remainder(causes)
-	if n := d.ledger.total.samples; n > 0 && d.measure() == "CPU" {
+	if n := d.ledger.Total.Samples; n > 0 && d.measure() == "CPU" {
 		// The widest 95% interval of a binomial share.
 		basis += fmt.Sprintf("CPU shares are estimates from %s, good to about ±%.0f points. ", unit.Plural(int(n), "sample"), math.Ceil(98/math.Sqrt(n)))
 	}
 	switch {
-	case d.summary != nil && d.summary.ExactAllocations:
+	case d.Summary != nil && d.Summary.ExactAllocations:
 		basis += "Every allocation was recorded. "
-	case d.ledger.total.bytes > 0:
+	case d.ledger.Total.Bytes > 0:
 		basis += "Memory by line is a sampled estimate. "
 	}
-	if len(d.ledger.total.byBenchmark) > 1 {
+	if len(d.ledger.Total.ByBenchmark) > 1 {
 		basis += "Each benchmark counts equally. "
 	}
 	if untimed := d.untimed(); untimed > 0 {
@@ -155,8 +156,8 @@ func (d *diagnoser) basis(causes []*cause) string {
 }
 
 func (d *diagnoser) untimed() (total time.Duration) {
-	if d.summary != nil {
-		for _, p := range d.summary.Processes {
+	if d.Summary != nil {
+		for _, p := range d.Summary.Processes {
 			total += p.Untimed
 		}
 	}
@@ -165,12 +166,12 @@ func (d *diagnoser) untimed() (total time.Duration) {
 
 // busyTime returns the wall and CPU time that the CPU profile covers.
 func (d *diagnoser) busyTime() (wall, cpu time.Duration) {
-	if d.summary != nil {
-		t := d.summary.Totals()
+	if d.Summary != nil {
+		t := d.Summary.Totals()
 		return t.Wall, t.CPU
 	}
-	if p := d.profiles[execution.CPU]; p != nil && d.measure() == "CPU" {
-		return p.Duration, time.Duration(d.ledger.total.cpu)
+	if p := d.Profiles[execution.CPU]; p != nil && d.measure() == "CPU" {
+		return p.Duration, time.Duration(d.ledger.Total.CPU)
 	}
 	return 0, 0
 }
@@ -190,12 +191,12 @@ func (d *diagnoser) mostlyWaited() bool {
 // the core away. The first alone is also true of short waits for a disk.
 func (d *diagnoser) crowdedOut() bool {
 	const longestTurn = 50 * time.Millisecond // that others get for each switch
-	if d.summary == nil || !d.usedLittleCPU() {
+	if d.Summary == nil || !d.usedLittleCPU() {
 		return false
 	}
 	var wanted float64
 	var switches int64
-	for _, p := range d.summary.Processes {
+	for _, p := range d.Summary.Processes {
 		wanted += p.Runtime.Metrics["/cpu/classes/total:cpu-seconds"] - p.Runtime.Metrics["/cpu/classes/idle:cpu-seconds"]
 		switches += p.Exit.InvoluntarySwitches
 	}
@@ -206,8 +207,8 @@ func (d *diagnoser) crowdedOut() bool {
 // terminalTime returns the time spent on a person's typing or a screen's pace,
 // which is no fault of the program's.
 func (d *diagnoser) terminalTime() (total time.Duration) {
-	if d.summary != nil {
-		for _, p := range d.summary.Processes {
+	if d.Summary != nil {
+		for _, p := range d.Summary.Processes {
 			total += p.Terminal
 		}
 	}
@@ -227,21 +228,21 @@ func (d *diagnoser) doubts() []finding.Warning {
 			"The program was ready to run but got only %s of CPU in %s: the machine was busy, or has a CPU quota. Times are longer than they would be alone.",
 			unit.Duration(cpu), unit.Duration(wall)))
 	}
-	if d.profiles[execution.CPU] == nil {
+	if d.Profiles[execution.CPU] == nil {
 		return warnings
 	}
-	if n := d.ledger.total.samples; n < enoughSamples && d.measure() == "CPU" {
+	if n := d.ledger.Total.Samples; n < enoughSamples && d.measure() == "CPU" {
 		remedy := "Give the program more work, enough"
-		if d.summary != nil && len(d.summary.Processes) > 0 && d.summary.Processes[0].Benchmark != "" {
+		if d.Summary != nil && len(d.Summary.Processes) > 0 && d.Summary.Processes[0].Benchmark != "" {
 			remedy = "Raise --benchtime, enough"
 		}
 		warnings = append(warnings, finding.Warningf("few-samples",
 			"Too few samples: with %s the CPU shares are rough. %s for a second or two of CPU time.", unit.Plural(int(n), "sample"), remedy))
 	}
-	complete := d.summary != nil && !slices.ContainsFunc(d.summary.Processes, func(p execution.Process) bool {
+	complete := d.Summary != nil && !slices.ContainsFunc(d.Summary.Processes, func(p execution.Process) bool {
 		return !p.Runtime.Complete || p.Runtime.CPUTaken
 	})
-	if sampled := time.Duration(d.ledger.total.cpu) + d.untimed(); complete && cpu > 500*time.Millisecond && sampled < cpu/2 {
+	if sampled := time.Duration(d.ledger.Total.CPU) + d.untimed(); complete && cpu > 500*time.Millisecond && sampled < cpu/2 {
 		warnings = append(warnings, finding.Warningf("unsampled-cpu",
 			"The samples account for %s of %s of CPU. The rest was used by child processes, or the system missed samples, as a busy one does.",
 			unit.Duration(sampled), unit.Duration(cpu)))

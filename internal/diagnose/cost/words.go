@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/unit"
@@ -18,11 +20,11 @@ type words struct{ title, reason, advice string }
 
 func (d *diagnoser) words(c *cause) words {
 	w := d.kindWords(c)
-	if a := c.lead(); a.via != "" {
-		w.reason += fmt.Sprintf(" This line reaches it through %s.", short(a.via))
+	if a := c.lead(); a.Via != "" {
+		w.reason += fmt.Sprintf(" This line reaches it through %s.", short(a.Via))
 	}
-	if a := c.lead(); a.startUp.of(a) > 0.9 && c.kind != finding.RetainedMemory {
-		if c.kind == finding.RegexpCompile || a.callee != "" {
+	if a := c.lead(); a.StartUp.Of(a) > 0.9 && c.kind != finding.RetainedMemory {
+		if c.kind == finding.RegexpCompile || a.Callee != "" {
 			w.reason = fmt.Sprintf("The time is in %s.", calleeName(a))
 		}
 		w.reason += " This runs while packages are initialised, so every start of the program pays for it."
@@ -88,33 +90,33 @@ func (d *diagnoser) kindWords(c *cause) words {
 
 // beyondReach reports whether the work is a library's own doing, so that advice
 // on how to write it would be for the library's authors.
-func beyondReach(a *account, kind finding.Kind) bool {
-	pkg := source.Symbol(a.callee).Package()
+func beyondReach(a *attribute.Account, kind finding.Kind) bool {
+	pkg := source.Symbol(a.Callee).Package()
 	switch {
-	case kind == finding.Syscall, kind == finding.Cgo, kind == finding.RetainedMemory, kind == finding.SmallIO && !a.foreign:
+	case kind == finding.Syscall, kind == finding.Cgo, kind == finding.RetainedMemory, kind == finding.SmallIO && !a.Foreign:
 		return false
-	case a.foreign:
+	case a.Foreign:
 		return true
-	case a.callee == "", kind == finding.Allocation, kind == finding.SliceGrowth, kind == finding.GCPressure, isLock(a.callee), pkg == "maps":
+	case a.Callee == "", kind == finding.Allocation, kind == finding.SliceGrowth, kind == finding.GCPressure, attribute.IsLock(a.Callee), pkg == "maps":
 		return false
 	}
 	thinWrappers := map[string]finding.Kind{"regexp": finding.RegexpCompile, "log": finding.Formatting, "encoding/binary": finding.Reflection}
-	return libraryKind(pkg, source.Symbol(a.callee).Name()) != kind && thinWrappers[pkg] != kind
+	return attribute.LibraryKind(pkg, source.Symbol(a.Callee).Name()) != kind && thinWrappers[pkg] != kind
 }
 
 func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:] }
 
 // inside returns a sentence on where a library call spends its time, or "".
-func inside(a *account) string {
+func inside(a *attribute.Account) string {
 	var parts []string
-	for _, function := range a.hotspots.ranked() {
-		share := ratio(a.hotspots[function], a.cpu)
-		if function == "" || function == a.callee && share > 0.5 || len(parts) == 3 || share < 0.04 {
+	for _, function := range a.Hotspots.Ranked() {
+		share := ratio(a.Hotspots[function], a.CPU)
+		if function == "" || function == a.Callee && share > 0.5 || len(parts) == 3 || share < 0.04 {
 			break
 		}
-		for _, at := range a.hotlines.ranked() {
-			if at.function == function {
-				parts = append(parts, fmt.Sprintf("%s (%s, %s:%d)", short(function), unit.Percent(share), path.Base(at.file), at.line))
+		for _, at := range a.Hotlines.Ranked() {
+			if at.Function == function {
+				parts = append(parts, fmt.Sprintf("%s (%s, %s:%d)", short(function), unit.Percent(share), path.Base(at.File), at.Line))
 				break
 			}
 		}
@@ -125,14 +127,14 @@ func inside(a *account) string {
 	return " Inside it, the most goes to " + strings.Join(parts, ", ") + "."
 }
 
-func (d *diagnoser) smallIOWords(a *account) words {
-	direction, verb, w := a.transfers.top(), "read", words{title: "Unbuffered reads"}
+func (d *diagnoser) smallIOWords(a *attribute.Account) words {
+	direction, verb, w := a.Transfers.Top(), "read", words{title: "Unbuffered reads"}
 	what, opened := "file", "opened"
-	if a.network > a.cpu/2 {
+	if a.Network > a.CPU/2 {
 		what, opened = "connection", "made"
 	}
 	w.advice = fmt.Sprintf("Wrap the %s in a bufio.Reader where it is %s.", what, opened)
-	if direction == writing {
+	if direction == attribute.Writing {
 		verb, w.title = "write", "Unbuffered writes"
 		w.advice = fmt.Sprintf("Wrap the %s in a bufio.Writer where it is %s, and call Flush before it is closed.", what, opened)
 	}
@@ -155,35 +157,35 @@ func (d *diagnoser) smallIOWords(a *account) words {
 	return w
 }
 
-func syscallWords(a *account) words {
+func syscallWords(a *attribute.Account) words {
 	w := words{"System calls", fmt.Sprintf("%s spends its time in the kernel.", calleeName(a)),
 		"Make fewer calls: keep the result or the open file, or do more in each call."}
 	switch {
-	case a.foreign:
+	case a.Foreign:
 		w.reason = fmt.Sprintf("This goroutine of a library's spends its time in the kernel, through %s.", calleeName(a))
 		w.advice = "None of your code is on this stack. Fewer and larger requests, over connections that stay open, make fewer calls."
-	case a.transfers.top() != 0 && !hasPrefix(calleeName(a), "os.ReadFile", "os.WriteFile"):
+	case a.Transfers.Top() != 0 && !hasPrefix(calleeName(a), "os.ReadFile", "os.WriteFile"):
 		w.reason = fmt.Sprintf("%s spends its time in the kernel, moving data. It is already buffered, or moves large pieces.", calleeName(a))
 		w.advice = "Move less data, or move it once. A larger buffer saves calls but not copying."
 	}
 	return w
 }
 
-func (d *diagnoser) cgoWords(a *account) words {
+func (d *diagnoser) cgoWords(a *attribute.Account) words {
 	const short, long = 300, 3000 // nanoseconds: a crossing is much of the one, and little of the other
 	w := words{"Calls to C", fmt.Sprintf("The time is in %s and in crossing into C, which costs tens of nanoseconds a call. A Go profile cannot see inside C.", calleeName(a)),
 		"If the calls are many and small, pass a batch in one call, or write the function in Go. If they are few, profile the C code with perf."}
-	if d.summary == nil || len(d.summary.Processes) != 1 {
+	if d.Summary == nil || len(d.Summary.Processes) != 1 {
 		return w
 	}
 	// Only the whole program's calls are counted.
-	calls := d.summary.Processes[0].Runtime.Metrics["/cgo/go-to-c-calls:calls"]
+	calls := d.Summary.Processes[0].Runtime.Metrics["/cgo/go-to-c-calls:calls"]
 	var inC float64
-	for _, other := range d.ledger.accounts {
-		inC += other.byKind[finding.Cgo]
+	for _, other := range d.ledger.Accounts {
+		inC += other.ByKind[finding.Cgo]
 	}
 	switch {
-	case ratio(a.cpu, calls) > long:
+	case ratio(a.CPU, calls) > long:
 		w.reason = fmt.Sprintf("The time is inside %s, where a Go profile cannot see. The program made only %s calls to C, so crossing costs little.", calleeName(a), unit.Count(calls))
 		w.advice = "Ask less of the C code, or profile it with perf."
 	case calls > 0 && inC/calls < short:
@@ -193,7 +195,7 @@ func (d *diagnoser) cgoWords(a *account) words {
 	return w
 }
 
-func formattingWords(a *account) words {
+func formattingWords(a *attribute.Account) words {
 	name := calleeName(a)
 	w := words{"Formatting", fmt.Sprintf("%s interprets its format and inspects each argument at run time, on every call.", name),
 		"Use strconv and concatenation, or strconv's Append functions on a buffer that you keep."}
@@ -210,7 +212,7 @@ func formattingWords(a *account) words {
 	return w
 }
 
-func reflectionWords(a *account) words {
+func reflectionWords(a *attribute.Account) words {
 	name := calleeName(a)
 	w := words{"Reflection", fmt.Sprintf("%s examines types at run time, on every call.", name),
 		"Use a type switch, generics or direct field access. If reflection must stay, look fields and methods up once for each type, and keep their indexes."}
@@ -230,7 +232,7 @@ func reflectionWords(a *account) words {
 	return w
 }
 
-func sortingWords(a *account) words {
+func sortingWords(a *attribute.Account) words {
 	name := calleeName(a)
 	w := words{"Sorting", fmt.Sprintf("The time is in %s and the comparisons that it makes.", name),
 		"Sort once and not on every use; for the least or the first few, use slices.Min or a heap. Work out costly keys before sorting."}
@@ -244,7 +246,7 @@ func sortingWords(a *account) words {
 func lockWords(c *cause) words {
 	w := words{"Lock contention", "Goroutines compete for this lock, so they spin or sleep in turn, and more cores make it slower.",
 		"Let each goroutine work on its own copy and combine them at the end, split the lock by key, or hold it for less. For one number, use sync/atomic."}
-	if wait := max(c.blocked, c.delayed); wait > 0 {
+	if wait := max(c.Blocked, c.Delayed); wait > 0 {
 		w.reason += fmt.Sprintf(" Between them they waited %s.", unit.Nanoseconds(wait))
 	}
 	return w
@@ -255,24 +257,24 @@ func channelWords(c *cause) words {
 	w := words{"Channel operations", "Each value takes the channel's lock, and often puts one goroutine to sleep and wakes another.",
 		"Send batches and not single items, or give the channel a buffer if it has none. If one goroutine could do both sides, call a function instead."}
 	switch {
-	case c.blocks > 0 && c.blocked/c.blocks > handOff:
+	case c.Blocks > 0 && c.Blocked/c.Blocks > handOff:
 		w.title = "Waiting on a channel"
-		w.reason = fmt.Sprintf("Goroutines waited here %s times, for %s on average, because the other end was not ready.", unit.Count(c.blocks), unit.Nanoseconds(c.blocked/c.blocks))
+		w.reason = fmt.Sprintf("Goroutines waited here %s times, for %s on average, because the other end was not ready.", unit.Count(c.Blocks), unit.Nanoseconds(c.Blocked/c.Blocks))
 		w.advice = "The other end sets the pace: make it faster, or run more of it. A buffer helps only if it works in bursts."
-	case c.goroutines > 0 && c.time() == 0:
+	case c.Goroutines > 0 && c.Time() == 0:
 		w.title, w.reason = "Waiting on a channel", "These goroutines were all blocked on a channel here at one moment."
 		w.advice = "If they are not idle workers, see that each can end: close the channel, or select on a context as well."
 	}
 	return w
 }
 
-func computeWords(a *account) words {
-	if a.callee != "" {
+func computeWords(a *attribute.Account) words {
+	if a.Callee != "" {
 		return words{"Computation in " + calleeName(a), fmt.Sprintf("The time is spent computing in %s.%s", calleeName(a), inside(a)), libraryAdvice(a)}
 	}
 	w := words{"Plain computation", "This is plain computation: the function's own instructions.",
 		"To gain here, do less work: use a better algorithm, keep results that recur, or share the work among cores."}
-	if helper := a.helpers.top(); a.helpers[helper] > a.cpu/2 {
+	if helper := a.Helpers.Top(); a.Helpers[helper] > a.CPU/2 {
 		switch name := source.Symbol(helper).Name(); {
 		case hasPrefix(name, "morestack", "newstack"):
 			w = words{"Stack growth", "The goroutine outgrows its stack at this call, and the runtime copies it to a larger one.",
@@ -294,15 +296,15 @@ func computeWords(a *account) words {
 }
 
 // libraryAdvice says what a caller can do about a costly library function.
-func libraryAdvice(a *account) string {
+func libraryAdvice(a *attribute.Account) string {
 	name := calleeName(a)
 	var advice string
 	switch {
-	case a.foreign && strings.HasPrefix(a.function, "net/http.(*conn)."):
+	case a.Foreign && strings.HasPrefix(a.Function, "net/http.(*conn)."):
 		advice = "This is net/http's own cost for each request, outside your handlers. Only fewer requests or smaller headers reduce it."
-	case a.foreign:
+	case a.Foreign:
 		advice = "None of your code is on this stack. Look at what starts this goroutine, and at how much work it is given."
-	case isLock(a.callee):
+	case attribute.IsLock(a.Callee):
 		advice = "The lock is not contended, but is taken very often. Take it once for a batch of work."
 	case strings.HasPrefix(name, "regexp."):
 		advice = "Go's regexps take linear time but are not fast. Use the strings package for fixed text, or test for a literal before matching."
@@ -314,9 +316,9 @@ func libraryAdvice(a *account) string {
 		advice = "For a small whole power, multiply."
 	case oneOf(name, "time.Now", "time.Since"):
 		advice = "Read the clock once for a batch of work."
-	case a.setUp.of(a) >= dominantShare && strings.HasPrefix(name, "strings."):
+	case a.SetUp.Of(a) >= dominantShare && strings.HasPrefix(name, "strings."):
 		advice = "A Replacer builds its tables on first use, so make it once and keep it."
-	case a.setUp.of(a) >= dominantShare:
+	case a.SetUp.Of(a) >= dominantShare:
 		advice = "Much of this is setting up a new compressor or decompressor. Keep one, or a sync.Pool of them, and call Reset for each stream."
 	case name == "strings.Replacer.Replace":
 		advice = "Skip text that needs no change, as with strings.ContainsAny, or have the Replacer's WriteString write straight to the output."
@@ -327,3 +329,9 @@ func libraryAdvice(a *account) string {
 	}
 	return cmp.Or(advice, "Call it less often or on less data, or keep its results.")
 }
+
+func hasPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func oneOf(name string, names ...string) bool { return slices.Contains(names, name) }

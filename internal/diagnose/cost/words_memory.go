@@ -6,33 +6,34 @@ import (
 	"path"
 	"strings"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/read/optlog"
 	"github.com/whet/whet/internal/unit"
 )
 
-func sliceGrowthWords(a *account) words {
+func sliceGrowthWords(a *attribute.Account) words {
 	w := words{"Slice growth", "append outgrows the slice again and again, and each time allocates a larger array and copies the old one.",
 		"Make the slice with the capacity that it will need, or keep it between uses and reslice it to [:0]."}
 	switch name := calleeName(a); {
 	case hasPrefix(name, "strings.Builder.", "bytes.Buffer."):
 		w.reason = fmt.Sprintf("%s outgrows its buffer again and again, and each time allocates a larger one and copies the old.", name)
 		w.advice = "Call Grow first with the expected size. A bytes.Buffer can also be kept and Reset."
-	case a.callee != "":
+	case a.Callee != "":
 		w.reason = name + strings.TrimPrefix(w.reason, "append")
 	}
 	return w
 }
 
-func (d *diagnoser) escapeWords(a *account) words {
+func (d *diagnoser) escapeWords(a *attribute.Account) words {
 	w := words{"Heap allocation", "A value made here outlives the call or is stored in an interface, so it is allocated on the heap each time.",
 		"Make it once and reuse it, or hold values and not pointers. \"whet explain\" on the package shows why it escapes."}
-	escape, ok := d.escape(a.place, a.hosts.top())
+	escape, ok := d.Escape(a.Place, a.Hosts.Top())
 	if !ok {
 		return w
 	}
 	w.reason = sentence(escape)
-	w.advice = escapeAdvice(escape, strings.HasPrefix(a.deciders.top(), "runtime.convT"))
-	if escape.Within != "" && escape.Route != optlog.ByReturn && strings.HasPrefix(d.text(a.place), "return ") {
+	w.advice = escapeAdvice(escape, strings.HasPrefix(a.Deciders.Top(), "runtime.convT"))
+	if escape.Within != "" && escape.Route != optlog.ByReturn && strings.HasPrefix(d.Text(a.Place), "return ") {
 		w.advice = keptAdvice // a constructor, whose caller keeps what it makes
 	}
 	return w
@@ -78,29 +79,29 @@ func escapeAdvice(e optlog.Decision, boxed bool) string {
 	return "Make it once, outside the loop, and reuse it."
 }
 
-func (d *diagnoser) allocationWords(a *account) words {
-	if a.callee != "" {
+func (d *diagnoser) allocationWords(a *attribute.Account) words {
+	if a.Callee != "" {
 		return libraryAllocationWords(a)
 	}
-	if live := max(a.liveAtPeak, a.liveAtEnd); live > 0 && live >= 0.9*a.rawBytes {
+	if live := max(a.LiveAtPeak, a.LiveAtEnd); live > 0 && live >= 0.9*a.RawBytes {
 		return words{"Allocation", "This memory is allocated and zeroed, and nearly all of it stays in use, so there is none to reuse.",
 			"Ask for no more than is needed, or make each item smaller. Many small ones are cheaper cut from one larger allocation."}
 	}
 	w := words{"Allocation", "Each pass allocates and zeroes new memory, which the collector must later free.",
 		"Allocate it once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers."}
-	if strings.Contains(d.text(a.place), "map[") {
+	if strings.Contains(d.Text(a.Place), "map[") {
 		w.advice = "Keep one map and clear it between uses, or make it only when it is first needed. A set of a few items is cheaper as a slice."
 	}
-	if escape, ok := d.escape(a.place, a.hosts.top()); ok {
+	if escape, ok := d.Escape(a.Place, a.Hosts.Top()); ok {
 		w.reason += " " + sentence(escape)
-		if (escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn) && !strings.Contains(d.text(a.place), "map[") {
+		if (escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn) && !strings.Contains(d.Text(a.Place), "map[") {
 			w.advice += " If each one must live on, cut them from one larger allocation."
 		}
 	}
 	return w
 }
 
-func libraryAllocationWords(a *account) words {
+func libraryAllocationWords(a *attribute.Account) words {
 	name := calleeName(a)
 	reason := fmt.Sprintf("%s allocates memory, which the collector must later free.%s", name, inside(a))
 	if splits(name) {
@@ -115,7 +116,7 @@ func splits(name string) bool {
 }
 
 // allocationAdvice returns the remedy for a library call that allocates, or "".
-func allocationAdvice(a *account) string {
+func allocationAdvice(a *attribute.Account) string {
 	name := calleeName(a)
 	pkg, function, _ := strings.Cut(name, ".")
 	switch {
@@ -131,7 +132,7 @@ func allocationAdvice(a *account) string {
 		return "Scanner.Bytes and Reader.ReadSlice return the line without copying it; copy only what you keep."
 	case hasPrefix(function, "NewReader", "NewWriter"):
 		return "Keep one and call its Reset method for each stream."
-	case a.setUp.of(a) >= dominantShare, hasPrefix(name, "strings.Replacer.", "regexp."):
+	case a.SetUp.Of(a) >= dominantShare, hasPrefix(name, "strings.Replacer.", "regexp."):
 		return libraryAdvice(a)
 	}
 	return ""
@@ -139,16 +140,16 @@ func allocationAdvice(a *account) string {
 
 func (d *diagnoser) retainedWords(c *cause) words {
 	w := words{title: "Retained memory",
-		reason: fmt.Sprintf("Memory allocated here stays reachable: %s was in use", unit.Bytes(c.liveAtPeak)),
+		reason: fmt.Sprintf("Memory allocated here stays reachable: %s was in use", unit.Bytes(c.LiveAtPeak)),
 		advice: "Find what holds it. Bound or expire a cache, drop references when done, and copy a small part out of a large slice or string instead of keeping the whole."}
 	switch {
-	case d.summary == nil:
+	case d.Summary == nil:
 		w.reason += " as of the last collection before the profile was taken."
-	case c.liveAtEnd >= c.liveAtPeak/2:
-		w.reason += fmt.Sprintf(" when the heap was largest, and %s at the end.", unit.Bytes(c.liveAtEnd))
+	case c.LiveAtEnd >= c.LiveAtPeak/2:
+		w.reason += fmt.Sprintf(" when the heap was largest, and %s at the end.", unit.Bytes(c.LiveAtEnd))
 	default:
-		left := "only " + unit.Bytes(c.liveAtEnd)
-		if c.liveAtEnd == 0 {
+		left := "only " + unit.Bytes(c.LiveAtEnd)
+		if c.LiveAtEnd == 0 {
 			left = "none"
 		}
 		w.reason += fmt.Sprintf(" when the heap was largest, though %s at the end.", left)
@@ -157,8 +158,8 @@ func (d *diagnoser) retainedWords(c *cause) words {
 	return w
 }
 
-func (d *diagnoser) concatWords(a *account) words {
-	if strings.Contains(d.text(a.place), "+=") || ratio(a.rawBytes, a.rawObjects) > 512 {
+func (d *diagnoser) concatWords(a *attribute.Account) words {
+	if strings.Contains(d.Text(a.Place), "+=") || ratio(a.RawBytes, a.RawObjects) > 512 {
 		return words{"String concatenation", "Each concatenation copies the whole string so far, so building it takes quadratic time.",
 			"Write the pieces to a strings.Builder, and call String once at the end."}
 	}
@@ -166,8 +167,8 @@ func (d *diagnoser) concatWords(a *account) words {
 		"Append the parts to a []byte that you keep, or write them out one by one. For a map key, use a struct of the parts."}
 }
 
-func conversionWords(a *account) words {
-	if strings.Contains(a.deciders.top(), "rune") || strings.Contains(a.deciders.top(), "intstring") {
+func conversionWords(a *attribute.Account) words {
+	if strings.Contains(a.Deciders.Top(), "rune") || strings.Contains(a.Deciders.Top(), "intstring") {
 		return words{"Conversion", "Converting between a string and runes decodes or encodes the text into a new copy.",
 			"Range over the string or use unicode/utf8 on it directly, or convert once outside the loop."}
 	}

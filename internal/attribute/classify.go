@@ -1,4 +1,4 @@
-package cost
+package attribute
 
 import (
 	"slices"
@@ -9,32 +9,32 @@ import (
 	"github.com/whet/whet/internal/source"
 )
 
-// A place is a line of a function, as the profile names it.
-type place struct {
-	file      string
-	line      int
-	function  string // without type arguments
-	startLine int
+// A Place is a line of a function, as the profile names it.
+type Place struct {
+	File      string
+	Line      int
+	Function  string // without type arguments
+	StartLine int
 }
 
-func placeOf(f stacks.Frame) place {
-	return place{f.File, f.Line, source.Symbol(f.Function).Plain(), f.StartLine}
+func placeOf(f stacks.Frame) Place {
+	return Place{f.File, f.Line, source.Symbol(f.Function).Plain(), f.StartLine}
 }
 
 // A charge is what one stack did, and for whom.
 type charge struct {
-	place
+	Place
 	foreign bool   // the stack has none of the user's code, so place is a library's
-	host    place  // the line that place was inlined into, or place itself
+	host    Place  // the line that place was inlined into, or place itself
 	callee  string // the library function called there; empty for the language's own work
 	via     string // the function called there, if callee is the stream that it was given
 	called  bool   // callee is a real call, and not wholly inlined
 
 	kind     finding.Kind
 	decider  string // the function that gave the kind
-	hotspot  place  // the innermost library line
+	hotspot  Place  // the innermost library line
 	helper   string // the outermost of the runtime's functions
-	transfer transfer
+	transfer Transfer
 	network  bool // the transfer is on a connection
 	malloc   bool
 	setUp    bool    // a library was building its tables
@@ -67,7 +67,7 @@ func (c classifier) charge(stack []stacks.FrameID) charge {
 	// A comparison function is part of the sort that calls it.
 	if caller := c.nextOwn(stack, at+1); ch.kind == finding.Compute && caller > at+1 {
 		if outer := c.chargeAt(stack[at+1:], caller-at-1); outer.kind == finding.Sorting {
-			outer.hotspot = ch.place
+			outer.hotspot = ch.Place
 			return outer
 		}
 	}
@@ -103,8 +103,8 @@ func (c classifier) chargeForeign(stack []stacks.FrameID) charge {
 
 // chargeAt charges stack[at] for the frames beneath it.
 func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
-	ch := charge{place: placeOf(c.frames[stack[at]]), kind: finding.Compute}
-	ch.host = ch.place
+	ch := charge{Place: placeOf(c.frames[stack[at]]), kind: finding.Compute}
+	ch.host = ch.Place
 	for _, id := range stack[at:] {
 		if ch.host = placeOf(c.frames[id]); !c.frames[id].Inlined {
 			break
@@ -136,7 +136,7 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 		if sig.service == collecting {
 			ch.service = collecting
 		}
-		inRuntime = inRuntime || sig.primitive && source.Symbol(f.Function).Runtime() && !strings.Contains(f.Function, "syscall")
+		inRuntime = inRuntime || sig.primitive && sig.runtime && !strings.Contains(f.Function, "syscall")
 		bulk, growsMap, ch.malloc = bulk || sig.bulk, growsMap || sig.growsMap, ch.malloc || sig.malloc
 		ch.transfer, ch.setUp = max(ch.transfer, sig.transfer), ch.setUp || sig.setUp
 		ch.network = ch.network || strings.HasPrefix(f.Function, "net.")

@@ -1,4 +1,4 @@
-package cost
+package attribute
 
 import (
 	"slices"
@@ -13,12 +13,19 @@ type signature struct {
 	kind      finding.Kind // empty if it says nothing
 	primitive bool         // part of the language: the compiler inserts calls to it
 	malloc    bool         // the allocator
+	runtime   bool         // a function of the runtime itself
+	copies    bool         // it only copies memory
 	growsMap  bool
 	bulk      bool     // it moves data in large pieces
 	setUp     bool     // it builds tables that later calls could reuse
-	transfer  transfer // the system call beneath it moves data
+	transfer  Transfer // the system call beneath it moves data
 	stream    stream
 	service   service
+}
+
+// allocates reports whether the compiler calls the function to make a value.
+func (s signature) allocates() bool {
+	return slices.Contains([]finding.Kind{finding.HeapEscape, finding.Allocation, finding.SliceGrowth, finding.StringConcat, finding.Conversion}, s.kind)
 }
 
 // A stream is a reader or a writer that does work of its own.
@@ -30,14 +37,17 @@ const (
 	growing // a buffer in memory
 )
 
-type transfer int
+// A Transfer is the direction in which a system call moves data.
+type Transfer int
 
+// The directions. Zero is for a call that moves none.
 const (
-	reading transfer = 1 + iota
-	writing
+	Reading Transfer = 1 + iota
+	Writing
 )
 
-// A service is work that the runtime does on nobody's stack.
+// A service is work that the runtime does for the whole program, mostly in
+// goroutines of its own, whose stacks do not show which code caused it.
 type service int
 
 const (
@@ -49,9 +59,11 @@ func signatureOf(function string) signature {
 	symbol := source.Symbol(function)
 	pkg, name := symbol.Package(), symbol.Name()
 	if symbol.Runtime() || pkg == "" || pkg == "internal/bytealg" || strings.HasPrefix(function, "type:") {
-		return runtimeSignature(pkg, name)
+		s := runtimeSignature(pkg, name)
+		s.runtime = symbol.Runtime()
+		return s
 	}
-	return signature{kind: libraryKind(pkg, name), bulk: isBulk(pkg, name), setUp: isSetUp(pkg, name),
+	return signature{kind: LibraryKind(pkg, name), bulk: isBulk(pkg, name), setUp: isSetUp(pkg, name),
 		stream: streamOf(pkg, name), transfer: transferOf(pkg, name)}
 }
 
@@ -83,6 +95,8 @@ func runtimeSignature(pkg, name string) signature {
 		s.kind = finding.Conversion
 	case hasPrefix(name, "chansend", "chanrecv", "selectgo", "selectnb", "closechan"):
 		s.kind = finding.ChannelWait
+	case oneOf(name, "memmove", "duffcopy", "typedmemmove", "wbMove"):
+		s.copies = true
 	case oneOf(name, "newproc"):
 		s.kind = finding.TinyGoroutines
 	case oneOf(name, "cgocall", "asmcgocall"):
@@ -99,7 +113,8 @@ func runtimeSignature(pkg, name string) signature {
 	return s
 }
 
-func libraryKind(pkg, name string) finding.Kind {
+// LibraryKind returns the kind of work that a library function stands for, or "".
+func LibraryKind(pkg, name string) finding.Kind {
 	switch pkg {
 	case "fmt":
 		return finding.Formatting
@@ -133,13 +148,13 @@ func libraryKind(pkg, name string) finding.Kind {
 	return ""
 }
 
-func transferOf(pkg, name string) transfer {
+func transferOf(pkg, name string) Transfer {
 	switch {
 	case pkg != "internal/poll" && pkg != "syscall":
 	case oneOf(name, "FD.Read", "FD.Pread", "Read", "Pread"):
-		return reading
+		return Reading
 	case oneOf(name, "FD.Write", "FD.Pwrite", "Write", "Pwrite"):
-		return writing
+		return Writing
 	}
 	return 0
 }
@@ -178,7 +193,7 @@ func isSetUp(pkg, name string) bool {
 		strings.HasPrefix(pkg, "compress/") && hasPrefix(name, "NewWriter", "NewReader")
 }
 
-// isLock reports whether a function takes or releases a lock.
-func isLock(function string) bool {
+// IsLock reports whether a function takes or releases a lock.
+func IsLock(function string) bool {
 	return hasPrefix(function, "sync.(*Mutex).", "sync.(*RWMutex).", "sync.(*rlocker).", "internal/sync.(*Mutex).")
 }

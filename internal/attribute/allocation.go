@@ -1,4 +1,4 @@
-package cost
+package attribute
 
 import (
 	"regexp"
@@ -8,56 +8,55 @@ import (
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/optlog"
-	"github.com/whet/whet/internal/source"
 )
 
 // withAllocationKind completes the charge of a heap sample. A heap profile
 // leaves out the runtime's frames, which would say what the allocation was for.
 // So it asks the CPU profile, then the compiler, then the text of the line.
-func (d *diagnoser) withAllocationKind(l *ledger, ch charge) charge {
+func (e *Evidence) withAllocationKind(l *Ledger, ch charge) charge {
 	if ch.callee != "" {
 		if ch.kind == finding.Compute {
 			ch.kind = libraryAllocation(ch.callee)
 		}
 		return ch
 	}
-	if ch.kind != finding.Compute || ch.function == "" {
+	if ch.kind != finding.Compute || ch.Function == "" {
 		return ch
 	}
-	kind, known := d.allocationKinds[ch.place]
+	kind, known := e.allocationKinds[ch.Place]
 	if !known {
-		kind = d.allocationKind(l, ch)
-		d.allocationKinds[ch.place] = kind
+		kind = e.allocationKind(l, ch)
+		e.allocationKinds[ch.Place] = kind
 	}
 	ch.kind = kind
 	return ch
 }
 
-func (d *diagnoser) allocationKind(l *ledger, ch charge) finding.Kind {
-	var seen tally[finding.Kind]
-	for _, a := range l.byLine[ch.place] {
-		if a.callee == "" && a.malloc > 0 && a.operation != finding.Compute {
-			seen.add(a.operation, a.malloc)
+func (e *Evidence) allocationKind(l *Ledger, ch charge) finding.Kind {
+	var seen Tally[finding.Kind]
+	for _, a := range l.ByLine[ch.Place] {
+		if a.Callee == "" && a.Malloc > 0 && a.Operation != finding.Compute {
+			seen.Add(a.Operation, a.Malloc)
 		}
 	}
 	// A map grows now and then, while a value made for it is made every time.
 	growsMap := seen[finding.MapAccess] > 0
 	if delete(seen, finding.MapAccess); len(seen) > 0 {
-		return seen.top()
+		return seen.Top()
 	}
-	escape, escapes := d.escape(ch.place, ch.host)
+	escape, escapes := e.Escape(ch.Place, ch.host)
 	if escapes && escape.Variable {
 		return finding.HeapEscape
 	}
 	for _, form := range allocatingForms() {
-		if form.pattern.MatchString(d.text(ch.place)) {
+		if form.pattern.MatchString(e.Text(ch.Place)) {
 			return form.kind
 		}
 	}
 	switch {
 	case escapes:
 		return finding.HeapEscape
-	case growsMap, mapAssignment().MatchString(d.text(ch.place)):
+	case growsMap, mapAssignment().MatchString(e.Text(ch.Place)):
 		return finding.MapGrowth
 	}
 	return finding.Allocation
@@ -80,12 +79,12 @@ var allocatingForms = sync.OnceValue(func() []form {
 
 var mapAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.]+\[.+\](\+\+| [-+|]?= )`) })
 
-// escape returns the compiler's account of an allocation. Inlined code is logged
+// Escape returns the compiler's account of an allocation. Inlined code is logged
 // at the line that it was inlined into, and that is the truth for that call; but
 // where the function's own account agrees, it names the lines.
-func (d *diagnoser) escape(at, host place) (optlog.Decision, bool) {
-	own, ok := d.escapeOn(at, at)
-	if inlined, found := d.escapeOn(host, at); found && host != at && (!ok || inlined.Route != own.Route) {
+func (e *Evidence) Escape(at, host Place) (optlog.Decision, bool) {
+	own, ok := e.escapeOn(at, at)
+	if inlined, found := e.escapeOn(host, at); found && host != at && (!ok || inlined.Route != own.Route) {
 		return inlined, true
 	}
 	return own, ok
@@ -93,15 +92,19 @@ func (d *diagnoser) escape(at, host place) (optlog.Decision, bool) {
 
 // escapeOn returns an escape logged on p for the code that is written at
 // origin. It prefers a variable, which is the likelier surprise.
-func (d *diagnoser) escapeOn(p, origin place) (optlog.Decision, bool) {
+func (e *Evidence) escapeOn(p, origin Place) (optlog.Decision, bool) {
 	inlined := p != origin
-	escapes := slices.DeleteFunc(d.decisions(p, optlog.Escape), func(e optlog.Decision) bool {
-		return e.Free || strings.HasPrefix(e.Subject, "append") || (e.Within != "") != inlined || inlined && !couldMake(d.text(origin), e)
+	escapes := slices.DeleteFunc(e.Decisions(p, optlog.Escape), func(escape optlog.Decision) bool {
+		// These allocate nothing, or are slice growth, which is a kind of its own.
+		if escape.Free || strings.HasPrefix(escape.Subject, "append") {
+			return true
+		}
+		return (escape.Within != "") != inlined || inlined && !couldMake(e.Text(origin), escape)
 	})
 	if len(escapes) == 0 {
 		return optlog.Decision{}, false
 	}
-	return escapes[max(slices.IndexFunc(escapes, func(e optlog.Decision) bool { return e.Variable }), 0)], true
+	return escapes[max(slices.IndexFunc(escapes, func(escape optlog.Decision) bool { return escape.Variable }), 0)], true
 }
 
 // couldMake reports whether a line's text can be where an escaping value is made.
@@ -120,24 +123,3 @@ func couldMake(text string, e optlog.Decision) bool {
 	}
 	return !makes || strings.ContainsAny(text, "&{")
 }
-
-// decisions returns a new slice of the compiler's decisions of one kind on a line.
-func (d *diagnoser) decisions(p place, kind optlog.Kind) []optlog.Decision {
-	return slices.DeleteFunc(slices.Clone(d.log.At(d.file(p.file).path, p.line)), func(e optlog.Decision) bool { return e.Kind != kind })
-}
-
-type file struct {
-	path string
-	text []byte
-}
-
-func (d *diagnoser) file(name string) file {
-	f, ok := d.files[name]
-	if !ok {
-		f.path, f.text = d.rec.Source(name)
-		d.files[name] = f
-	}
-	return f
-}
-
-func (d *diagnoser) text(p place) string { return source.Line(d.file(p.file).text, p.line) }
