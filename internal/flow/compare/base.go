@@ -169,7 +169,10 @@ func (r *benchRun) savedBase(run *store.Run) (base, error) {
 			if !filepath.IsLocal(name) || !run.Has(name) {
 				return nil, fmt.Errorf("the saved run %s has lost %s; save it again", r.Base, name)
 			}
-			layouts[i] = run.Path(name)
+			var err error
+			if layouts[i], err = run.Executable(name, r.scratch, r.Tool.Env.GOFLAGS, r.Tool.Flags); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return b, nil
