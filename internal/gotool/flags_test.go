@@ -21,3 +21,11 @@ func ExampleSplitPattern() {
 	// [["A" "[/]b"] ["(C|D)\\/e"]]
 	// ^BenchmarkA$/^n=1\.5$
 }
+
+func TestTestArgsComeFromGOFLAGS(t *testing.T) {
+	tool := Tool{Env: Env{GOFLAGS: "-mod=mod -cpu=4 --short -count=3 -cpu=1,2 -test.skip=Slow"}}
+	want := []string{"-test.cpu=1,2", "-test.short=true", "-test.skip=Slow"}
+	if got := tool.TestArgs(); !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}

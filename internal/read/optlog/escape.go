@@ -1,6 +1,9 @@
 package optlog
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"slices"
 	"strings"
 )
@@ -96,5 +99,34 @@ func allocates(expression string) bool {
 			return true
 		}
 	}
+	return hasStringOperand(expression) || mayConcatenate(expression)
+}
+
+func hasStringOperand(expression string) bool {
 	return strings.Contains(expression, ` + "`) || strings.Contains(expression, `" + `)
+}
+
+// mayConcatenate reports whether an expression is a sum whose operands could all
+// be strings. The log has no types, and also names a sum of numbers that is put
+// in an interface.
+func mayConcatenate(expression string) bool {
+	if !strings.Contains(expression, " + ") {
+		return false
+	}
+	// The compiler's own names, such as ~r0 and .autotmp_1, are not Go.
+	parsed, _ := parser.ParseExpr(temporary().ReplaceAllString(expression, "_"))
+	_, isBinary := parsed.(*ast.BinaryExpr)
+	return isBinary && mayBeString(parsed)
+}
+
+func mayBeString(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.BinaryExpr:
+		return e.Op == token.ADD && mayBeString(e.X) && mayBeString(e.Y)
+	case *ast.BasicLit:
+		return e.Kind == token.STRING
+	case *ast.UnaryExpr:
+		return e.Op == token.ARROW
+	}
+	return true
 }

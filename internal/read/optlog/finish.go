@@ -102,6 +102,8 @@ func describeStack(subject string) string {
 		return "the closure does not escape, and stays on the stack"
 	case subject == "append":
 		return "append does not escape, but allocates once the slice outgrows its capacity"
+	case mayConcatenate(strings.ReplaceAll(subject, "…", "_")) && !hasStringOperand(subject):
+		return subject + " does not escape, but joined strings stay on the stack only up to 32 bytes"
 	case strings.HasPrefix(cmp.Or(arguments, subject), "map["):
 		return subject + " does not escape, but allocates once it has over 8 entries"
 	case isMake && isConstant(size), !isMake && strings.ContainsAny(subject[:1], "&[") || strings.HasPrefix(subject, "new("):
