@@ -214,9 +214,9 @@ func (c *compilation) lineIndex() map[[3]string]optlog.Position {
 	index := map[[3]string]optlog.Position{}
 	for name, importPath := range c.packageOf {
 		file := c.files.get(name)
-		for _, function := range file.functions {
+		for _, function := range file.Declarations {
 			d := Decision{Package: importPath, Function: functionName(function)}
-			for line, last := file.span(function); line <= last; line++ {
+			for line, last := file.Span(function); line <= last; line++ {
 				d.Source = file.line(line)
 				index[lineKey(d)] = optlog.Position{File: name, Line: line}
 			}

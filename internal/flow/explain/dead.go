@@ -37,9 +37,9 @@ type branchFinder struct {
 
 func deadBranches(file *sourceFile, log *optlog.Log, code codeLines) []optlog.Decision {
 	f := &branchFinder{sourceFile: file, log: log, code: code[file.name]}
-	for _, function := range file.functions {
+	for _, function := range file.Declarations {
 		// A generic function that nothing instantiates has no code at all.
-		if first, last := file.span(function); function.Body != nil && f.hasCode(first, last) {
+		if first, last := file.Span(function); function.Body != nil && f.hasCode(first, last) {
 			ast.Inspect(function.Body, f.visit)
 		}
 	}
@@ -58,12 +58,12 @@ func (f *branchFinder) hasCode(first, last int) bool {
 func (f *branchFinder) visit(node ast.Node) bool {
 	switch node := node.(type) {
 	case *ast.FuncLit:
-		return f.hasCode(f.span(node))
+		return f.hasCode(f.Span(node))
 	case *ast.CaseClause:
 		return !f.check(node, node.Body, false, "this case is never taken")
 	case *ast.IfStmt:
-		first, _ := f.span(node)
-		_, last := f.span(node.Cond)
+		first, _ := f.Span(node)
+		_, last := f.Span(node.Cond)
 		decided, condition := !f.hasCode(first, last) && !mayBeConversion(node), types.ExprString(node.Cond)
 		thenDead := f.check(node, node.Body.List, decided, condition+" is never true here")
 		if !thenDead {
@@ -98,8 +98,8 @@ func (f *branchFinder) check(branch ast.Node, body []ast.Stmt, decided bool, why
 	if len(body) == 0 {
 		return false
 	}
-	first, _ := f.span(body[0])
-	_, last := f.span(body[len(body)-1])
+	first, _ := f.Span(body[0])
+	_, last := f.Span(body[len(body)-1])
 	if f.hasCode(first, last) {
 		return false
 	}
@@ -109,7 +109,7 @@ func (f *branchFinder) check(branch ast.Node, body []ast.Stmt, decided bool, why
 		}
 		why = "its condition is constant, or it has no effect"
 	}
-	at := f.fset.Position(branch.Pos())
+	at := f.Position(branch.Pos())
 	f.branches = append(f.branches, optlog.Decision{
 		Kind: optlog.DeadBranch, Position: optlog.Position{File: f.name, Line: at.Line, Column: at.Column},
 		Detail: fmt.Sprintf("the branch is removed as dead code: %s", why),
@@ -123,7 +123,7 @@ func (f *branchFinder) needsCode(statement ast.Stmt) bool {
 		return true
 	case *ast.ExprStmt:
 		// An inlined call may be of a function that does nothing.
-		line, _ := f.span(statement)
+		line, _ := f.Span(statement)
 		return !slices.ContainsFunc(f.log.At(f.name, line), func(d optlog.Decision) bool { return d.Kind == optlog.Inline })
 	}
 	return false

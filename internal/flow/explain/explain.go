@@ -183,8 +183,8 @@ func (c *compilation) check(selected *selection) ([]finding.Warning, error) {
 	var uncompiled []string
 	for _, name := range slices.Sorted(maps.Keys(c.packageOf)) {
 		file := c.files.get(name)
-		for _, function := range file.functions {
-			first, last := file.span(function)
+		for _, function := range file.Declarations {
+			first, last := file.Span(function)
 			if !selected.has(c.packageOf[name], name, functionName(function), first, last) {
 				continue
 			}

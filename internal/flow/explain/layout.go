@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/layout"
 )
 
 // A Struct is how a struct type lies in memory. All figures are bytes.
@@ -22,19 +23,12 @@ type Struct struct {
 	File    string  `json:"file"`
 	Line    int     `json:"line"`
 	Fields  []Field `json:"fields"`
-	Footprint
+	layout.Footprint
 	Padding int64 `json:"padding"`
 
 	// Best is the footprint with the fields in BestOrder, if that is smaller.
-	Best      *Footprint `json:"best,omitempty"`
-	BestOrder []string   `json:"best_order,omitempty"`
-}
-
-// A Footprint is the memory that one value takes.
-type Footprint struct {
-	Size         int64 `json:"size"`
-	PointerBytes int64 `json:"pointer_bytes"` // the prefix that the collector scans
-	SizeClass    int64 `json:"size_class"`    // what it takes when allocated alone
+	Best      *layout.Footprint `json:"best,omitempty"`
+	BestOrder []string          `json:"best_order,omitempty"`
 }
 
 // A Field is a field of a Struct.
@@ -63,8 +57,8 @@ func layouts(ctx context.Context, request Request, selected *selection) ([]Struc
 			at, end := pkg.Fset.Position(spec.Pos()), pkg.Fset.Position(spec.End())
 			file := filepath.ToSlash(at.Filename)
 			fields, ok := pkg.TypesInfo.TypeOf(spec.Type).(*types.Struct)
-			if ok && hasFixedSize(fields) && selected.has(packageOf[file], file, spec.Name.Name, at.Line, end.Line) {
-				s := measurer{pkg.TypesSizes, pkg.Types}.layout(fields)
+			if ok && layout.FixedSize(fields) && selected.has(packageOf[file], file, spec.Name.Name, at.Line, end.Line) {
+				s := describeStruct(fields, pkg)
 				s.Name, s.Package, s.File, s.Line = spec.Name.Name, packageOf[file], file, at.Line
 				structs = append(structs, s)
 			}
@@ -93,109 +87,29 @@ func typeSpecs(pkg *packages.Package) func(func(*ast.TypeSpec) bool) {
 	}
 }
 
-// hasFixedSize reports whether a type's size is the same for all type arguments.
-func hasFixedSize(t types.Type) bool {
-	if _, ok := types.Unalias(t).(*types.TypeParam); ok {
-		return false
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Array:
-		return hasFixedSize(t.Elem())
-	case *types.Struct:
-		for field := range t.Fields() {
-			if !hasFixedSize(field.Type()) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-type measurer struct {
-	types.Sizes
-	pkg *types.Package
-}
-
-func (m measurer) layout(t *types.Struct) Struct {
-	fields := slices.Collect(t.Fields())
-	s := Struct{Footprint: m.footprint(t)}
-	offsets := append(m.Offsetsof(fields), s.Size)
+// describeStruct lays out a struct of a package.
+func describeStruct(t *types.Struct, pkg *packages.Package) Struct {
+	sizes, fields := layout.Sizes{Sizes: pkg.TypesSizes}, slices.Collect(t.Fields())
+	s := Struct{Footprint: sizes.Footprint(t)}
+	offsets := append(sizes.Offsetsof(fields), s.Size)
 	qualifier := func(p *types.Package) string {
-		if p == m.pkg {
+		if p == pkg.Types {
 			return ""
 		}
 		return p.Name()
 	}
 	for i, field := range fields {
-		size := m.Sizeof(field.Type())
+		size := sizes.Sizeof(field.Type())
 		padding := offsets[i+1] - offsets[i] - size
 		s.Fields = append(s.Fields, Field{field.Name(), types.TypeString(field.Type(), qualifier), offsets[i], size, padding})
 		s.Padding += padding
 	}
-
-	// An empty field is padded if it comes last. Then the widest alignment goes
-	// first, which leaves no gaps, and within that pointers, to shorten the scan.
-	slices.SortStableFunc(fields, func(a, b *types.Var) int {
-		x, y := m.footprint(a.Type()), m.footprint(b.Type())
-		return cmp.Or(cmp.Compare(min(x.Size, 1), min(y.Size, 1)), cmp.Compare(m.Alignof(b.Type()), m.Alignof(a.Type())),
-			cmp.Compare(min(y.PointerBytes, 1), min(x.PointerBytes, 1)))
-	})
-	if best := m.footprint(types.NewStruct(fields, nil)); best.Size < s.Size {
+	reordered := sizes.BestOrder(t)
+	if best := sizes.Footprint(reordered); best.Size < s.Size {
 		s.Best = &best
-		for _, field := range fields {
+		for field := range reordered.Fields() {
 			s.BestOrder = append(s.BestOrder, field.Name())
 		}
 	}
 	return s
-}
-
-func (m measurer) footprint(t types.Type) Footprint {
-	f := Footprint{Size: m.Sizeof(t), PointerBytes: m.pointerBytes(t)}
-	// Past 64 words, a small object with pointers has a header that names its type.
-	const header, largestSmall, page = 8, 32 << 10, 8 << 10
-	size, word := f.Size, m.word()
-	if f.PointerBytes > 0 && size > 8*word*word && size+header <= largestSmall {
-		size += header
-	}
-	if size > largestSmall {
-		f.SizeClass = (size + page - 1) / page * page
-	} else {
-		f.SizeClass = int64(cap(allocate(int(size))))
-	}
-	return f
-}
-
-// allocate asks the runtime for its size classes, since append rounds up to
-// them. Inlined, it might use the stack instead.
-//
-//go:noinline
-func allocate(size int) []byte { return slices.Grow([]byte(nil), size) }
-
-func (m measurer) word() int64 { return m.Sizeof(types.Typ[types.Uintptr]) }
-
-// pointerBytes returns the offset of the end of a type's last pointer.
-func (m measurer) pointerBytes(t types.Type) int64 {
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		if t.Kind() != types.String && t.Kind() != types.UnsafePointer {
-			return 0
-		}
-	case *types.Interface:
-		return 2 * m.word()
-	case *types.Array:
-		last := m.pointerBytes(t.Elem())
-		if last == 0 || t.Len() == 0 {
-			return 0
-		}
-		return (t.Len()-1)*m.Sizeof(t.Elem()) + last
-	case *types.Struct:
-		fields := slices.Collect(t.Fields())
-		for i, offset := range slices.Backward(m.Offsetsof(fields)) {
-			if last := m.pointerBytes(fields[i].Type()); last > 0 {
-				return offset + last
-			}
-		}
-		return 0
-	}
-	return m.word()
 }

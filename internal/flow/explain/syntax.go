@@ -3,22 +3,19 @@ package explain
 import (
 	"cmp"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/source"
 )
 
-// A sourceFile is a file's text and, if it is Go, its syntax.
+// A sourceFile is a file's text and outline. The outline is broken for a file
+// that a //line directive names, which need not be Go.
 type sourceFile struct {
-	name      string
-	lines     []string
-	fset      *token.FileSet
-	functions []*ast.FuncDecl
-	syntax    *ast.File // nil for a file that a //line directive names
+	*source.Outline
+	name  string
+	lines []string
 }
 
 // sourceFiles reads each file once.
@@ -32,15 +29,7 @@ func (files sourceFiles) get(name string) *sourceFile {
 		return files.read[name]
 	}
 	text, _ := files.overlay.ReadFile(filepath.FromSlash(name)) // a decision is still worth showing without its line
-	f := &sourceFile{name: name, fset: token.NewFileSet(), lines: strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")}
-	if syntax, err := parser.ParseFile(f.fset, name, text, parser.SkipObjectResolution); err == nil {
-		f.syntax = syntax
-		for _, decl := range syntax.Decls {
-			if function, ok := decl.(*ast.FuncDecl); ok {
-				f.functions = append(f.functions, function)
-			}
-		}
-	}
+	f := &sourceFile{source.NewOutline(text), name, strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")}
 	files.read[name] = f
 	return f
 }
@@ -52,24 +41,16 @@ func (f *sourceFile) line(n int) string {
 	return f.lines[n-1]
 }
 
-func (f *sourceFile) span(node ast.Node) (first, last int) {
-	return f.fset.Position(node.Pos()).Line, f.fset.Position(node.End()).Line
-}
-
 // functionAt names the function that holds a line. The log tells only where
 // functions begin, so its guess is wrong for the variables between them.
 func (f *sourceFile) functionAt(line int, guess string) string {
-	if f.syntax == nil {
+	if function := f.DeclarationAt(line); function != nil {
+		return functionName(function)
+	}
+	if f.Broken {
 		return cmp.Or(guess, "init")
 	}
-	i, found := slices.BinarySearchFunc(f.functions, line, func(function *ast.FuncDecl, line int) int {
-		first, last := f.span(function)
-		return cmp.Compare(min(max(line, first), last), line)
-	})
-	if !found {
-		return "init"
-	}
-	return functionName(f.functions[i])
+	return "init"
 }
 
 // functionName spells a name as the compiler does, as in "(*T).M".
