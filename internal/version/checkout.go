@@ -129,19 +129,24 @@ func readEntry(path string) (data []byte, isLink bool, err error) {
 
 func (c *checkout) readSubmodule(ctx context.Context, parent repository, parentCommit, name, commit, scratch string) error {
 	sub := repository{root: parent.path(name), gitDir: parent.path(name + "/.git")}
-	if exists(sub.gitDir) {
-		var err error
-		if sub, err = findRepository(ctx, sub.root); err != nil {
-			return fmt.Errorf("git cannot read the submodule %s: %w", name, err)
+	if !exists(sub.gitDir) {
+		// The working tree does without a submodule that is not initialised, and so can the checkout.
+		if files, err := os.ReadDir(sub.root); err == nil && len(files) == 0 {
+			return nil
 		}
-	} else if sub.gitDir = parent.submoduleDir(ctx, parentCommit, name); !exists(sub.gitDir) {
-		c.absent = append(c.absent, sub.root)
-		return nil
+		if sub.gitDir = parent.submoduleDir(ctx, parentCommit, name); !exists(sub.gitDir) {
+			c.absent = append(c.absent, sub.root)
+			return nil
+		}
 	}
-	if exists(sub.path(".git")) {
-		if _, err := sub.resolve(ctx, commit); err != nil {
-			return fmt.Errorf("the submodule %s was at %s, which its clone lacks; run \"git fetch\" in it", name, short(commit))
-		}
+	// Its .git is a file that names the directory.
+	gitDir, err := sub.git("rev-parse", "--absolute-git-dir").Output(ctx)
+	if err != nil {
+		return fmt.Errorf("git cannot read the submodule %s: %w", name, err)
+	}
+	sub.gitDir = filepath.FromSlash(strings.TrimSuffix(string(gitDir), "\n"))
+	if _, err := sub.resolve(ctx, commit); err != nil {
+		return fmt.Errorf("the submodule %s was at %s, which its clone lacks; run \"git fetch\" in it", name, short(commit))
 	}
 	return c.read(ctx, sub, commit, scratch)
 }

@@ -37,7 +37,8 @@ func (r repository) git(args ...string) proc.Command {
 		dir = r.gitDir
 	}
 	// Even a command that only reads would refresh the index, if it could lock it.
-	env := []string{"GIT_OPTIONAL_LOCKS=0", "GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir}
+	// The places are given because a hook that runs whet sets them for its own repository.
+	env := []string{"GIT_OPTIONAL_LOCKS=0", "GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(r.gitDir, "index")}
 	return proc.Command{Path: "git", Args: args, Dir: dir, Env: env}
 }
 
@@ -141,7 +142,8 @@ func (r repository) extract(ctx context.Context, commit string, names []string, 
 	if ownAttributes {
 		r.root = out // a filter that is a script in the working tree is not found from here
 	}
-	settings := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
+	// The index here is a passing one, which none of the user's hooks or settings should hear of.
+	settings := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + filepath.Join(dir, "hooks")}
 	for _, args := range [][]string{
 		{"read-tree", "--no-recurse-submodules", commit},
 		{"checkout-index", "--force", "-z", "--stdin", "--prefix=" + filepath.ToSlash(out) + "/"},

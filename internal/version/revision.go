@@ -69,55 +69,75 @@ type builder struct {
 	patterns []string
 	flags    []string        // that the revision needs beside the user's
 	packages []gotool.Inputs // those of the build that are in the repository
+	// strays are the modules that a copy takes from the working tree, by an
+	// absolute path or a link. They need the overlay after all.
+	strays spelling
 }
 
 func (b *builder) prepare(ctx context.Context) error {
 	c := b.checkout
 	c.spelling.addAncestors(b.head.Dir)
 	b.restoreModuleFiles()
-	// Listing shows what is built, and so whether it can be built in place.
-	// Where it fails, the build itself will say why.
-	for _, step := range []func(context.Context) error{b.arrange, b.list, b.arrange, b.omitUnversioned} {
-		if err := step(ctx); err != nil {
+	// Listing shows what is built, and so whether it can be built in place. Where
+	// it cannot even be listed in place, the working tree's packages are a first guess.
+	if !b.list(ctx, b.inPlace()) {
+		b.list(ctx, b.head)
+	}
+	if err := b.arrange(ctx); err != nil {
+		return err
+	}
+	if b.built != nil {
+		known := len(c.inputs)
+		b.list(ctx, b.Tool)
+		if len(c.inputs) > known {
+			b.built = nil // it has only links for the new ones
+		}
+		if err := b.arrange(ctx); err != nil {
 			return err
 		}
 	}
+	if err := b.omitUnversioned(ctx); err != nil {
+		return err
+	}
 	b.stamp()
 	for _, dir := range c.absent {
-		b.warn("submodule-absent", "The submodule %s has not been cloned, so %s lacks it. \"git submodule update --init\" fetches it.", b.describe(dir), b.Name)
+		b.warn("submodule-absent", "%s has the submodule %s, which was never cloned here, and is built without it.", b.Name, b.describe(dir))
 	}
 	return nil
 }
 
+// inPlace returns the tool that builds the checkout through an overlay. The
+// user's own, from GOFLAGS, would apply to any checkout, and so comes last.
+func (b *builder) inPlace() gotool.Tool {
+	return b.head.WithFlags(b.flags...).WithOverlay(b.checkout.overlay()).WithOverlay(b.head.Overlay)
+}
+
 // arrange sets Tool to build the checkout as it now stands.
 func (b *builder) arrange(ctx context.Context) error {
-	user := b.head.Overlay // from GOFLAGS, and so laid over any checkout
-	b.Tool = b.head.WithFlags(b.flags...)
-	if b.built == nil && !b.needsCopy() {
-		b.Tool = b.Tool.WithOverlay(b.checkout.overlay()).WithOverlay(user)
-		return nil
-	}
 	var err error
-	if b.built == nil {
-		b.built, err = b.copy(ctx)
-	} else {
+	switch {
+	case b.built != nil:
 		err = b.built.hide(b.checkout.files)
+	case b.needsCopy():
+		b.built, err = b.copy(ctx)
+	default:
+		b.Tool = b.inPlace()
+		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("copying %s: %w", b.Name, err)
 	}
-	b.Tool.Overlay = b.placeAll(user)
-	b.Tool, err = b.built.enter(ctx, b.Tool)
-	return err
-}
-
-// recopy makes the copy again, if there is one.
-func (b *builder) recopy(ctx context.Context) error {
-	if b.built == nil {
-		return nil
+	tool := b.head.WithFlags(b.flags...)
+	tool.Overlay = b.placeAll(b.head.Overlay)
+	for _, stray := range b.strays {
+		for path, data := range b.checkout.files {
+			if source.Within(stray.physical, path) {
+				tool.Overlay[move(path, stray.physical, stray.logical)] = data
+			}
+		}
 	}
-	b.built = nil
-	return b.arrange(ctx)
+	b.Tool, err = b.built.enter(ctx, tool)
+	return err
 }
 
 // placed returns the patterns as Tool needs them.
@@ -129,24 +149,36 @@ func (b *builder) placed() []string {
 	return patterns
 }
 
-// list finds the repository's packages in the build, and the names by which go reaches them.
-func (b *builder) list(ctx context.Context) error {
+// list finds the repository's packages in a build, the names by which go reaches
+// them, and their unversioned inputs. If it fails, the build itself will say why.
+func (b *builder) list(ctx context.Context, tool gotool.Tool) (ok bool) {
 	c := b.checkout
-	all, _ := b.Tool.Inputs(ctx, b.placed()...)
-	b.packages = nil
-	for _, pkg := range all {
-		// A replace or use line may lead into the repository by a link.
-		if pkg.Module != nil && b.built == nil {
-			c.spelling.add(pkg.Module.Dir)
-		}
+	all, err := tool.Inputs(ctx, b.placed()...)
+	if err != nil {
+		return false
 	}
 	for _, pkg := range all {
-		pkg.Dir = c.spelling.physical(b.Origin(pkg.Dir))
-		if source.Within(c.root, pkg.Dir) {
+		switch {
+		case pkg.Module == nil || pkg.Module.Version != "" && pkg.Module.Replace == nil:
+		case b.built == nil:
+			// A replace or use line may lead into the repository by a link.
+			c.spelling.add(pkg.Module.Dir)
+		case !source.Within(b.built.dir, pkg.Module.Dir):
+			b.strays.add(pkg.Module.Dir)
+		}
+	}
+	b.packages = nil
+	for _, pkg := range all {
+		if pkg.Dir = c.spelling.physical(b.Origin(pkg.Dir)); source.Within(c.root, pkg.Dir) {
 			b.packages = append(b.packages, pkg)
 		}
 	}
-	return context.Cause(ctx)
+	for _, e := range b.extras() {
+		for _, path := range e.files {
+			c.inputs[path] = true
+		}
+	}
+	return true
 }
 
 // stamp adds a file to each package with C or assembly, on both sides, if a file

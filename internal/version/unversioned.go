@@ -142,15 +142,6 @@ func (b *builder) omitUnversioned(ctx context.Context) error {
 		return nil
 	}
 	c := b.checkout
-	for _, e := range extras {
-		for _, path := range e.files {
-			c.inputs[path] = true
-		}
-	}
-	// A copy must now hold these as files, and in the end without those that are omitted.
-	if err := b.recopy(ctx); err != nil {
-		return err
-	}
 	omitted, borrowed := b.choose(ctx, extras)
 	b.flags = nil
 	var leftOut, taken []string

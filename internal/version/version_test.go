@@ -124,6 +124,11 @@ func TestRevisionBuildsWhatACleanCheckoutDoes(t *testing.T) {
 		"replacement outside a copy": {copied: true, script: `lib ../lib old; app . 'require lib v0.0.0\nreplace lib => ../lib'; uses .; commit; returns value.go new` + forceCopy},
 		"workspace outside a copy": {copied: true, script: `lib ../lib old; app .; uses .; commit; returns value.go new
 			src ../go.work 'go 1.24' "use $PWD" 'use ./lib'` + forceCopy},
+		"absolute replacement in a copy": {copied: true, script: `lib lib old; app . "require lib v0.0.0\nreplace lib => $PWD/lib"; uses .; commit; lib lib new` + forceCopy},
+		"workspace inside a copy":        {copied: true, script: `lib lib old; app .; uses .; src go.work 'go 1.24' 'use .' "use $PWD/lib"; commit; lib lib new` + forceCopy},
+		"upgraded vendor directory and ignored embedded files": {copied: true, warnings: "base-borrows", script: `lib ../lib old; src .gitignore data
+			app . 'require lib v0.0.0\nreplace lib => ../lib'; embeds; src use.go 'package main' 'import _ "lib"'; mkdir data; printf old >data/a; go mod vendor; commit
+			app . 'require lib v0.1.0\nreplace lib => ../lib'; go mod vendor`},
 		"untracked workspace": {warnings: "base-omits", script: `lib lib old; lib fast new; app . 'require lib v0.0.0\nreplace lib => ./lib'; uses .; commit
 			src go.work 'go 1.24' 'use .' 'replace lib => ./fast'`},
 		"ignored vendor directory": {warnings: "base-omits", script: `lib lib old; app . 'require lib v0.0.0\nreplace lib => ./lib'; uses .; src .gitignore vendor; commit
