@@ -61,7 +61,7 @@ const maxStrip = 32
 func locations(diffs []fileDiff, dir, top string) []location {
 	var roots []string
 	// Git names files from the top, wherever it is run.
-	if diffs[0].byGit {
+	if ofRepository(diffs) {
 		roots = append(roots, top)
 	}
 	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
@@ -89,6 +89,15 @@ func locations(diffs []fileDiff, dir, top string) []location {
 	return found[max(i, 0):min(max(i, 0)+1, len(found))]
 }
 
+// ofRepository reports whether git made the diffs from one tree, and not with --no-index from two.
+func ofRepository(diffs []fileDiff) bool {
+	return !slices.ContainsFunc(diffs, func(d fileDiff) bool {
+		_, from, _ := strings.Cut(d.from, "/")
+		_, to, _ := strings.Cut(d.to, "/")
+		return !d.byGit || d.action == edits && from != to
+	})
+}
+
 func onlyCreates(diffs []fileDiff) bool {
 	return !slices.ContainsFunc(diffs, func(d fileDiff) bool { return d.action != creates })
 }
@@ -102,7 +111,7 @@ func strips(diffs []fileDiff) []int {
 		counts = []int{0, 1}
 	}
 	// Only a file that exists can show how deep a copy's directory is.
-	if !d.byGit && !onlyCreates(diffs) {
+	if !ofRepository(diffs) && !onlyCreates(diffs) {
 		for n := 2; n <= min(maxStrip, max(strings.Count(d.from, "/"), strings.Count(d.to, "/"))); n++ {
 			counts = append(counts, n)
 		}

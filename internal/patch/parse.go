@@ -152,6 +152,12 @@ func (c *cursor) read(file *gitdiff.File) (fileDiff, error) {
 				return d, fmt.Errorf("line %d: a hunk comes before any \"--- FILE\" and \"+++ FILE\" lines", c.next+1)
 			}
 			d.from, d.to = parseName(c.lines[c.next-2]), parseName(c.lines[c.next-1])
+			// diff -N dates a missing file at the epoch. The parser knows only GNU's way to write that.
+			if fragment.OldPosition == 0 && datedAtEpoch(c.lines[c.next-2]) {
+				d.action = creates
+			} else if fragment.NewPosition == 0 && datedAtEpoch(c.lines[c.next-1]) {
+				d.action = removes
+			}
 		}
 		h := newHunk(fragment, c.next+1)
 		if c.skipHunk(len(fragment.Lines)); c.next < len(c.lines) && continuesHunk(c.lines[c.next]) {
@@ -205,6 +211,11 @@ func parseName(line string) string {
 		return unquoted
 	}
 	return name
+}
+
+func datedAtEpoch(line string) bool {
+	_, date, _ := strings.Cut(line, "\t")
+	return strings.Contains(date, "1970") || strings.Contains(date, "1969") // west of Greenwich
 }
 
 func newHunk(fragment *gitdiff.TextFragment, diffLine int) hunk {

@@ -113,7 +113,10 @@ func TestParseDiffFindsTheUsersFiles(t *testing.T) {
 		"git --relative":         {"diff --git a/g.go b/g.go\n" + byGit + edit("a/g.go", "b/g.go"), "mod/g.go"},
 		"git --no-prefix":        {"diff --git mod/f.go mod/f.go\n" + byGit + edit("mod/f.go", "mod/f.go"), "mod/f.go"},
 		"git, only a new file":   {"diff --git a/mod/n.go b/mod/n.go\nnew file mode 100644\n--- /dev/null\n+++ b/mod/n.go\n" + newFile, "mod/n.go"},
-		"git, a copy":            {"diff --git a/mod/f.go b/mod/c.go\ncopy from mod/f.go\ncopy to mod/c.go\n", "mod/c.go"},
+		"git --no-index": {"diff --git a/mod/f.go b/copy/f.go\n" + byGit + edit("a/mod/f.go", "b/copy/f.go") +
+			"diff --git a/copy/n.go b/copy/n.go\nnew file mode 100644\n" + byGit + "--- /dev/null\n+++ b/copy/n.go\n" + newFile, "mod/f.go mod/n.go"},
+		"BSD diff -ruN": {edit("old/f.go", "new/f.go") + "--- old/n.go\tWed Dec 31 16:00:00 1969\n+++ new/n.go\n" + newFile, "mod/f.go mod/n.go"},
+		"git, a copy":   {"diff --git a/mod/f.go b/mod/c.go\ncopy from mod/f.go\ncopy to mod/c.go\n", "mod/c.go"},
 	} {
 		top := tree(t, "repo/.git/HEAD", "", "repo/f.go", sampleFile, "repo/mod/f.go", sampleFile, "repo/mod/g.go", sampleFile, "copy/f.go", sampleFile)
 		p, err := ParseDiff(strings.NewReader(strings.ReplaceAll(c.diff, "TOP", filepath.ToSlash(top))), filepath.Join(top, "repo", "mod"))

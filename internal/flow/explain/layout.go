@@ -6,6 +6,7 @@ import (
 	"errors"
 	"go/ast"
 	"go/types"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +42,11 @@ type Field struct {
 }
 
 func layouts(ctx context.Context, request Request, selected *selection) ([]Struct, error) {
+	// The loader cannot hide a file.
+	overlay := maps.Clone(request.Tool.Overlay)
+	maps.DeleteFunc(overlay, func(_ string, text []byte) bool { return text == nil })
 	loaded, err := packages.Load(&packages.Config{
+		Overlay: overlay,
 		Context: ctx, Mode: packages.LoadSyntax, Dir: request.Tool.Dir, BuildFlags: request.Tool.Flags, Tests: request.Tests,
 	}, selected.patterns...)
 	if err != nil {
