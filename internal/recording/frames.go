@@ -35,6 +35,9 @@ func Unnamed(p *stacks.Profile) (finding.Warning, bool) {
 // The compiler puts them all in one function, PKG.init, and the pprof format has
 // one file for each function. So the line of each is right, but its file may be another's.
 func (r *Recording) PlaceVariables(p *stacks.Profile) *stacks.Profile {
+	if r.summary != nil && !r.summary.Remote { // whet run knew the true files, and stored those
+		return p
+	}
 	misplaced := func(f stacks.Frame) bool {
 		if f.Line == 0 || !strings.HasSuffix(f.Function, ".init") {
 			return false
