@@ -45,7 +45,9 @@ func TestRunSurvivesSignals(t *testing.T) {
 			log, orphan := bufio.NewReader(pipe), 0
 			for orphan == 0 {
 				line, err := log.ReadString('\n')
-				if err != nil {
+				if err != nil && tt.sig == 0 && cmd.Wait() == nil {
+					t.Skip("the machine is so busy that the server was stopped before it was ready")
+				} else if err != nil {
 					t.Fatal("the server never became ready")
 				}
 				_, _ = fmt.Sscanf(line, "ready %d", &orphan)

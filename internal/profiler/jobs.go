@@ -90,7 +90,7 @@ func (r *recorder) testJobs(ctx context.Context, j job) ([]job, error) {
 		return []job{j}, nil
 	}
 	r.Progress.Step("finding the benchmarks of %s, which runs each once", j.pkg.ImportPath)
-	listing, err := benchmark.List(ctx, binary, r.Target.Bench, benchLimit, r.testArgs()...)
+	listing, err := benchmark.List(ctx, binary, r.Target.Bench, benchLimit, slices.Concat(r.Tool.TestArgs(), r.testArgs())...)
 	// One that is too slow to finish can still be profiled.
 	names := slices.Concat(listing.Names, listing.Hung)
 	if err != nil || len(names) == 0 {
@@ -131,10 +131,12 @@ func (r *recorder) finishTestJobs(jobs []job) error {
 			j.label = j.benchmark
 		}
 		if r.Target.Bench != "" {
-			j.args = append(j.args, "-test.benchmem", "-test.benchtime="+cmp.Or(r.BenchTime, each.String()))
+			j.args = append(j.args, "-test.benchmem", "-test.benchtime="+each.String())
 		}
-		if r.BenchTime != "" {
-			j.limit = 0
+		// The last value of a flag is the one that counts.
+		j.args = append(j.args, r.Tool.TestArgs()...)
+		if r.Target.Bench != "" && r.BenchTime != "" {
+			j.args, j.limit = append(j.args, "-test.benchtime="+r.BenchTime), 0
 		}
 		j.args = append(j.args, r.testArgs()...)
 	}
@@ -154,7 +156,7 @@ func (r *recorder) testArgs() []string {
 	for i, arg := range args {
 		flag := strings.TrimLeft(arg, "-")
 		name, _, _ := strings.Cut(flag, "=")
-		if flag != arg && slices.Contains(strings.Fields("benchtime count cpu failfast parallel short shuffle skip timeout v"), name) {
+		if flag != arg && slices.Contains(strings.Fields("benchtime count cpu cpuprofile failfast parallel short shuffle skip timeout v"), name) {
 			args[i] = "-test." + flag
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestProfilesHoldWhatTheTimerCounted(t *testing.T) {
 	const iterations, blockSize = 2, 4 << 20
-	stopsTimer := regexp.MustCompile("Helper|EachIteration|Worker")
+	stopsTimer := regexp.MustCompile("Helper|Parent|EachIteration|Worker")
 	for form, flags := range forms {
 		t.Run(form, func(t *testing.T) {
 			t.Parallel()

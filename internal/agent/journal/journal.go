@@ -80,3 +80,10 @@ func (w *Writer) Flush() protocol.IO {
 	_ = w.out.Flush()
 	return w.file.written
 }
+
+// Close flushes the journal and ends it.
+func (w *Writer) Close() {
+	if w.Flush(); w != nil {
+		_ = w.file.file.Close()
+	}
+}

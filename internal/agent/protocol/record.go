@@ -45,6 +45,10 @@ const (
 	// and the slot of its Labels or 0.
 	Sample
 
+	// HeapStack: the return addresses of a sample of the heap profile. That profile
+	// gives each function one file, which is not true of every function.
+	HeapStack
+
 	// Lost: a count of samples for which the runtime had no room.
 	Lost
 

@@ -27,8 +27,12 @@ type deadlockWatch struct {
 	notBefore time.Time
 }
 
-// certain is called by the agent's goroutine at each tick. A timer can fire in
-// the middle of one look, so it takes two in a row.
+// The timers and the goroutines cannot be seen at one instant, and between the two
+// a goroutine may set a timer and wait for it. So each must be seen this many times
+// by turns, at two ticks in a row.
+const turns = 8
+
+// certain is called by the agent's goroutine at each tick.
 func (w *deadlockWatch) certain(idle bool) bool {
 	was := w.suspected
 	w.suspected = idle && w.stuck()
@@ -40,22 +44,24 @@ func (w *deadlockWatch) stuck() bool {
 	if usesCgo {
 		return false
 	}
-	// A select on a ticker looks just like one that is stuck.
-	if nextTimer() != math.MaxInt64 {
-		return false
-	}
-	// So does a wait for Ctrl-C.
+	// A wait for Ctrl-C looks just like one that is stuck.
 	if signals.Awaited() {
 		return false
 	}
-	// Listing the goroutines stops the world, which may take 1% of an idle server's time.
 	start := time.Now()
 	if start.Before(w.notBefore) {
 		return false
 	}
-	if !allBlocked() {
-		w.notBefore = start.Add(100 * time.Since(start))
-		return false
+	for i := 0; i < turns; i++ {
+		// So does a select on a ticker.
+		if nextTimer() != math.MaxInt64 {
+			return false
+		}
+		if !allBlocked() {
+			// Listing the goroutines stops the world, so it gets 1% of the time.
+			w.notBefore = start.Add(100 * time.Since(start))
+			return false
+		}
 	}
 	return true
 }

@@ -61,6 +61,22 @@ func (w *sampleWriter) write(time, count uint64, stack []uint64, tag unsafe.Poin
 	w.journal.Write(protocol.Sample, []uint64{time, count, stack[0], callers, w.labelsSlot(tag)})
 }
 
+// writeHeapStacks describes the stacks of the heap profile, once sampling has stopped.
+func (w *sampleWriter) writeHeapStacks(j *journal.Writer) {
+	w.begin(j)
+	n, _ := runtime.MemProfile(nil, true)
+	records := make([]runtime.MemProfileRecord, n+n/8+64) // it may grow meanwhile
+	n, fits := runtime.MemProfile(records, true)
+	for i := 0; fits && i < n; i++ {
+		stack := w.numbers[:0]
+		for _, address := range records[i].Stack() {
+			w.describe(uint64(address))
+			stack = append(stack, uint64(address))
+		}
+		j.Write(protocol.HeapStack, stack)
+	}
+}
+
 // mix adds a number to a hash, by Fibonacci hashing.
 func mix(hash, n uint64) uint64 {
 	hash = (hash ^ n) * 0x9e3779b97f4a7c15

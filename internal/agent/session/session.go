@@ -223,12 +223,13 @@ func (s *session) finish() {
 	s.snapshots.saveNamed(s.Profiles)
 	if s.Heap {
 		s.snapshots.saveLastHeap(s.state.heap)
+		s.sampler.out.writeHeapStacks(s.journal)
 	}
 	if s.Trace {
 		s.snapshots.saveNamed([]string{"goroutineleak"})
 	}
 	s.journal.Write(protocol.End, nil)
-	s.journal.Flush()
+	s.journal.Close()
 }
 
 // The runtime's clock, which CPU samples carry. Go has undertaken to keep it.

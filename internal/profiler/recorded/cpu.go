@@ -18,7 +18,7 @@ type cpuBuilder struct {
 	untimed  time.Duration
 	mappings []*stacks.Mapping
 
-	symbols map[uint64]symbol // by return address
+	symbols symbols
 	callers map[uint64][]uint64
 	labels  map[uint64][]stacks.Label
 
@@ -26,13 +26,8 @@ type cpuBuilder struct {
 	stack     []stacks.FrameID
 }
 
-type symbol struct {
-	frame stacks.Frame
-	entry uint64 // of the function that holds the instruction
-}
-
 // newCPUBuilder takes the process's mappings from another of its profiles, if there is one.
-func newCPUBuilder(report reportBuilder, timer *timerLog, other *stacks.Profile) *cpuBuilder {
+func newCPUBuilder(report reportBuilder, timer *timerLog, symbols symbols, other *stacks.Profile) *cpuBuilder {
 	cpu := stacks.ValueType{Name: "cpu", Unit: "nanoseconds"}
 	header := stacks.Header{
 		Types: []stacks.ValueType{{Name: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: int64(report.period),
@@ -42,7 +37,7 @@ func newCPUBuilder(report reportBuilder, timer *timerLog, other *stacks.Profile)
 		header.Duration = timing.Kept
 	}
 	b := &cpuBuilder{Builder: stacks.NewBuilder(header), period: report.period, timer: timer,
-		symbols: map[uint64]symbol{}, callers: map[uint64][]uint64{}, labels: map[uint64][]stacks.Label{}}
+		symbols: symbols, callers: map[uint64][]uint64{}, labels: map[uint64][]stacks.Label{}}
 	if other != nil {
 		b.mappings = other.Mappings()
 	}
@@ -52,11 +47,6 @@ func newCPUBuilder(report reportBuilder, timer *timerLog, other *stacks.Profile)
 func (b *cpuBuilder) add(r record) {
 	n := r.numbers
 	switch r.kind {
-	case protocol.Symbol:
-		b.symbols[n[0]] = symbol{entry: n[1], frame: stacks.Frame{
-			Function: r.texts[0], File: r.texts[1], Inlined: n[2] == 1, Line: int(n[3]), StartLine: int(n[4]),
-			Address: n[0] - 1, Mapping: b.mappingAt(n[0] - 1),
-		}}
 	case protocol.Callers:
 		b.callers[n[0]] = slices.Clone(n[1:])
 	case protocol.Labels:
@@ -69,7 +59,12 @@ func (b *cpuBuilder) add(r record) {
 			return
 		}
 		b.addresses = append(append(b.addresses[:0], n[2]), b.callers[n[3]]...)
-		b.Add(b.frames(b.addresses), b.values(n[1]), b.labels[n[4]]...)
+		b.stack = b.stack[:0]
+		for frame := range b.symbols.frames(b.addresses) {
+			frame.Mapping = b.mappingAt(frame.Address)
+			b.stack = append(b.stack, b.Frame(frame))
+		}
+		b.Add(b.stack, b.values(n[1]), b.labels[n[4]]...)
 	}
 }
 
@@ -85,29 +80,6 @@ func (b *cpuBuilder) mappingAt(address uint64) *stacks.Mapping {
 		}
 	}
 	return nil
-}
-
-// frames returns a stack. The runtime gives an inlined call an address of its own,
-// but in a profile it shares that of the instruction that was running.
-func (b *cpuBuilder) frames(addresses []uint64) []stacks.FrameID {
-	b.stack = b.stack[:0]
-	var callee stacks.Frame
-	for i, address := range addresses {
-		s := b.symbols[address]
-		if s.frame.Function == "runtime.goexit" {
-			break
-		}
-		if callee.Inlined {
-			s.frame.Address = callee.Address
-		}
-		// The function that it was inlined into is missing if that is a wrapper.
-		if i+1 == len(addresses) || b.symbols[addresses[i+1]].entry != s.entry {
-			s.frame.Inlined = false
-		}
-		callee = s.frame
-		b.stack = append(b.stack, b.Frame(s.frame))
-	}
-	return b.stack
 }
 
 // parseLabels reads {"key":"value", "key":"value"}, with Go's quoting.

@@ -70,7 +70,7 @@ func (r record) wellFormed() bool {
 		return has(1, 0)
 	case protocol.Stretch, protocol.Result:
 		return has(2, 0)
-	case protocol.Pauses, protocol.End, protocol.Taken, protocol.Reset, protocol.TimedAllocations:
+	case protocol.Pauses, protocol.HeapStack, protocol.End, protocol.Taken, protocol.Reset, protocol.TimedAllocations:
 		return true
 	}
 	return false

@@ -33,10 +33,14 @@ func Read(plan protocol.Plan, kinds []string) (*Process, error) {
 	var (
 		reports reportBuilder
 		timer   timerLog
+		names   = symbols{}
+		files   = trueFiles{}
 	)
 	err := scan(journal, func(r record) {
 		reports.add(r)
 		timer.add(r)
+		names.add(r)
+		files.add(r, names)
 	})
 	if err != nil {
 		return nil, err
@@ -59,7 +63,7 @@ func Read(plan protocol.Plan, kinds []string) (*Process, error) {
 		}
 	}
 	if slices.Contains(kinds, execution.CPU) && reports.begun {
-		cpu := newCPUBuilder(reports, &timer, whole)
+		cpu := newCPUBuilder(reports, &timer, names, whole)
 		if err := scan(journal, cpu.add); err != nil {
 			return nil, err
 		}
@@ -68,9 +72,12 @@ func Read(plan protocol.Plan, kinds []string) (*Process, error) {
 	for kind, profile := range p.Profiles {
 		if profile == nil {
 			delete(p.Profiles, kind)
-		} else {
-			p.Profiles[kind] = profile.Keep(negate(hasFrame(profile, agent.Frame)))
+			continue
 		}
+		if kind == execution.Allocs || kind == execution.Heap {
+			profile = files.correct(profile)
+		}
+		p.Profiles[kind] = profile.Keep(negate(hasFrame(profile, agent.Frame)))
 	}
 	if p.Timing != nil {
 		addKept(p.Timing, p.Profiles)
