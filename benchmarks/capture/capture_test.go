@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/whet/whet/internal/read/execution"
 )
 
 const module = "github.com/whet/whet/"
@@ -70,6 +72,34 @@ func BenchmarkRun(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ratios), "x-alone")
 			b.ReportMetric(median(added), "s-added")
+		})
+	}
+}
+
+// BenchmarkTimer reports the CPU time that a profile keeps, less the runtime's
+// background work, as a ratio to the benchmark's own timer. The standard library's
+// benchmarks here have set-up, or stop the timer in every iteration.
+func BenchmarkTimer(b *testing.B) {
+	b.Setenv("WHET_HOME", b.TempDir())
+	whet := build(b, "cmd/whet")
+	for _, target := range []string{"sort SortInt1K", "sort StableString1K", "compress/lzw Decoder/1e6"} {
+		b.Run(target, func(b *testing.B) {
+			pkg, pattern, _ := strings.Cut(target, " ")
+			var ratios []float64
+			for b.Loop() {
+				_, out := timed(b, whet, "run", "--json", "--bench", pattern+"$", pkg)
+				var report struct {
+					Totals execution.Totals
+				}
+				if err := json.Unmarshal(out, &report); err != nil {
+					b.Fatal(err)
+				}
+				for _, t := range report.Totals.Benchmarks {
+					ratios = append(ratios, float64(t.CPU-t.Background)/float64(t.Timer))
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(ratios), "x-timer")
 		})
 	}
 }

@@ -38,7 +38,13 @@ func whetBefore(b *B, method string) {
 	}
 }
 
-func whetAfter(b *B, method string) { whetAfterTimer(b, method, b.N, b.Elapsed()) }
+func whetAfter(b *B, method string) {
+	var elapsed time.Duration
+	if method == "StopTimer" { // otherwise this would read the clock on the benchmark's time
+		elapsed = b.Elapsed()
+	}
+	whetAfterTimer(b, method, b.N, elapsed)
+}
 
 //go:linkname whetBeforeTimer 0whetagent/hook.beforeTimer
 func whetBeforeTimer(any, string)
@@ -76,15 +82,27 @@ func whetSetRate(int)
 func whetReadProfile() ([]uint64, []unsafe.Pointer, bool)
 `,
 	},
+
+	// The profiler's timer outlives exec, and its signal would kill the new program.
+	"syscall": {
+		edits: []edit{{"exec_unix.go", `(?m)^func Exec\(.*\{`, `$0 whetBeforeExec();`}},
+		file: `package syscall
+
+import _ "unsafe"
+
+//go:linkname whetBeforeExec 0whetagent/hook.beforeExec
+func whetBeforeExec()
+`,
+	},
 }
 
 // Hooks returns the files to lay over a standard library, so that those of its
-// packages for which linked reports true call the agent. Files are named from
+// packages for which wanted reports true call the agent. Files are named from
 // GOROOT/src, with slashes. A package that an edit does not fit is left alone.
-func Hooks(read func(name string) ([]byte, error), linked func(importPath string) bool) map[string][]byte {
+func Hooks(read func(name string) ([]byte, error), wanted func(importPath string) bool) map[string][]byte {
 	files := map[string][]byte{}
 	for pkg, h := range hooks {
-		if linked(pkg) {
+		if wanted(pkg) {
 			maps.Copy(files, h.apply(pkg, read))
 		}
 	}

@@ -60,8 +60,8 @@ func TestWaitingIsNotDeadlock(t *testing.T) {
 }
 
 func TestExecSurvives(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("elsewhere the profiler's timer outlives exec")
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no exec")
 	}
 	t.Parallel()
 	if r := runAlone(t, nil, "exec"); r.summary.Status != 0 || !strings.HasPrefix(r.output, "collections: ") {

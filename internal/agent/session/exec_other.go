@@ -3,4 +3,5 @@
 package session
 
 // dropProcessTimer does nothing, since here that timer takes all the samples.
+// A hook in syscall.Exec stops it instead.
 func dropProcessTimer() {}

@@ -31,6 +31,9 @@ func hookAfterTimer(b any, method string, iterations int, elapsed time.Duration)
 	current.timer.after(b, method, iterations, elapsed)
 }
 
+//go:linkname hookBeforeExec 0whetagent/hook.beforeExec
+func hookBeforeExec() { current.finish() }
+
 // hookPause holds the agent still while testing.AllocsPerRun counts.
 //
 //go:linkname hookPause 0whetagent/hook.pause

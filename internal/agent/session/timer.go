@@ -55,6 +55,7 @@ func (t *timer) begin(plan protocol.Plan, j *journal.Writer) {
 }
 
 func (t *timer) before(b any, method string) {
+	at := now() // as near to the timer's own reading as can be
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.journal == nil || slices.Contains(t.parents, b) {
@@ -71,12 +72,12 @@ func (t *timer) before(b any, method string) {
 			t.each(meter.start)
 		}
 	case "StopTimer":
-		t.until = now()
+		t.until = at
 	case "ResetTimer":
 		t.journal.Write(protocol.Reset, nil)
 		t.each(meter.reset)
 	case "Run":
-		t.stop(now())
+		t.stop(at)
 		t.journal.Write(protocol.Reset, nil)
 		t.b, t.parents = nil, append(t.parents, b)
 	}

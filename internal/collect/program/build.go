@@ -76,7 +76,11 @@ func (b *Build) Link(ctx context.Context, i int) (Binary, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Binary{}, err
 	}
-	bin, err := b.linkWithAgent(ctx, pkg, dir, false)
+	bin, err := b.linkWithAgent(ctx, pkg, dir, hooked)
+	// On Linux the agent survives exec without a hook.
+	if goos := b.Tool.Env.GOOS; bin.execs && goos != "linux" && goos != "windows" {
+		bin, err = b.linkWithAgent(ctx, pkg, dir, execHooked)
+	}
 	if _, failed := errors.AsType[*gotool.BuildError](err); !failed {
 		return bin, err
 	}
@@ -85,14 +89,14 @@ func (b *Build) Link(ctx context.Context, i int) (Binary, error) {
 		return Binary{}, own
 	}
 	// A release of Go that whet has not seen may still take the agent at its plainest.
-	if bin, err = b.linkWithAgent(ctx, pkg, dir, true); err != nil {
+	if bin, err = b.linkWithAgent(ctx, pkg, dir, plain); err != nil {
 		return Binary{}, fmt.Errorf("%s builds alone but not with whet's agent; try a newer whet.\n%w", pkg.ImportPath, err)
 	}
 	return bin, nil
 }
 
-func (b *Build) linkWithAgent(ctx context.Context, pkg *gotool.Package, dir string, plain bool) (Binary, error) {
-	tool, args, err := b.withAgent(pkg, plain)
+func (b *Build) linkWithAgent(ctx context.Context, pkg *gotool.Package, dir string, how linkage) (Binary, error) {
+	tool, args, err := b.withAgent(pkg, how)
 	if err != nil {
 		return Binary{}, err
 	}

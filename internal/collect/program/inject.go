@@ -18,15 +18,14 @@ import (
 )
 
 // withAgent returns the tool and the go build arguments that link the agent
-// into pkg or its tests. With plain set, that is the agent's public form and the
-// standard library is left as it is.
-func (b *Build) withAgent(pkg *gotool.Package, plain bool) (gotool.Tool, []string, error) {
+// into pkg or its tests.
+func (b *Build) withAgent(pkg *gotool.Package, how linkage) (gotool.Tool, []string, error) {
 	tool, dir, root, err := b.agentHome(pkg)
 	if err != nil {
 		return tool, nil, err
 	}
 	dir, root = filepath.Join(dir, agent.Dir), path.Join(root, agent.Dir)
-	files, err := agent.Files(root, plain || !b.hasInternals())
+	files, err := agent.Files(root, how == plain || !b.hasInternals())
 	if err != nil {
 		return tool, nil, err
 	}
@@ -40,9 +39,7 @@ func (b *Build) withAgent(pkg *gotool.Package, plain bool) (gotool.Tool, []strin
 	} else {
 		overlay[filepath.Join(pkg.Dir, "whet_agent_test.go")] = blankImport(pkg.Name+"_test", root+"/session")
 	}
-	if !plain {
-		tool = b.withHooks(tool)
-	}
+	tool = b.withHooks(tool, how)
 	if tool.Env.AtLeast("go1.23") {
 		tool = tool.WithLinkFlags("-checklinkname=0")
 	}

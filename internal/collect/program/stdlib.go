@@ -24,11 +24,27 @@ func (b *Build) hasInternals() bool {
 	return b.Tool.Env.AtLeast("go1.24") && agent.HasInternals(b.readStandard)
 }
 
-// withHooks returns the tool with the standard library calling the agent. Few
-// packages import those that change, so little has to be compiled again.
-func (b *Build) withHooks(tool gotool.Tool) gotool.Tool {
+// A linkage says how far the agent reaches into the standard library.
+type linkage int
+
+const (
+	// plain is the agent's public form, with the standard library as it is.
+	plain linkage = iota
+
+	// hooked changes packages that few others import, so little is compiled again.
+	hooked
+
+	// execHooked changes package syscall too, and so compiles nearly everything again.
+	execHooked
+)
+
+// withHooks returns the tool with the standard library calling the agent.
+func (b *Build) withHooks(tool gotool.Tool, how linkage) gotool.Tool {
 	files := agent.Hooks(b.readStandard, func(importPath string) bool {
-		return slices.ContainsFunc(b.deps, func(dep *gotool.Package) bool { return dep.ImportPath == importPath })
+		if importPath == "syscall" {
+			return how == execHooked
+		}
+		return how != plain && slices.ContainsFunc(b.deps, func(dep *gotool.Package) bool { return dep.ImportPath == importPath })
 	})
 	if len(files) == 0 {
 		return tool
