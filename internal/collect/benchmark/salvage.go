@@ -18,30 +18,37 @@ import (
 // code. It leaves out each declaration that the compiler rejects, and then
 // those that depended on it. It returns nil if no build is left.
 func TestsThatCompile(ctx context.Context, tool gotool.Tool, pkg *gotool.Package, scratch string) *Build {
+	build, _ := Salvage(ctx, tool, pkg, scratch)
+	return build
+}
+
+// Salvage is like [TestsThatCompile], and also returns the files that it trimmed.
+func Salvage(ctx context.Context, tool gotool.Tool, pkg *gotool.Package, scratch string) (*Build, gotool.Overlay) {
+	all := gotool.Overlay{}
 	const attempts = 20 // the compiler gives up after ten errors
 	for range attempts {
 		build := Tests(tool, pkg, scratch)
 		_, err := build.Layout(ctx, 0)
 		if err == nil {
-			return build
+			return build, all
 		}
 		rejected, ok := errors.AsType[*gotool.BuildError](err)
 		if !ok {
-			return nil
+			return nil, nil
 		}
 		trimmed := gotool.Overlay{}
 		for _, name := range pkg.TestFiles() {
 			text, _ := tool.Overlay.ReadFile(name) // if it cannot be read, nothing is trimmed
 			if text, ok := without(text, faultyLines(rejected.Output, name)); ok {
-				trimmed[name] = text
+				trimmed[name], all[name] = text, text
 			}
 		}
 		if len(trimmed) == 0 {
-			return nil
+			return nil, nil
 		}
 		tool = tool.WithOverlay(trimmed)
 	}
-	return nil
+	return nil, nil
 }
 
 // faultyLines returns the lines of a file that the compiler complains of. It

@@ -4,6 +4,8 @@
 // A result is data. Only package render turns it into sentences.
 package check
 
+import "github.com/whet/whet/internal/stats"
+
 // A Kind names a check.
 type Kind string
 
@@ -39,6 +41,10 @@ type Result struct {
 
 	Package  string `json:"package,omitempty"`
 	Function string `json:"function"` // the changed function, or "" if the check is of no single one
+	// Name is the test, the benchmark or the file that the result is about.
+	Name string `json:"name,omitempty"`
+	// Message is the result as a sentence, which package render fills in.
+	Message string `json:"message,omitempty"`
 
 	// Output is what the compiler, a test or the race detector printed.
 	Output         string          `json:"output,omitempty"`
@@ -49,6 +55,36 @@ type Result struct {
 	Covered []Line `json:"covered,omitempty"`
 	// Calls is the evidence of a differential or race check.
 	Calls *Calls `json:"calls,omitempty"`
+
+	// Count is how many tests passed, or how many files, requests or benchmarks were compared.
+	Count int `json:"count,omitempty"`
+	// Conditions are the ways in which an output check disturbed the runs: all
+	// that it compared, or the one in which they differ.
+	Conditions []Condition `json:"conditions,omitempty"`
+	// Figure is the measurement that decided a speed check.
+	Figure *Figure `json:"figure,omitempty"`
+	// Loss is what a speed check ruled out.
+	Loss *Loss `json:"loss,omitempty"`
+}
+
+// A Condition is a way to disturb a run, such as by making its writes fail.
+type Condition string
+
+// A Figure compares one quantity before and after a change.
+type Figure struct {
+	Unit   string       `json:"unit,omitempty"`
+	Before float64      `json:"before"`
+	After  float64      `json:"after"`
+	Change stats.Change `json:"change"`
+}
+
+// A Loss says how much slower a change could be, for all that was measured.
+type Loss struct {
+	// Bound is the largest upper end of any interval, in percent. It is negative
+	// if everything is faster, and nil if some interval has no end.
+	Bound *float64 `json:"bound_percent"`
+	// Limit is the largest bound that a proof accepts.
+	Limit float64 `json:"limit_percent"`
 }
 
 // A Counterexample is an input on which the two versions differ.
@@ -58,6 +94,9 @@ type Counterexample struct {
 	After  string `json:"after"`
 	// Observed names what differs, such as "result 1" or "standard output".
 	Observed string `json:"observed,omitempty"`
+	// Line is the first line of an output that differs, from 1, which Before and
+	// After then hold.
+	Line int `json:"line,omitempty"`
 	// Test is a Go test file that passes before the change and fails after it.
 	Test string `json:"test,omitempty"`
 }

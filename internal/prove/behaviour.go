@@ -1,0 +1,168 @@
+package prove
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/prove/check/build"
+	"github.com/whet/whet/internal/prove/check/coverage"
+	"github.com/whet/whet/internal/prove/check/speed"
+	"github.com/whet/whet/internal/unit"
+	"github.com/whet/whet/internal/version"
+	"github.com/whet/whet/internal/workload"
+)
+
+// A Depth says how far to check a change's behaviour. Each includes those before it.
+type Depth int
+
+// The depths, from quick to slow.
+const (
+	Compiled Depth = iota + 1 // it builds
+	Screened                  // the tests pass, and an ordinary run puts out the same
+	Thorough                  // disturbed runs and the changed functions do too, and every changed line ran
+)
+
+// Check returns the checks of a changed version's behaviour, as far as the first
+// that fails. None is made twice.
+func (p *Prover) Check(ctx context.Context, head *version.Version, depth Depth) ([]check.Result, error) {
+	steps := map[Depth][]func(context.Context, *change) error{
+		Compiled: {p.checkBuild},
+		Screened: {p.checkTests},
+		Thorough: {p.checkOutput(true), p.checkExecution},
+	}
+	if depth == Screened { // else the thorough comparison makes the ordinary run
+		steps[Screened] = append(steps[Screened], p.checkOutput(false))
+	}
+	c := p.change(head)
+	for ; c.depth < depth; c.depth++ {
+		for _, step := range steps[c.depth+1] {
+			if Failed(c.checks) {
+				break
+			}
+			if err := step(ctx, c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.Clone(c.checks), nil
+}
+
+// record adds results, in place of any earlier ones of their kinds.
+func (c *change) record(results ...check.Result) {
+	c.checks = slices.DeleteFunc(c.checks, func(old check.Result) bool {
+		return slices.ContainsFunc(results, func(r check.Result) bool { return r.Kind == old.Kind })
+	})
+	c.checks = append(c.checks, results...)
+}
+
+func (p *Prover) checkBuild(ctx context.Context, c *change) error {
+	nothingToGain := func(cause check.Cause) {
+		c.record(check.Result{Kind: check.Speed, Status: check.Failed, Cause: cause})
+	}
+	if len(c.code)+len(c.tests) == 0 {
+		nothingToGain(speed.NoChange)
+		return nil
+	}
+	p.opts.Progress.Step("building the change")
+	result, err := build.Result(p.compile(ctx, c))
+	if c.record(result); err != nil || Failed(c.checks) {
+		return err
+	}
+
+	probe, err := coverage.Instrument(ctx, p.opts.Base, c.head)
+	if err != nil {
+		return err
+	}
+	if probe.Empty() && len(c.tests) == 0 {
+		nothingToGain(speed.NoCode)
+		return nil
+	}
+	if probe.Empty() {
+		if err := p.checkTests(ctx, c); err != nil || Failed(c.checks) {
+			return err
+		}
+		nothingToGain(speed.OnlyTests)
+		return nil
+	}
+
+	if benchmarks, ok := p.Workload.(*workload.Benchmarks); ok && p.original == nil {
+		benchmarks.Narrow(func(pkg *gotool.Package) bool { return slices.Contains(c.affected, pkg) })
+	}
+	if err := p.Prepare(ctx); err != nil {
+		return err
+	}
+	if c.judged, err = p.withTestsOf(ctx, c, c.head, p.opts.Base); err != nil {
+		return err
+	}
+	for _, pkg := range slices.Concat(c.judged.fewerTests, c.judged.ownTests) {
+		p.opts.Warnings.Add("changed-tests", "Some of the base's tests in %s do not compile with the change, and are left out. See that the change's own check the same things.", pkg)
+	}
+	_, err = p.build(ctx, c.judged.Version)
+	result, err = build.Result(err)
+	c.record(result)
+	return err
+}
+
+// compile compiles the changed packages. It comes before all else, so that a
+// mistake in the code is found in a moment, and is not blamed on a test.
+func (p *Prover) compile(ctx context.Context, c *change) error {
+	var patterns []string
+	for _, pkg := range c.affected {
+		edited := slices.ContainsFunc(c.code, func(file string) bool { return filepath.Dir(file) == pkg.Dir })
+		if edited && pkg.NamedByFiles() {
+			return c.head.Tool.Build(ctx, os.DevNull, pkg.BuildArgs()...) // go takes no package beside files
+		}
+		if edited && slices.ContainsFunc(pkg.Files(), c.head.Has) {
+			patterns = append(patterns, pkg.ImportPath)
+		}
+	}
+	if len(patterns) == 0 {
+		return nil
+	}
+	return c.head.Tool.Build(ctx, os.DevNull, patterns...)
+}
+
+// tested returns the affected packages that go test can be asked for.
+func (c *change) tested() []*gotool.Package {
+	return slices.DeleteFunc(slices.Clone(c.affected), func(pkg *gotool.Package) bool {
+		return pkg.NamedByFiles() || !slices.ContainsFunc(slices.Concat(pkg.Files(), pkg.TestFiles()), c.head.Has)
+	})
+}
+
+// checkTests runs the base's tests, and then the change's own where they differ.
+func (p *Prover) checkTests(ctx context.Context, c *change) error {
+	packages := c.tested()
+	p.opts.Progress.Step("testing %s", unit.Plural(len(packages), "package"))
+	// A package of new tests alone has no files among the base's.
+	result, err := p.suite.Check(ctx, c.judged.Version, slices.DeleteFunc(slices.Clone(packages), func(pkg *gotool.Package) bool {
+		return len(pkg.Files()) == 0 && !slices.ContainsFunc(pkg.TestFiles(), c.judged.Has)
+	}))
+	if c.record(result); err != nil || result.Status != check.Passed || c.judged.Version == c.head {
+		return err
+	}
+	own, err := p.suite.Check(ctx, c.head, packages)
+	if own.Status != check.Passed || own.Count > result.Count {
+		c.record(own)
+	}
+	return err
+}
+
+func (p *Prover) checkOutput(thorough bool) func(context.Context, *change) error {
+	return func(ctx context.Context, c *change) error {
+		if p.output == nil {
+			return nil
+		}
+		p.opts.Progress.Step("comparing the output")
+		head, err := p.build(ctx, c.judged.Version)
+		if err != nil {
+			return err
+		}
+		result, err := p.output.Compare(ctx, head, thorough)
+		c.record(result)
+		return err
+	}
+}
