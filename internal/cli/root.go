@@ -55,10 +55,11 @@ func (a *app) rootCommand() *cobra.Command {
 
 Flags take one dash or two. Results go to standard output, and progress and
 warnings to standard error. The exit status is 1 if a gate such as --fail-over
-has tripped, and 2 if whet could not do the job.`,
+has tripped or a proof has failed, and 2 if whet could not do the job.`,
 		Example: `  whet run ./cmd/app -- input.txt    where does the time go, and why?
   whet run --bench Parse ./parser    the same for a benchmark
-  whet fix ./cmd/app -- input.txt    which rewrites make it faster?`,
+  whet fix ./cmd/app -- input.txt    which rewrites make it faster?
+  whet prove ./parser                is my change faster, and is it right?`,
 		PersistentPreRunE: checkNumbers,
 		Version:           version(),
 		SilenceUsage:      true,
@@ -74,7 +75,7 @@ has tripped, and 2 if whet could not do the job.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Find the cost and remove it:", []*cobra.Command{a.runCommand(), a.reportCommand(), a.fixCommand(), a.vetCommand(), a.tuneCommand()}},
+		{"Find the cost and remove it:", []*cobra.Command{a.runCommand(), a.reportCommand(), a.fixCommand(), a.proveCommand(), a.vetCommand(), a.tuneCommand()}},
 		{"Measure and compare:", []*cobra.Command{a.benchCommand(), a.statCommand(), a.timeCommand(), a.loadCommand(), a.doctorCommand()}},
 		{"Dig into a recording or the compiler's work:", []*cobra.Command{a.webCommand(), a.topCommand(), a.listCommand(), a.peekCommand(),
 			a.disasmCommand(), a.exportCommand(), a.explainCommand(), a.runsCommand()}},
