@@ -14,8 +14,9 @@ var floors = map[string]int{
 	"cmd/whet":     12,
 	"internal/cli": 11,
 
-	"internal/render": 10,
-	"internal/web":    10,
+	"internal/mcpserver": 10,
+	"internal/render":    10,
+	"internal/web":       10,
 
 	"internal/flow/": 9,
 

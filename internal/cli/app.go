@@ -20,6 +20,8 @@ type app struct {
 
 	json  bool // --json
 	shown bool // a result has been written
+
+	textFile string // where to write the text of a result that is shown as JSON
 }
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
@@ -41,7 +43,7 @@ func (a *app) show(result any, warnings []finding.Warning, text func(*render.Pri
 		return err
 	}
 	a.shown = true
-	return nil
+	return a.writeTextFile(warnings, text)
 }
 
 // programOutput is where a measured program's standard output goes.
