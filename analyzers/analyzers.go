@@ -99,7 +99,7 @@ func newRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 	}
 }
 
-// newStreamRule makes a rule that can ask what callees may do, such as exit.
+// newStreamRule makes a rule that can follow an open file into other packages.
 func newStreamRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 	rule := newRule(name, doc, run)
 	rule.Requires = append(rule.Requires, stream.Analyzer)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/internal/effects"
 )
 
 func bufferStdoutRule() *analysis.Analyzer {
@@ -39,7 +40,7 @@ type printLoop struct {
 
 func bufferStdout(p *pass) {
 	program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
-	if p.Types.Name() != "main" || !program.Sequential() || program.ExitsElsewhere() {
+	if p.Types.Name() != "main" || !program.Sequential() {
 		return
 	}
 	for loop := range p.Root.Preorder((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
@@ -53,7 +54,7 @@ func bufferStdout(p *pass) {
 				l.prints = append(l.prints, call)
 			}
 		}
-		if len(l.prints) > 0 && l.onlyComputes() {
+		if len(l.prints) > 0 && l.onlyComputes() && !program.Interrupted(l.prints[0].Node().(*ast.CallExpr)) {
 			p.bufferPrints(l)
 		}
 	}
@@ -97,62 +98,18 @@ func (l printLoop) onlyComputes() bool {
 	}) {
 		return false
 	}
-	seen := map[inspector.Cursor]bool{}
-	for _, method := range slices.Concat(l.Methods("String"), l.Methods("Error"), l.Methods("Format"), l.Methods("GoString")) {
-		if !l.silent(method, seen) { // fmt may call it
-			return false
-		}
-	}
-	return !index.Has(l.loop, (*ast.DeferStmt)(nil)) && l.silent(l.loop, seen)
-}
-
-// silent is stricter than [stream.Program.Hazards], which allows reading and
-// writing other files: any of them could be the terminal.
-func (l printLoop) silent(code inspector.Cursor, seen map[inspector.Cursor]bool) bool {
-	if seen[code] {
-		return true
-	}
-	if seen[code] = true; l.Hazards(code)&^stream.Panics != 0 {
+	if index.Has(l.loop, (*ast.DeferStmt)(nil)) {
 		return false
 	}
-	for c := range code.Preorder((*ast.CallExpr)(nil), (*ast.SelectorExpr)(nil)) {
-		switch n := c.Node().(type) {
-		case *ast.SelectorExpr:
-			own := slices.ContainsFunc(l.prints, func(print inspector.Cursor) bool { return print == c.Parent() || print == c.Parent().Parent() })
-			if l.isStdout(n) && !own {
-				return false
-			}
-		case *ast.CallExpr:
-			callees := l.Callees(c)
-			if slices.ContainsFunc(callees, func(fn inspector.Cursor) bool { return !l.silent(fn, seen) }) ||
-				callees == nil && !slices.Contains(l.prints, c) && !l.computation(c) {
-				return false
-			}
+	var does effects.Effect
+	for c := range l.loop.Preorder() {
+		if slices.Contains(l.prints, c) {
+			does |= l.Effects.Formatting(c.Node().(*ast.CallExpr))
+		} else {
+			does |= l.Effects.At(c.Node())
 		}
 	}
-	return true
-}
-
-// computation reports whether a call that leaves the package can do no input or output.
-func (l printLoop) computation(c inspector.Cursor) bool {
-	call := c.Node().(*ast.CallExpr)
-	if l.Info.Types[call.Fun].IsType() {
-		return true
-	}
-	for arg := range c.Children() {
-		// A function that is passed by name is not looked into.
-		_, isFunc := l.TypeOf(arg).Underlying().(*types.Signature)
-		if _, literal := arg.Node().(*ast.FuncLit); isFunc && !literal && arg.ParentEdgeKind() == edge.CallExpr_Args {
-			return false
-		}
-	}
-	name := strings.TrimLeft(l.Callee(call), "(*")
-	if l.Info.Types[call.Fun].IsBuiltin() {
-		return name != "print" && name != "println"
-	}
-	const pure = "strconv. strings. bytes. math. math/bits. math/rand. math/rand/v2. unicode. unicode/utf8. slices. maps. sort. cmp. fmt.Sprint fmt.Append"
-	return slices.ContainsFunc(strings.Fields(pure), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
-		!strings.HasSuffix(name, "WriteTo") && !strings.HasSuffix(name, "ReadFrom") && name != "strings.Replacer).WriteString"
+	return does&^(effects.Panics|effects.Ambient) == 0
 }
 
 func (p *pass) bufferPrints(l printLoop) {

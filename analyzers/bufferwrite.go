@@ -60,7 +60,7 @@ func $name(w ${io.Writer}) error {
 )
 
 func bufferWrite(b *buffering) {
-	if b.trace.ExitsElsewhere() {
+	if b.trace.Interrupted(b.open.Call.Node().(*ast.CallExpr)) {
 		return
 	}
 	file := b.open.Var.Name()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/internal/effects"
 )
 
 // A window is the run of statements, in the function that owns a file, during
@@ -148,7 +149,7 @@ func (w *window) stmt(stmt inspector.Cursor) bool {
 	switch stmt.Node().(type) {
 	case *ast.DeferStmt:
 		if own && !moves {
-			if w.trace.Hazards(stmt) != 0 || w.Mentions(stmt, w.open.Var) {
+			if w.Effects.In(stmt.Node())&(stream.Hazards|effects.Panics) != 0 || w.Mentions(stmt, w.open.Var) {
 				w.fix.InsertAfter(stmt, "defer "+w.flush) // to run before it
 			}
 			return false
@@ -159,7 +160,7 @@ func (w *window) stmt(stmt inspector.Cursor) bool {
 			return true
 		}
 	case *ast.ExprStmt:
-		if check, ok := w.errorCheck(stmt); ok && w.trace.Hazards(stmt)&^stream.Panics != 0 {
+		if check, ok := w.errorCheck(stmt); ok && w.Effects.In(stmt.Node())&stream.Hazards != 0 {
 			w.guard(stmt, check)
 			return false
 		}
@@ -182,7 +183,7 @@ func (w *window) stmt(stmt inspector.Cursor) bool {
 
 // scan plans the blocks within c and the functions that it passes the file to,
 // and returns what the rest of it does.
-func (w *window) scan(c inspector.Cursor) (hazard stream.Hazard, closes bool) {
+func (w *window) scan(c inspector.Cursor) (hazard effects.Effect, closes bool) {
 	c.Inspect(nil, func(inner inspector.Cursor) bool {
 		if inner != c && index.Listed(inner) {
 			w.block(inner.Parent())
@@ -196,8 +197,13 @@ func (w *window) scan(c inspector.Cursor) (hazard stream.Hazard, closes bool) {
 				w.block(index.Body(fn))
 			}
 		}
-		if !entered && !w.isWrite(inner) && !w.enterExiting(inner) {
-			hazard |= w.trace.Hazard(inner) &^ stream.Panics
+		switch {
+		case entered:
+		case w.isWrite(inner):
+			// fmt.Fprintln(f, x) runs x.String, which may exit.
+			hazard |= w.Effects.Formatting(inner.Node().(*ast.CallExpr)) & stream.Hazards
+		case !w.enterExiting(inner):
+			hazard |= w.Effects.At(inner.Node()) & stream.Hazards
 		}
 		return true
 	})
@@ -206,7 +212,7 @@ func (w *window) scan(c inspector.Cursor) (hazard stream.Hazard, closes bool) {
 
 // enterExiting plans the function that c calls, if that may exit but may also return.
 func (w *window) enterExiting(c inspector.Cursor) bool {
-	if _, call := c.Node().(*ast.CallExpr); !call || w.trace.Hazard(c)&stream.Exits == 0 || w.cold(index.Stmt(c)) || index.Delayed(c) {
+	if _, call := c.Node().(*ast.CallExpr); !call || w.Effects.At(c.Node())&effects.Exits == 0 || w.cold(index.Stmt(c)) || index.Delayed(c) {
 		return false
 	}
 	targets := w.Callees(c)

@@ -113,6 +113,9 @@ func (p *pass) renameTwin(c inspector.Cursor, twin string) *edit.Fix {
 	if s := p.Info.Selections[sel]; s != nil && len(s.Index()) > 1 {
 		return nil
 	}
+	if strings.HasPrefix(p.Callee(call), "(*bufio.Writer).") && !p.writesAlike(call) {
+		return nil
+	}
 	// Bytes that came out of a buffer may move when it is written.
 	if p.Callee(call) == "(*bytes.Buffer).WriteString" && slices.ContainsFunc(
 		p.Calls("(*bytes.Buffer).Bytes", "(*bytes.Buffer).Next", "bytes.NewBuffer"), index.Decl(c).Contains) {
@@ -122,6 +125,20 @@ func (p *pass) renameTwin(c inspector.Cursor, twin string) *edit.Fix {
 	fix.Replace(sel.Sel, twin)
 	fix.Replace(call.Args[0], fix.Text(x))
 	return fix
+}
+
+// writesAlike reports whether Write and WriteString do the same for the
+// *bufio.Writer that call writes to. It passes a long string to the WriteString of
+// the writer underneath, which that may have from an embedded field, beside a Write of its own.
+func (p *pass) writesAlike(call *ast.CallExpr) bool {
+	writers, all := p.Effects.Underneath(call)
+	return all && !slices.ContainsFunc(writers, func(t types.Type) bool {
+		if slices.Contains([]string{"*os.File", "*bytes.Buffer", "*strings.Builder"}, index.TypeName(t)) {
+			return false
+		}
+		method, _, _ := types.LookupFieldOrMethod(t, true, nil, "WriteString")
+		return method != nil || types.IsInterface(t)
+	})
 }
 
 // switchPackage replaces whole, which is or holds the call at c, with a call of

@@ -123,6 +123,9 @@ func (p *pass) printInPlace(c inspector.Cursor) {
 	var function, target string
 	suffix := strings.TrimPrefix(p.Callee(call), "fmt.Sprint")
 	if buffer, ok := p.writesString(c.Parent()); ok {
+		if isBufio(p.Info.TypeOf(buffer)) && !p.writesAlike(outer) {
+			return
+		}
 		function, target = "Fprint"+suffix, p.editor.Text(buffer)
 		if !strings.HasPrefix(index.TypeName(p.Info.TypeOf(buffer)), "*") {
 			target = "&" + target
@@ -217,6 +220,10 @@ func (pr printing) write(call inspector.Cursor, target ast.Expr) {
 		pr.Abandon()
 	}
 	buffer := pr.Operand(target)
+	if isBufio(t) && !pr.writesAlike(call.Node().(*ast.CallExpr)) {
+		pr.writeOnce(call, target)
+		return
+	}
 	if call.ParentEdgeKind() != edge.ExprStmt_X || !index.Listed(call.Parent()) || !pr.divisible(target) {
 		pr.Replace(call.Node(), buffer+".WriteString("+pr.Concat(pr.pieces)+")")
 		return
@@ -228,6 +235,22 @@ func (pr printing) write(call inspector.Cursor, target ast.Expr) {
 	}
 	pr.Replace(call.Node(), strings.Join(lines, "\n"))
 }
+
+// writeOnce replaces a call with one of the same method of a *bufio.Writer that it
+// reaches itself, for a writer underneath that may treat strings and bytes differently.
+func (pr printing) writeOnce(call inspector.Cursor, target ast.Expr) {
+	buffer := pr.Operand(target)
+	if call != pr.call {
+		pr.Replace(call.Node(), buffer+".WriteString("+pr.Concat(pr.pieces)+")")
+		return
+	}
+	if !pr.Allows(pr.Pos, "go1.18") || !pr.Pure(target) {
+		pr.Abandon()
+	}
+	pr.Replace(call.Node(), buffer+".Write("+pr.appended(buffer+".AvailableBuffer()")+")")
+}
+
+func isBufio(t types.Type) bool { return strings.TrimPrefix(index.TypeName(t), "*") == "bufio.Writer" }
 
 // divisible reports whether nobody could tell if the pieces reached target one
 // by one: no operand looks at target, and a panic shows no part of the output.
@@ -257,20 +280,27 @@ func (pr printing) divisible(target ast.Expr) bool {
 // inside the next. An operand that is bytes could be overwritten before it is read,
 // and so could the tail of a resliced dst, which fmt spares if the whole does not fit.
 func (pr printing) nest(dst ast.Expr) {
-	const deepest = 3
 	_, resliced := ast.Unparen(dst).(*ast.SliceExpr)
-	if resliced || len(pr.pieces) > deepest || pr.call.ParentEdgeKind() == edge.ExprStmt_X || !pr.Pure(dst) ||
+	if resliced || pr.call.ParentEdgeKind() == edge.ExprStmt_X || !pr.Pure(dst) ||
 		pr.Info.Types[dst].IsNil() || index.TypeName(pr.Info.TypeOf(dst)) != "[]byte" {
 		pr.Abandon()
 	}
-	text := pr.Text(dst)
+	pr.Replace(pr.call.Node(), pr.appended(pr.Text(dst)))
+}
+
+// appended returns an expression that appends the pieces to the bytes of another.
+func (pr printing) appended(text string) string {
+	const deepest = 3 // more calls within calls are hard to read
+	if len(pr.pieces) > deepest {
+		pr.Abandon()
+	}
 	for _, piece := range pr.pieces {
 		if piece.Arg != nil && (piece.IsBytes() || !pr.Pure(piece.Arg) || !pr.Stable(piece.Arg)) {
 			pr.Abandon()
 		}
 		text = pr.Append(text, piece)
 	}
-	pr.Replace(pr.call.Node(), text)
+	return text
 }
 
 // intoSlice handles p = append(p, fmt.Sprintf(…)...).

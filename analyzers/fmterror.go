@@ -2,6 +2,7 @@ package analyzers
 
 import (
 	"go/ast"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -23,6 +24,10 @@ func fmtError(p *pass) {
 		call := c.Node().(*ast.CallExpr)
 		pieces, ok := printf.Parse(p.Package, call, call.Args)
 		if !ok || len(call.Args) == 1 || len(pieces) == 0 || len(pieces) > maxPieces || !index.Func(c).Valid() || !p.keepsOrder(c, pieces) {
+			continue
+		}
+		// fmt.Errorf("%x", sha256.Sum256(b))
+		if slices.ContainsFunc(pieces, p.unsliceable) {
 			continue
 		}
 		fix := p.editor.Fix("Make the error with errors.New")

@@ -15,7 +15,7 @@ import (
 )
 
 func guessCapRule() *analysis.Analyzer {
-	return newStreamRule("guesscap", `give a growing slice some room to start with
+	return newRule("guesscap", `give a growing slice some room to start with
 
 	var out []T    =>    out := make([]T, 0, 8)
 
@@ -78,8 +78,10 @@ func (f *filling) guess(elem types.Type, appends []inspector.Cursor) string {
 	const elements, minBytes, maxBytes = 8, 32, 4096
 	size := f.Sizeof(elem)
 	if trips, ok := f.trips(f.loop); ok && trips.length && trips.natural && len(appends) == 1 && index.Loop(appends[0]) == f.loop && f.added(appends[0]) == 1 &&
-		f.Stable(trips.of) && f.sameAt(trips.of, f.decl.Stmt.Node().Pos(), f.loop.Node().End()) && f.editor.Movable(trips.of, appends[0].Node().Pos()) {
-		return trips.spell(f.fix, appends[0].Node().Pos())
+		f.steady(trips) && f.sameAt(trips.of, f.decl.Stmt.Node().Pos(), f.loop.Node().End()) && f.editor.Movable(trips.of, appends[0].Node().Pos()) {
+		if pos := appends[0].Node().Pos(); f.Allows(pos, "go1.21") && size*elements <= maxBytes {
+			return fmt.Sprintf("%s(%s, %d)", f.fix.Builtin(pos, "min"), trips.spell(f.fix, pos), maxBytes/max(size, 64))
+		}
 	}
 	if size*elements > maxBytes {
 		f.fix.Abandon()

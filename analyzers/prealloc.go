@@ -17,7 +17,7 @@ import (
 )
 
 func preallocRule() *analysis.Analyzer {
-	return newStreamRule("prealloc", `size a slice or a map for the loop that fills it
+	return newRule("prealloc", `size a slice or a map for the loop that fills it
 
 	out := []T{}                   out := make([]T, 0, len(in))
 	for _, x := range in {    =>   for _, x := range in {
@@ -79,11 +79,33 @@ func (f *filling) propose(at ast.Node, first inspector.Cursor) {
 			f.suggest(at, kindSliceGrowth, f.name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
 		}
 	case *types.Map:
-		if f.decl.Value.Valid() {
+		if f.decl.Value.Valid() && f.distinctKeys(size) {
 			f.presize(size, "")
 			f.suggest(at, kindMapGrowth, f.name()+" is regrown and rehashed as it fills, though its size is known", f.fix, f.adds...)
 		}
 	}
+}
+
+// distinctKeys reports whether each iteration adds a key of its own: the loop's
+// counter, or the index or key that it ranges over.
+func (f *filling) distinctKeys(s size) bool {
+	if len(s.counts) > 1 || s.each > 1 {
+		return false
+	}
+	var key *types.Var
+	switch loop := f.loop.Node().(type) {
+	case *ast.RangeStmt:
+		key = f.Var(loop.Key)
+	case *ast.ForStmt:
+		key = f.Var(loop.Init.(*ast.AssignStmt).Lhs[0])
+	}
+	body := index.Body(f.loop).Node()
+	if !f.Private(key) || f.ChangedIn(key, body.Pos(), body.End()) {
+		return false
+	}
+	return !slices.ContainsFunc(f.adds, func(add ast.Node) bool {
+		return f.Var(add.(*ast.AssignStmt).Lhs[0].(*ast.IndexExpr).Index) != key
+	})
 }
 
 func (f *filling) name() string {
@@ -165,7 +187,7 @@ func (f *filling) innerSize(stmt, outer inspector.Cursor) (size, bool) {
 	}
 	s, ok := f.size(stmt)
 	for _, c := range s.counts {
-		ok = ok && f.Stable(c.of) && f.sameAt(c.of, outer.Node().Pos(), outer.Node().End())
+		ok = ok && f.steady(c) && f.sameAt(c.of, outer.Node().Pos(), outer.Node().End())
 	}
 	return s, ok
 }
@@ -250,7 +272,7 @@ func (f *filling) presize(s size, length string) {
 		}
 		factors = append(factors, text)
 		safe = safe && c.natural
-		early = early && f.knownAtDeclaration(c.of)
+		early = early && f.knownAtDeclaration(c)
 	}
 	// A deferred call could see a result that is no longer nil.
 	if f.v.Kind() == types.ResultVar && index.Has(index.Func(f.loop), (*ast.DeferStmt)(nil)) {
@@ -295,8 +317,8 @@ func (f *filling) adjacent() bool {
 	return true
 }
 
-func (f *filling) knownAtDeclaration(e ast.Expr) bool {
-	return (f.Stable(e) || f.adjacent() && !f.panicShows(e)) && f.sameAt(e, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos())
+func (f *filling) knownAtDeclaration(c count) bool {
+	return (f.steady(c) || f.adjacent() && (f.Stable(c.of) || !f.panicShows(c.of))) && f.sameAt(c.of, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos())
 }
 
 // sameAt reports whether the names in e are visible at pos, and unchanged from there to end.

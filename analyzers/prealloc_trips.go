@@ -12,6 +12,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/internal/effects"
 )
 
 // A count is the number of times that a loop runs.
@@ -33,6 +34,12 @@ func (c count) spell(fix *edit.Fix, pos token.Pos) string {
 		text += fmt.Sprintf("%+d", c.offset)
 	}
 	return text
+}
+
+// steady reports whether no call can change the count. A map's length can change
+// though its variable does not, and reading it may need a lock.
+func (p *pass) steady(c count) bool {
+	return p.Stable(c.of) && !isMap(index.Core(p.Info.TypeOf(c.of)))
 }
 
 // trips counts the iterations of a range loop, or of "for i := a; i < n; i++"
@@ -129,8 +136,7 @@ func (p *pass) isLength(e ast.Expr) bool {
 // early. If it could, its bound might be a claim from the input, such as a
 // count in a header, that allocating for would exhaust memory.
 func (p *pass) runsToEnd(body inspector.Cursor) bool {
-	program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
-	if slices.ContainsFunc(index.Jumps(body), func(jump inspector.Cursor) bool { return !isContinue(jump) }) || program.Hazards(body) != 0 {
+	if slices.ContainsFunc(index.Jumps(body), func(jump inspector.Cursor) bool { return !isContinue(jump) }) || p.Effects.In(body.Node())&(stream.Hazards|effects.Panics) != 0 {
 		return false
 	}
 	return !p.indexesInput(body, map[inspector.Cursor]bool{})

@@ -66,7 +66,7 @@ func (p *pass) readsInPlace(loop inspector.Cursor, v *types.Var) bool {
 	default:
 		return false
 	}
-	if len(p.Uses(v)) == 0 || !p.Fixed(v) || p.Captured(v) || p.MayWrite(body, v.Type()) || !p.keepsSlice(n.X, body) {
+	if len(p.Uses(v)) == 0 || !p.Fixed(v) || p.Captured(v) || p.Effects.MayWrite(body.Node(), v.Type()) || !p.keepsSlice(n.X, body) {
 		return false
 	}
 	return !slices.ContainsFunc(p.Uses(v), func(use inspector.Cursor) bool {
@@ -82,7 +82,10 @@ func (p *pass) keepsSlice(x ast.Expr, body inspector.Cursor) bool {
 	for e := x; ; {
 		sel, ok := e.(*ast.SelectorExpr)
 		if !ok {
-			return p.Var(e) != nil && !p.MayAssign(body, p.Objects(x))
+			return p.Var(e) != nil && !slices.ContainsFunc(p.Objects(x), func(obj types.Object) bool {
+				v, ok := obj.(*types.Var)
+				return ok && (p.ChangedIn(v, body.Node().Pos(), body.Node().End()) || p.Effects.MayAssign(body.Node(), v))
+			})
 		}
 		e = sel.X
 	}

@@ -116,7 +116,7 @@ func (p *pass) splitsLazily(call *ast.CallExpr, loop inspector.Cursor) bool {
 		return false
 	}
 	part := p.Var(n.Value)
-	return !p.MayWrite(index.Body(loop), types.Typ[types.Byte]) && (part == nil || alias.Of(p.Package, part)&^alias.Dispatched == 0)
+	return !p.Effects.MayWrite(index.Body(loop).Node(), types.Typ[types.Byte]) && (part == nil || alias.Of(p.Package, part)&^alias.Dispatched == 0)
 }
 
 // purePredicate reports whether fun depends on nothing but its argument.

@@ -84,6 +84,9 @@ func (p *Program) dispatches() *dispatch {
 
 // callSites returns the instructions that name fn, and then the dynamic calls that may run it.
 func (p *Program) callSites(fn *ssa.Function) []ssa.Instruction {
+	if sites, known := p.sites[fn]; known {
+		return sites
+	}
 	sites := slices.Clone(p.mentions[fn])
 	if slices.ContainsFunc(sites, func(instr ssa.Instruction) bool { return takesValue(instr, fn) }) {
 		for _, call := range p.dispatches().dynamic {
@@ -100,6 +103,7 @@ func (p *Program) callSites(fn *ssa.Function) []ssa.Instruction {
 			}
 		}
 	}
+	p.sites[fn] = sites
 	return sites
 }
 

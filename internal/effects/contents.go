@@ -17,16 +17,17 @@ type contents struct {
 	opaque        bool          // the standard library made a function or interface for it, as sync.OnceValue does
 }
 
+func (p *Program) newSlicer() *slicer {
+	return &slicer{Program: p, seen: map[step]bool{}, filled: map[fill]bool{}, entered: map[*ssa.Function]bool{}}
+}
+
 // contentsOf finds the instructions that store into a variable, anywhere in the
 // program, and follows the stored values back to where they are made. What the
 // storing code does besides, such as reading a file at start-up, is left out.
-func (p *Program) contentsOf(global *ssa.Global) *contents {
-	if p.contents[global] != nil {
-		return p.contents[global]
-	}
-	s := &slicer{Program: p, seen: map[step]bool{}, filled: map[fill]bool{}, entered: map[*ssa.Function]bool{}}
-	p.contents[global] = &s.found
-	users := slices.Clone(p.mentions[global])
+// So is what earlier calls have returned.
+func (s *slicer) contentsOf(global *ssa.Global, toCallers bool) contents {
+	s.found = contents{}
+	users := slices.Clone(s.mentions[global])
 	done := map[*ssa.Function]bool{}
 	for i := 0; i < len(users); i++ {
 		fn := users[i].Parent()
@@ -34,14 +35,14 @@ func (p *Program) contentsOf(global *ssa.Global) *contents {
 			continue
 		}
 		done[fn] = true
-		m := p.memoryOf(fn)
-		s.region(m.region(global, false), true)
+		m := s.memoryOf(fn)
+		s.region(m.region(global, false), toCallers)
 		// A caller may store through what fn hands out: Default().Register(x).
 		if m.footprint.exposes(global) {
-			users = append(users, p.mentions[fn]...)
+			users = append(users, s.mentions[fn]...)
 		}
 	}
-	return &s.found
+	return s.found
 }
 
 // A slicer follows values backwards.

@@ -7,7 +7,8 @@
 // "may": an effect that is absent cannot happen, short of tricks with unsafe.
 //
 // A [Program] judges whole functions when the source of all their dependencies
-// is at hand.
+// is at hand. A [Package], which the [Analyzer] yields, judges any piece of one
+// package, from facts about its imports.
 package effects
 
 import (
@@ -23,16 +24,17 @@ type Effect uint16
 
 // The effects.
 const (
-	System  Effect = 1 << iota // opens or changes files, uses the network, or deals with other processes
-	FileIO                     // reads, writes or closes a file that is already open
-	Prints                     // writes to standard output, standard error or the log
-	Exits                      // ends the process, without running deferred calls
-	Panics                     // calls panic; run-time errors are not counted
-	Spawns                     // starts a goroutine
-	Blocks                     // waits for time to pass or for another goroutine
-	Syncs                      // uses a lock, a channel or an atomic variable
-	Ambient                    // uses the state of the process: its clock, environment or random source
-	Unknown                    // runs code that cannot be seen, and so may do any of these
+	System     Effect = 1 << iota // opens or changes files, uses the network, or deals with other processes
+	FileIO                        // reads, writes or closes a file that is already open
+	Prints                        // writes to standard output, standard error or the log
+	Exits                         // ends the process, without running deferred calls
+	Panics                        // calls panic; run-time errors are not counted
+	Spawns                        // starts a goroutine
+	Blocks                        // waits for time to pass or for another goroutine
+	Syncs                         // uses a lock, a channel or an atomic variable
+	Ambient                       // uses the state of the process: its clock, environment or random source
+	ExitsLater                    // starts a goroutine that may end the process, at any moment
+	Unknown                       // runs code that cannot be seen, and so may do any of these
 )
 
 // external are the effects that can reach beyond the process.
@@ -40,7 +42,7 @@ const external = System | FileIO | Unknown
 
 func (e Effect) String() string {
 	var names []string
-	for i, name := range strings.Fields("system fileio prints exits panics spawns blocks syncs ambient unknown") {
+	for i, name := range strings.Fields("system fileio prints exits panics spawns blocks syncs ambient exitslater unknown") {
 		if e&(1<<i) != 0 {
 			names = append(names, name)
 		}

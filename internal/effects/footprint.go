@@ -14,6 +14,7 @@ type footprint struct {
 	calls   []slot    // functions and interface values in them are called
 	links   [][2]slot // the first may come to hold a reference to the second
 	results []slot
+	escapes []slot
 }
 
 // A slot names a region from outside the function.
@@ -27,7 +28,9 @@ const notInput = -1
 
 func allocated() slot { return slot{input: notInput} }
 
-func (f footprint) size() int { return len(f.writes) + len(f.calls) + len(f.links) + len(f.results) }
+func (f footprint) size() int {
+	return len(f.writes) + len(f.calls) + len(f.links) + len(f.results) + len(f.escapes)
+}
 
 // exposes reports whether a caller may come to hold a reference into global.
 func (f footprint) exposes(global *ssa.Global) bool {
@@ -41,6 +44,8 @@ func (m *memory) summarise() footprint {
 	var f footprint
 	in := inputs(m.fn)
 	slotOf := func(r *region) slot { return slot{slices.Index(in, r.base), r.deep, r.global()} }
+	escaped := m.beyond(&m.escaped)
+	escaped.UnionWith(&m.escaped)
 	var visible regions
 	visible.Copy(&m.returned)
 	for _, input := range in {
@@ -48,6 +53,9 @@ func (m *memory) summarise() footprint {
 			visible.Insert(r.id)
 			if m.written.Has(r.id) {
 				f.writes = append(f.writes, slotOf(r))
+			}
+			if escaped.Has(r.id) {
+				f.escapes = append(f.escapes, slotOf(r))
 			}
 			if m.called.Has(r.id) {
 				f.calls = append(f.calls, slotOf(r))
@@ -107,6 +115,9 @@ func (m *memory) apply(instr ssa.Instruction, f footprint, in []ssa.Value) {
 	}
 	for _, s := range f.writes {
 		m.written.UnionWith(translate(s))
+	}
+	for _, s := range f.escapes {
+		m.escaped.UnionWith(translate(s))
 	}
 	for _, s := range f.calls {
 		m.called.UnionWith(translate(s))

@@ -20,6 +20,7 @@ type memory struct {
 	written  regions
 	called   regions // functions and interface values in them are called
 	returned regions
+	escaped  regions // a package-level variable or another goroutine may refer to them
 	changed  bool
 
 	footprint footprint
@@ -116,8 +117,10 @@ func (m *memory) link(into, values *regions, from origin) {
 			r.origins = map[origin]bool{}
 		}
 		r.origins[from] = true
-		if r.global() == nil {
-			m.changed = r.holds.UnionWith(values) || m.changed
+		if r.global() != nil {
+			m.escaped.UnionWith(values)
+		} else if r.holds.UnionWith(values) {
+			m.changed = true
 		}
 	}
 }
@@ -193,6 +196,11 @@ func (m *memory) call(instr ssa.CallInstruction) {
 		m.builtin(instr, name, args)
 		return
 	}
+	if _, isGo := instr.(*ssa.Go); isGo {
+		for _, operand := range operands(instr) {
+			m.escaped.UnionWith(m.pointsTo(operand))
+		}
+	}
 	callee := generic(call.StaticCallee())
 	if callee == nil {
 		m.called.UnionWith(m.pointsTo(call.Value))
@@ -203,7 +211,7 @@ func (m *memory) call(instr ssa.CallInstruction) {
 		args = slices.Concat(args, closure.Bindings)
 	}
 	if callee.Blocks == nil {
-		m.apply(instr, m.program.behaviourOf(callee).Uses.footprint(len(args)), args)
+		m.apply(instr, m.program.behaviourOf(callee).uses.footprint(len(args)), args)
 		return
 	}
 	m.apply(instr, m.footprintOf(callee), args)
@@ -247,6 +255,16 @@ func (m *memory) copyElements(into *regions, slice ssa.Value) {
 		return
 	}
 	m.link(into, m.load(m.pointsTo(slice)), origin{value: slice})
+}
+
+// keeps reports whether what parameter i points to may be referred to once the
+// function has returned, other than through its results.
+func (m *memory) keeps(i int) bool {
+	pointee := slot{input: i}
+	return slices.Contains(m.footprint.escapes, pointee) || slices.ContainsFunc(m.footprint.links, func(link [2]slot) bool {
+		// What the call allocates may in turn be stored in another input.
+		return link[1] == pointee && link[0].input != i
+	})
 }
 
 // writesCaptured reports whether a closure may change what it has captured.

@@ -27,10 +27,11 @@ type Program struct {
 	dispatch   *dispatch
 	memories   map[*ssa.Function]*memory
 	stale      []*memory // to be solved again
-	behaviours map[*ssa.Function]behaviour
+	behaviours map[*ssa.Function]Behaviour
 	codeTypes  map[types.Type]bool
 	methodSets map[types.Type][]*types.Func
-	contents   map[*ssa.Global]*contents
+	sites      map[*ssa.Function][]ssa.Instruction
+	stateful   map[*ssa.Global]bool
 	summaries  map[*types.Func]*Summary
 }
 
@@ -65,10 +66,11 @@ func newProgram(fset *token.FileSet) *Program {
 		ssa:        ssa.NewProgram(fset, 0),
 		mentions:   map[ssa.Value][]ssa.Instruction{},
 		memories:   map[*ssa.Function]*memory{},
-		behaviours: map[*ssa.Function]behaviour{},
+		behaviours: map[*ssa.Function]Behaviour{},
 		codeTypes:  map[types.Type]bool{},
 		methodSets: map[types.Type][]*types.Func{},
-		contents:   map[*ssa.Global]*contents{},
+		sites:      map[*ssa.Function][]ssa.Instruction{},
+		stateful:   map[*ssa.Global]bool{},
 		summaries:  map[*types.Func]*Summary{},
 	}
 }
@@ -86,7 +88,9 @@ func (p *Program) build() {
 	for _, s := range p.sources {
 		p.declare(s.pkg.Pkg.Imports())
 	}
-	p.ssa.Build()
+	for _, s := range p.sources {
+		s.pkg.Build()
+	}
 	seen := map[*ssa.Function]bool{}
 	add := func(fn *ssa.Function) {
 		if fn != nil && fn.Blocks != nil && !seen[fn] {
@@ -139,7 +143,7 @@ func (p *Program) body(fn *types.Func) *ssa.Function {
 }
 
 // behaviourOf describes a function that has no body.
-func (p *Program) behaviourOf(fn *ssa.Function) behaviour {
+func (p *Program) behaviourOf(fn *ssa.Function) Behaviour {
 	b, ok := p.behaviours[fn]
 	if !ok {
 		b = lookup(fn.Object())
@@ -218,7 +222,7 @@ func (p *Program) Of(fn *types.Func) *Summary {
 
 func (p *Program) summarise(fn *types.Func) *Summary {
 	r := newReach(p)
-	s := &Summary{writes: lookup(fn).Uses.Writes}
+	s := &Summary{writes: lookup(fn).uses.Writes}
 	if body := p.body(fn); body != nil {
 		r.function(body, nil)
 		r.run()

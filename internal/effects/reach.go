@@ -17,6 +17,7 @@ type reach struct {
 	*Program
 	does    Effect
 	witness *Witness
+	slicer  *slicer
 
 	queue   []*ssa.Function
 	from    map[*ssa.Function]*ssa.Function // what first led to each reached function
@@ -36,7 +37,7 @@ type box struct {
 
 func newReach(p *Program) *reach {
 	return &reach{
-		Program: p, from: map[*ssa.Function]*ssa.Function{}, globals: map[*ssa.Global]bool{},
+		Program: p, slicer: p.newSlicer(), from: map[*ssa.Function]*ssa.Function{}, globals: map[*ssa.Global]bool{},
 		reached: map[*types.Func]bool{}, asked: map[string]bool{},
 	}
 }
@@ -116,7 +117,7 @@ func (r *reach) method(method *types.Func, from *ssa.Function) {
 }
 
 // outside accounts for a function or variable whose source is not read.
-func (r *reach) outside(name string, b behaviour, from *ssa.Function) {
+func (r *reach) outside(name string, b Behaviour, from *ssa.Function) {
 	r.does |= b.Does
 	if b.Does&external != 0 && r.witness == nil {
 		r.witness = &Witness{Function: name}
@@ -138,7 +139,7 @@ func (r *reach) global(global *ssa.Global, from *ssa.Function) {
 	if !r.hasSource(global.Pkg) && !isNamed(pointee(global.Type()), "error") {
 		r.outside(global.String(), lookup(global.Object()), from)
 	}
-	held := r.contentsOf(global)
+	held := r.slicer.contentsOf(global, true)
 	for _, fn := range held.functions {
 		r.function(fn, from)
 	}
@@ -240,7 +241,15 @@ func (r *reach) sharedWrites() []*types.Var {
 // holdsStatefulCode reports whether calling what a variable holds may change
 // what it holds, as with "var next = newCounter()".
 func (r *reach) holdsStatefulCode(global *ssa.Global) bool {
-	held := r.contentsOf(global)
+	stateful, known := r.stateful[global]
+	if !known {
+		stateful = r.isStateful(r.newSlicer().contentsOf(global, false))
+		r.stateful[global] = stateful
+	}
+	return stateful
+}
+
+func (r *reach) isStateful(held contents) bool {
 	if held.opaque {
 		return true
 	}
@@ -251,7 +260,7 @@ func (r *reach) holdsStatefulCode(global *ssa.Global) bool {
 	}
 	for _, conversion := range held.conversions {
 		for _, method := range matching(r.methods(conversion.X.Type()), methodNames(conversion.Type())) {
-			uses := lookup(method).Uses
+			uses := lookup(method).uses
 			if body := r.body(method); body != nil {
 				uses = r.memoryOf(body).usage()
 			}

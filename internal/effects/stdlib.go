@@ -92,7 +92,7 @@ func standardLibrary() map[string][]row {
 			{names: "*", does: System, uses: anything},
 		},
 		"io/fs testing/fstest": {
-			{names: "FileMode.* PathError.* ValidPath", uses: reads},
+			{names: "FileMode.* FileInfo.* PathError.* ValidPath", uses: reads},
 			{names: "*", uses: anything, calls: "ReadDir ReadFile ReadLink Stat Lstat Glob Sub"},
 		},
 
@@ -278,11 +278,12 @@ func standardLibrary() map[string][]row {
 			{names: "Request.ParseMultipartForm Request.FormFile Request.FormValue Request.PostFormValue", does: System, uses: anything},
 			{names: `Header.* Request.* Response.* NewRequest* ReadRequest ReadResponse Error NotFound* Redirect* SetCookie
 				HandlerFunc.* NewServeMux ServeMux.* StripPrefix MaxBytes* noBody.* *ContextKey ServeContent`, uses: anything, calls: streamers + " Close"},
+			{names: "*Serve ServeTLS *ServeTLS Server.* TimeoutHandler", does: System | Blocks | Spawns, uses: anything},
 			{names: "*", does: System | Blocks, uses: anything},
 		},
 		"net/http/httptest": {
 			{names: "NewRecorder ResponseRecorder.* NewRequest*", uses: anything, calls: streamers + " Close"},
-			{names: "*", does: System | Blocks, uses: anything},
+			{names: "*", does: System | Blocks | Spawns, uses: anything},
 		},
 		"net/http/httputil": {
 			{names: "DumpRequest DumpResponse NewChunked*", uses: anything, calls: streamers + " Close"},

@@ -7,10 +7,10 @@ import (
 	"sync"
 )
 
-// A behaviour is what is known of a function whose body is not read.
-type behaviour struct {
+// A Behaviour is what is known of a function whose body is not read.
+type Behaviour struct {
 	Does Effect
-	Uses usage
+	uses usage
 	// Calls names the methods that it looks for in its arguments and in their
 	// parts, beyond those that its parameters' types promise.
 	Calls []string
@@ -36,8 +36,8 @@ func param(i int) params        { return 1 << min(i, 31) }
 func (s params) has(i int) bool { return s&param(i) != 0 }
 
 // unknownCode is assumed of assembly, of cgo and of packages that are not in the table.
-func unknownCode() behaviour {
-	return behaviour{Does: Unknown, Uses: usage{allParams, allParams, allParams}}
+func unknownCode() Behaviour {
+	return Behaviour{Does: Unknown, uses: usage{allParams, allParams, allParams}}
 }
 
 // A row of the table describes some members of a package.
@@ -59,7 +59,7 @@ var table = sync.OnceValue(func() map[string][]row {
 })
 
 // lookup returns the first row of the table that matches a function, method or variable.
-func lookup(obj types.Object) behaviour {
+func lookup(obj types.Object) Behaviour {
 	if obj == nil || obj.Pkg() == nil {
 		return unknownCode()
 	}
@@ -72,12 +72,38 @@ func lookup(obj types.Object) behaviour {
 	for _, row := range table()[obj.Pkg().Path()] {
 		for pattern := range strings.FieldsSeq(row.names) {
 			if matches, _ := path.Match(pattern, name); matches {
-				return behaviour{Does: row.does, Uses: row.uses, Calls: strings.Fields(row.calls)}
+				return Behaviour{Does: row.does, uses: row.uses, Calls: strings.Fields(row.calls)}
 			}
 		}
 	}
 	return unknownCode()
 }
+
+// Standard returns the table's description of a function or a concrete method.
+// One that is not of the standard library is described as doing anything.
+func Standard(fn *types.Func) Behaviour {
+	if isAbstract(fn) {
+		return unknownCode()
+	}
+	return lookup(fn.Origin())
+}
+
+// Writes reports whether the function may change what its argument i refers to.
+// A method's receiver is argument 0.
+func (b Behaviour) Writes(i int) bool { return b.uses.Writes.has(i) }
+
+// Keeps reports whether it may store a reference to that memory in another argument.
+func (b Behaviour) Keeps(i int) bool { return b.uses.Keeps.has(i) }
+
+// Shares reports whether its results may refer to that memory.
+func (b Behaviour) Shares(i int) bool { return b.uses.Shares.has(i) }
+
+// Computes reports whether it changes nothing, unless the code in its arguments does.
+func (b Behaviour) Computes() bool { return b.Does == 0 && b.uses.Writes == 0 }
+
+// Stops reports whether it always exits or panics. The flag package, which uses
+// the process's arguments, only does so when they are wrong.
+func (b Behaviour) Stops() bool { return b.Does&(Exits|Panics) != 0 && b.Does&Ambient == 0 }
 
 // inTable reports whether the table describes the package with an import path.
 func inTable(path string) bool { return table()[path] != nil }

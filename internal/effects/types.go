@@ -86,24 +86,28 @@ func within(t types.Type, exportedOnly bool) iter.Seq[types.Type] {
 	}
 }
 
-// holdsCode reports whether a value of type t can lead to a function or to an interface's methods.
-func (p *Program) holdsCode(t types.Type) bool {
-	holds, known := p.codeTypes[t]
-	if known {
-		return holds
-	}
+// HoldsCode reports whether a value of type t can lead to a function or to an interface's methods.
+func HoldsCode(t types.Type) bool {
 	for part := range within(t, false) {
 		switch part := part.Underlying().(type) {
 		case *types.Signature, *types.Interface:
-			holds = true
+			return true
 		case *types.Basic:
-			holds = part.Kind() == types.UnsafePointer // as in atomic.Pointer
-		}
-		if holds {
-			break
+			if part.Kind() == types.UnsafePointer { // as in atomic.Pointer
+				return true
+			}
 		}
 	}
-	p.codeTypes[t] = holds
+	return false
+}
+
+// holdsCode is [HoldsCode] with a cache.
+func (p *Program) holdsCode(t types.Type) bool {
+	holds, known := p.codeTypes[t]
+	if !known {
+		holds = HoldsCode(t)
+		p.codeTypes[t] = holds
+	}
 	return holds
 }
 

@@ -10,8 +10,10 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/internal/effects"
 )
 
 // A Usage is the set of things done with a slice, map or array, callees included.
@@ -178,10 +180,9 @@ func (w walker) argument(arg inspector.Cursor) Usage {
 			return w.value(call)
 		}
 		return Written | Shared | w.value(call)
-	case name == "append" && n.Ellipsis.IsValid(), name == "copy" && !first, name == "len", w.onlyReads(n):
+	case name == "append" && n.Ellipsis.IsValid(), name == "copy" && !first, name == "len":
 		return 0
-	case name == "copy", name == "clear", name == "delete", sorts(name) && first, strings.Contains(name, "encoding/binary.") && strings.Contains(name, "Put"),
-		name == "unicode/utf8.EncodeRune", name == "encoding/hex.Encode":
+	case name == "copy", name == "clear", name == "delete":
 		return Written
 	case name == "io.ReadFull":
 		return Written | w.dispatched("Read")
@@ -201,12 +202,18 @@ func (w walker) argument(arg inspector.Cursor) Usage {
 			return w.dispatched("Write")
 		}
 	}
+	if usage, ok := w.standard(arg); ok {
+		return usage
+	}
 	return Escapes
 }
 
-// dispatched checks that this package's own Read or Write methods keep the contract.
+// dispatched checks that the Read or Write methods in sight keep the contract.
 func (w walker) dispatched(method string) Usage {
 	usage := Dispatched
+	if w.Effects.ImportedKeeps(method) {
+		usage |= Escapes
+	}
 	for _, fn := range w.Methods(method) {
 		if sig := w.Signature(fn); isIOMethod(sig) {
 			usage |= w.variable(sig.Params().At(0)) & (Escapes | Written)
@@ -221,20 +228,35 @@ func isIOMethod(t types.Type) bool {
 		types.Identical(sig.Params().At(0).Type(), types.NewSlice(types.Typ[types.Byte]))
 }
 
-// onlyReads reports whether call is of a standard function that neither changes
-// nor keeps its slices, and cannot tell nil from empty.
-func (w walker) onlyReads(call *ast.CallExpr) bool {
-	name := w.Callee(call)
-	for _, prefix := range []string{
-		"bytes.Co", "bytes.Equal", "bytes.Has", "bytes.Index", "bytes.LastIndex",
-		"slices.BinarySearch", "slices.Contains", "slices.Equal", "slices.Index", "slices.Max", "slices.Min", "sort.Search",
-		"unicode/utf8.Decode", "unicode/utf8.RuneCount", "unicode/utf8.Valid",
-		"crypto/md5.Sum", "crypto/sha1.Sum", "crypto/sha256.Sum", "crypto/sha512.Sum", "hash/crc32.Checksum",
-		"(encoding/binary.bigEndian).Uint", "(encoding/binary.littleEndian).Uint",
-	} {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
+// standard looks an argument up in the table of the standard library. The result
+// is false if the callee may keep the slice, or tell nil from empty.
+func (w walker) standard(arg inspector.Cursor) (Usage, bool) {
+	call := arg.Parent().Node().(*ast.CallExpr)
+	fn := typeutil.StaticCallee(w.Info, call)
+	if fn == nil || w.Callee(call) == "" {
+		return 0, false
 	}
-	return slices.Contains([]string{"strings.Join", "encoding/hex.EncodeToString", "(*encoding/base64.Encoding).EncodeToString"}, name)
+	sig, i := w.Info.TypeOf(call.Fun).Underlying().(*types.Signature), arg.ParentEdgeIndex()
+	// Reflection tells nil from empty: json.Marshal(s), fmt.Sprintf("%#v", s).
+	packed := sig.Variadic() && i >= sig.Params().Len()-1 && !call.Ellipsis.IsValid()
+	if packed || types.IsInterface(sig.Params().At(i).Type()) && !sorts(w.Callee(call)) {
+		return 0, false
+	}
+	if fn.Signature().Recv() != nil {
+		i++
+	}
+	behaviour := effects.Standard(fn)
+	if behaviour.Keeps(i) {
+		return 0, false
+	}
+	// bytes.TrimSpace(s)
+	if behaviour.Shares(i) && slices.ContainsFunc(slices.Collect(sig.Results().Variables()), func(result *types.Var) bool {
+		return !index.Flat(result.Type()) && index.TypeName(result.Type()) != "error"
+	}) {
+		return 0, false
+	}
+	if behaviour.Writes(i) {
+		return Written, true
+	}
+	return 0, true
 }

@@ -5,11 +5,12 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/whet/whet/internal/effects"
 )
 
 // Stable reports whether e cannot panic, and has a value that no call can change.
@@ -19,7 +20,7 @@ func (p *Package) Stable(e ast.Expr) bool {
 	}
 	switch e := e.(type) {
 	case *ast.Ident:
-		return p.Private(p.Var(e))
+		return p.Private(p.Var(e)) && !p.sharedWithOwner(e)
 	case *ast.ParenExpr:
 		return p.Stable(e.X)
 	case *ast.SelectorExpr:
@@ -44,6 +45,14 @@ func (p *Package) Stable(e ast.Expr) bool {
 		}
 	}
 	return false
+}
+
+// sharedWithOwner reports whether id is in a function literal, and names a variable
+// that the enclosing function assigns: perhaps under a lock, while the literal runs.
+func (p *Package) sharedWithOwner(id *ast.Ident) bool {
+	v := p.Var(id)
+	def, _ := p.Def(v)
+	return slices.ContainsFunc(p.Uses(v), func(use inspector.Cursor) bool { return use.Node() == id && Func(use) != Func(def) }) && !p.Fixed(v)
 }
 
 // Pure reports whether evaluating e changes nothing. It may still panic.
@@ -75,26 +84,17 @@ func (p *Package) pureCall(call *ast.CallExpr) bool {
 	case *types.Builtin:
 		return slices.Contains([]string{"len", "cap", "min", "max", "make", "new", "real", "imag", "complex"}, callee.Name())
 	case *types.Func:
-		if callee.Pkg() == nil || callee.Signature().Recv() != nil {
+		behaviour := effects.Standard(callee)
+		if recv := callee.Signature().Recv(); !behaviour.Computes() || recv != nil && effects.HoldsCode(recv.Type()) {
 			return false
 		}
-		switch name := callee.Name(); callee.Pkg().Path() {
-		case "math", "math/bits", "math/cmplx", "unicode", "cmp":
-			return true
-		case "strings", "bytes", "strconv", "unicode/utf8":
-			callsBack := strings.Contains(name, "Func") || name == "Map"
-			return !callsBack && !strings.HasPrefix(name, "Append") && !strings.HasPrefix(name, "Encode")
-		case "fmt":
-			return strings.HasPrefix(name, "Sprint") && !slices.ContainsFunc(call.Args, p.hasMethods)
-		}
+		return !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+			// fmt.Sprint(x) runs the String method of x, if it is of a type that can have one.
+			_, basic := types.Unalias(p.Info.TypeOf(arg)).(*types.Basic)
+			return !basic && len(behaviour.Calls) > 0 || effects.HoldsCode(p.Info.TypeOf(arg))
+		})
 	}
 	return false
-}
-
-// hasMethods reports whether formatting e may run the program's own code.
-func (p *Package) hasMethods(e ast.Expr) bool {
-	_, basic := types.Unalias(p.Info.TypeOf(e)).(*types.Basic)
-	return !basic
 }
 
 // EffectAfter reports whether the statement that holds c evaluates something
@@ -117,14 +117,6 @@ func (p *Package) EffectAfter(c inspector.Cursor) bool {
 	}
 }
 
-// Exits reports whether n is a call that ends the process without running
-// deferred calls.
-func (p *Package) Exits(n ast.Node) bool {
-	name := p.Callee(n)
-	return name == "os.Exit" || name == "syscall.Exit" ||
-		strings.HasPrefix(name, "log.Fatal") || strings.HasPrefix(name, "(*log.Logger).Fatal")
-}
-
 // Leaves reports whether control never passes from stmt to the next statement.
 func (p *Package) Leaves(stmt inspector.Cursor) bool { return p.leaves(stmt, 0) }
 
@@ -139,7 +131,7 @@ func (p *Package) leaves(stmt inspector.Cursor, depth int) bool {
 		return n.Else != nil && p.leaves(stmt.Child(n.Body), depth) && p.leaves(stmt.Child(n.Else), depth)
 	case *ast.ExprStmt:
 		name := p.Callee(n.X)
-		if p.Exits(n.X) || name == "panic" || strings.HasPrefix(name, "log.Panic") {
+		if name == "panic" || p.neverReturns(n.X) {
 			return true
 		}
 		const maxWrappers = 3 // also ends a recursion
@@ -149,6 +141,16 @@ func (p *Package) leaves(stmt inspector.Cursor, depth int) bool {
 		}
 	}
 	return false
+}
+
+// neverReturns reports whether e calls a standard function such as os.Exit or log.Panic.
+func (p *Package) neverReturns(e ast.Expr) bool {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	callee := typeutil.StaticCallee(p.Info, call)
+	return callee != nil && effects.Standard(callee).Stops()
 }
 
 // Destination returns the loop, switch or select that a break or continue

@@ -118,6 +118,16 @@ func (p *Package) Portable(obj types.Object, pos token.Pos) bool {
 // dot is looked for as a selector.
 func (p *Package) Unseen(name string) bool { return p.unseen()[name] }
 
+// dir returns the directory of the package, or "" if people edit none of its files.
+func (p *Package) dir() string {
+	for _, f := range p.files {
+		if f.editable {
+			return filepath.Dir(p.Fset.Position(f.syntax.Package).Filename)
+		}
+	}
+	return ""
+}
+
 // scanUnseen reads the directory, since no driver lists a package's test files
 // while it analyses the package without them.
 func (p *Package) scanUnseen() map[string]bool {
@@ -125,13 +135,9 @@ func (p *Package) scanUnseen() map[string]bool {
 	if len(p.files) == 0 {
 		return names
 	}
-	seen, dir := map[string]bool{}, ""
+	seen, dir := map[string]bool{}, p.dir()
 	for _, f := range p.files {
-		name := p.Fset.Position(f.syntax.Package).Filename
-		seen[filepath.Base(name)] = true
-		if f.editable {
-			dir = filepath.Dir(name)
-		}
+		seen[filepath.Base(p.Fset.Position(f.syntax.Package).Filename)] = true
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -16,13 +16,15 @@ import (
 	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/whet/whet/internal/effects"
 )
 
 // Analyzer builds the [Package] that all rules share.
 var Analyzer = &analysis.Analyzer{
 	Name:       "whetindex",
 	Doc:        "index a package for the performance rules",
-	Requires:   []*analysis.Analyzer{inspect.Analyzer},
+	Requires:   []*analysis.Analyzer{inspect.Analyzer, effects.Analyzer},
 	ResultType: reflect.TypeFor[*Package](),
 	Run:        func(pass *analysis.Pass) (any, error) { return newPackage(pass), nil },
 }
@@ -35,6 +37,8 @@ type Package struct {
 	Sizes types.Sizes
 	Root  inspector.Cursor
 
+	Effects *effects.Package
+
 	files   []file
 	uses    map[types.Object][]inspector.Cursor
 	defs    map[types.Object]inspector.Cursor
@@ -42,6 +46,8 @@ type Package struct {
 	callees map[*ast.CallExpr]string // kept, since spelling a method's name is slow
 	methods map[string][]*types.Func
 	unseen  func() map[string]bool
+
+	importersStartGoroutines func() bool
 }
 
 func newPackage(pass *analysis.Pass) *Package {
@@ -51,6 +57,7 @@ func newPackage(pass *analysis.Pass) *Package {
 		Types:   pass.Pkg,
 		Sizes:   pass.TypesSizes,
 		Root:    pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
+		Effects: pass.ResultOf[effects.Analyzer].(*effects.Package),
 		uses:    map[types.Object][]inspector.Cursor{},
 		defs:    map[types.Object]inspector.Cursor{},
 		calls:   map[string][]inspector.Cursor{},
@@ -61,6 +68,7 @@ func newPackage(pass *analysis.Pass) *Package {
 		p.files = append(p.files, describe(pass, f))
 	}
 	p.unseen = sync.OnceValue(p.scanUnseen)
+	p.importersStartGoroutines = sync.OnceValue(p.scanImporters)
 	for c := range p.Root.Preorder((*ast.Ident)(nil), (*ast.CallExpr)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.Ident:

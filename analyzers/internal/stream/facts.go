@@ -31,7 +31,6 @@ type Program struct {
 
 // A summary describes an exported function.
 type summary struct {
-	Quiet  bool             // it neither exits nor observes; see [Hazard]
 	Params map[param]Traits // the parameters that it only reads, or only writes
 }
 
@@ -56,7 +55,7 @@ func summarise(pass *analysis.Pass) (any, error) {
 		if decl.Body == nil || p.Internal(obj) || !p.Portable(obj, 0) {
 			continue
 		}
-		if s := p.describe(fn); s.Quiet || len(s.Params) > 0 {
+		if s := p.describe(fn); len(s.Params) > 0 {
 			pass.ExportObjectFact(obj, &s)
 		}
 	}
@@ -64,7 +63,7 @@ func summarise(pass *analysis.Pass) (any, error) {
 }
 
 func (p *Program) describe(fn inspector.Cursor) summary {
-	s := summary{Quiet: p.Hazards(index.Body(fn)) == 0, Params: map[param]Traits{}}
+	s := summary{Params: map[param]Traits{}}
 	params := p.Signature(fn).Params()
 	for i := range params.Len() {
 		dir, ok := map[string]Direction{"io.Reader": Reading, "io.Writer": Writing}[index.TypeName(params.At(i).Type())]

@@ -123,7 +123,7 @@ func (p *Program) namePassedOn(open Open) bool {
 	return slices.ContainsFunc(p.Uses(p.Var(args[0])), func(use inspector.Cursor) bool {
 		call := use.Parent()
 		return use.Node().Pos() > open.Call.Node().End() && use.Node().Pos() < end && use.ParentEdgeKind() == edge.CallExpr_Args &&
-			p.Callees(call) != nil && p.Hazard(call)&Observes != 0
+			p.Callees(call) != nil && p.Effects.At(call.Node())&Observes != 0
 	})
 }
 
