@@ -13,12 +13,14 @@
 //     program's behaviour. It adds the imports that it needs; the driver removes
 //     those left unused and formats the file, as go fix does.
 //
-// Generated and vendored files get no diagnostics.
+// Generated and vendored files get no diagnostics. Each rule also returns a
+// [Result], with the places that it declined and the rewrites that need a
+// person's consent.
 package analyzers
 
 import (
 	"fmt"
-	"go/ast"
+	"reflect"
 	"runtime/debug"
 	"slices"
 
@@ -78,13 +80,17 @@ type pass struct {
 	*index.Package
 	driver *analysis.Pass
 	editor *edit.Editor
+
+	result    *Result
+	candidate analysis.Diagnostic // see consider
 }
 
 func newRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 	return &analysis.Analyzer{
-		Name:     name,
-		Doc:      doc,
-		Requires: []*analysis.Analyzer{index.Analyzer},
+		Name:       name,
+		Doc:        doc,
+		Requires:   []*analysis.Analyzer{index.Analyzer},
+		ResultType: reflect.TypeFor[*Result](),
 		Run: func(driver *analysis.Pass) (_ any, err error) {
 			// A bug in one rule should not take down a driver that has other work to do.
 			defer func() {
@@ -93,8 +99,9 @@ func newRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 				}
 			}()
 			pkg := driver.ResultOf[index.Analyzer].(*index.Package)
-			run(&pass{Package: pkg, driver: filtered(driver), editor: edit.New(pkg)})
-			return nil, nil
+			p := &pass{Package: pkg, driver: driver, editor: edit.New(pkg), result: new(Result)}
+			run(p)
+			return p.result, nil
 		},
 	}
 }
@@ -104,32 +111,4 @@ func newStreamRule(name, doc string, run func(*pass)) *analysis.Analyzer {
 	rule := newRule(name, doc, run)
 	rule.Requires = append(rule.Requires, stream.Analyzer)
 	return rule
-}
-
-// advise reports a match that has no rewrite. The cost lies in the given
-// nodes, or in at itself if there are none.
-func (p *pass) advise(at ast.Node, kind, message string, cost ...ast.Node) {
-	if p.Editable(at.Pos()) {
-		p.driver.Report(diagnostic(at, kind, message, cost))
-	}
-}
-
-// suggest reports a match with its rewrite, unless the rewrite had to give up.
-func (p *pass) suggest(at ast.Node, kind, message string, fix *edit.Fix, cost ...ast.Node) {
-	if suggested, ok := fix.Done(); ok {
-		d := diagnostic(at, kind, message, cost)
-		d.SuggestedFixes = []analysis.SuggestedFix{suggested}
-		p.driver.Report(d)
-	}
-}
-
-func diagnostic(at ast.Node, kind, message string, cost []ast.Node) analysis.Diagnostic {
-	if len(cost) == 0 {
-		cost = []ast.Node{at}
-	}
-	d := analysis.Diagnostic{Pos: at.Pos(), End: at.End(), Category: kind, Message: message}
-	for _, n := range cost {
-		d.Related = append(d.Related, analysis.RelatedInformation{Pos: n.Pos(), End: n.End(), Message: "the cost is here"})
-	}
-	return d
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"math/bits"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -20,9 +21,10 @@ func guessCapRule() *analysis.Analyzer {
 	var out []T    =>    out := make([]T, 0, 8)
 
 Where a loop appends an unknown number of elements, the first few appends each
-allocate. The capacity is the most that a filter can keep, or else a guess, so
-only a measurement can tell whether it helps. The slice is clipped where it
-leaves the function, and stays nil if nothing is appended and that can be seen.`, guessCap)
+allocate. The capacity is the length that a run showed, or the most that a
+filter can keep, or else a guess, so only a measurement can tell whether it
+helps. The slice is clipped where it leaves the function, and stays nil if
+nothing is appended and that can be seen.`, guessCap)
 }
 
 func guessCap(p *pass) {
@@ -74,9 +76,30 @@ func (f *filling) growth() (appends, exits []inspector.Cursor, ok bool) {
 	return appends, exits, f.loop.Valid()
 }
 
+// maxObservedBytes bounds a capacity that is taken from a run, which other inputs may leave unused.
+const maxObservedBytes = 16 << 10
+
+// typicalLength returns a capacity that nine in ten of the lengths seen fit in,
+// unless that would waste most of it on the usual one. It is rounded up to a
+// figure that a person would write.
+func typicalLength(seen Observation) int {
+	const maxWaste = 4
+	n := min(seen.Quantile(0.9), maxWaste*max(1, seen.Quantile(0.5)))
+	if n <= 4 {
+		return n
+	}
+	step := 1 << (bits.Len(uint(n)) - 2)
+	return (n + step - 1) / step * step
+}
+
 func (f *filling) guess(elem types.Type, appends []inspector.Cursor) string {
 	const elements, minBytes, maxBytes = 8, 32, 4096
 	size := f.Sizeof(elem)
+	if seen, ok := f.observedLength(index.Labeled(f.loop), ast.NewIdent(f.v.Name())); ok && size > 0 {
+		if n := typicalLength(seen); n > 0 {
+			return fmt.Sprint(min(int64(n), max(1, maxObservedBytes/size)))
+		}
+	}
 	if trips, ok := f.trips(f.loop); ok && trips.length && trips.natural && len(appends) == 1 && index.Loop(appends[0]) == f.loop && f.added(appends[0]) == 1 &&
 		f.steady(trips) && f.sameAt(trips.of, f.decl.Stmt.Node().Pos(), f.loop.Node().End()) && f.editor.Movable(trips.of, appends[0].Node().Pos()) {
 		if pos := appends[0].Node().Pos(); f.Allows(pos, "go1.21") && size*elements <= maxBytes {

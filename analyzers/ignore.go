@@ -13,22 +13,15 @@ import (
 // no names, or with "all", it silences every rule.
 const ignoreDirective = "//whet:ignore"
 
-// filtered returns a copy of driver that drops the diagnostics which nobody
-// wants: those under an ignore comment, and the speed of test code.
-func filtered(driver *analysis.Pass) *analysis.Pass {
-	copied := *driver
-	copied.Report = func(d analysis.Diagnostic) {
-		if d.Category != KindBenchmark && inTestFile(driver.Fset, d.Pos) {
-			return
-		}
-		for _, file := range driver.Files {
-			if file.FileStart <= d.Pos && d.Pos <= file.FileEnd && ignored(driver.Fset, file, driver.Analyzer.Name, d.Pos) {
-				return
-			}
-		}
-		driver.Report(d)
+// wanted reports whether anybody wants to hear of d. Nobody does under an
+// ignore comment, or of the speed of test code.
+func wanted(driver *analysis.Pass, d analysis.Diagnostic) bool {
+	if d.Category != KindBenchmark && inTestFile(driver.Fset, d.Pos) {
+		return false
 	}
-	return &copied
+	return !slices.ContainsFunc(driver.Files, func(file *ast.File) bool {
+		return file.FileStart <= d.Pos && d.Pos <= file.FileEnd && ignored(driver.Fset, file, driver.Analyzer.Name, d.Pos)
+	})
 }
 
 func inTestFile(fset *token.FileSet, pos token.Pos) bool {

@@ -2,6 +2,7 @@ package analyzers
 
 import (
 	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -27,29 +28,45 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden diffs in testdata/rewrite")
+var (
+	update = flag.Bool("update", false, "rewrite the golden files in testdata/rewrite")
+	only   = flag.String("rules", "", "test only the rewrites of these rules, separated by commas")
+)
+
+func testedRules(rules []*analysis.Analyzer) []*analysis.Analyzer {
+	return slices.DeleteFunc(rules[:len(rewriteRules())], func(rule *analysis.Analyzer) bool {
+		return *only != "" && !slices.Contains(strings.Split(*only, ","), rule.Name)
+	})
+}
 
 // TestRewrites runs each rule on testdata/rewrite/RULE.txtar, which holds:
 //
 //	change.go   what the rule must rewrite: every exported function
-//	decline.go  the traps, where it must report nothing
+//	suggest.go  the same, where it must state an assumption
+//	change_*.go more files that those rewrites may edit
+//	decline.go  the traps, where it must change nothing
 //	old/*.go    the same, in a module that says go 1.17
-//	diff        the golden result
+//	observed    what a run showed, as the JSON of [Observations]; optional
+//	reasons     golden: the obstacle of each decline, and each assumption
+//	diff        golden: the result
 //
 // Then it runs the exported functions before and after, on generated inputs.
 func TestRewrites(t *testing.T) {
 	t.Parallel()
-	w := workspace{t: t, dir: t.TempDir()}
+	w := workspace{t: t, dir: t.TempDir(), observed: Observations{}, reasons: map[string][]string{}}
 	archives := map[string]*txtar.Archive{}
-	for _, rule := range rewriteRules() {
+	for _, rule := range testedRules(All()) {
 		archive, err := txtar.ParseFile(archiveName(rule.Name))
 		if err != nil {
 			t.Fatal(err)
 		}
 		archives[rule.Name] = archive
+		if err := json.Unmarshal(section(archive, "observed", "{}").Data, &w.observed); err != nil {
+			t.Fatal(err)
+		}
 	}
 	w.create(archives)
-	for round := 0; w.rewrite(); round++ {
+	for round := 0; w.rewrite(round == 0); round++ {
 		if round == 5 {
 			t.Fatal("the rewrites do not come to an end")
 		}
@@ -62,11 +79,26 @@ func TestRewrites(t *testing.T) {
 
 func archiveName(rule string) string { return filepath.Join("testdata", "rewrite", rule+".txtar") }
 
+// section returns a file of an archive, or else one with the given content.
+func section(archive *txtar.Archive, name, otherwise string) txtar.File {
+	if i := slices.IndexFunc(archive.Files, func(f txtar.File) bool { return f.Name == name }); i >= 0 {
+		return archive.Files[i]
+	}
+	return txtar.File{Name: name, Data: []byte(otherwise)}
+}
+
+// isRewritten reports whether the exported functions of a file must all change.
+func isRewritten(name string) bool {
+	return path.Base(name) == "change.go" || path.Base(name) == "suggest.go"
+}
+
 // A workspace holds each rule's files twice: in modules that are rewritten, and
 // in modules that are not.
 type workspace struct {
-	t   *testing.T
-	dir string
+	t        *testing.T
+	dir      string
+	observed Observations
+	reasons  map[string][]string // by rule
 }
 
 // place returns where a file of a rule's archive lies on one side.
@@ -111,7 +143,7 @@ func (w workspace) env() []string {
 }
 
 // rewrite applies each package's own rule once, and reports whether it found anything.
-func (w workspace) rewrite() bool {
+func (w workspace) rewrite(first bool) bool {
 	config := &packages.Config{Mode: packages.LoadSyntax | packages.NeedModule, Dir: w.dir, Env: w.env()}
 	pkgs, err := packages.Load(config, "./after/...", "./afterold/...")
 	if err != nil || packages.PrintErrors(pkgs) > 0 {
@@ -120,7 +152,7 @@ func (w workspace) rewrite() bool {
 	for _, pkg := range pkgs {
 		maps.DeleteFunc(pkg.Imports, func(_ string, dep *packages.Package) bool { return dep.Syntax == nil })
 	}
-	graph, err := checker.Analyze(rewriteRules(), pkgs, nil) // on every package, to show that no rule panics
+	graph, err := checker.Analyze(testedRules(WithObservations(w.observed)), pkgs, nil) // on every package, to show that no rule panics
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -129,10 +161,22 @@ func (w workspace) rewrite() bool {
 		if action.Err != nil {
 			w.t.Fatal(action.Err)
 		}
-		if action.Analyzer.Name == strings.Split(action.Package.PkgPath, "/")[1] {
-			for _, d := range action.Diagnostics {
-				w.merge(edits, action.Package.Fset, d)
+		if action.Analyzer.Name != strings.Split(action.Package.PkgPath, "/")[1] {
+			continue
+		}
+		fset, result := action.Package.Fset, action.Result.(*Result)
+		offered := slices.Clone(result.Suggestions)
+		for _, d := range action.Diagnostics {
+			offered = append(offered, Suggestion{Diagnostic: d})
+		}
+		for _, s := range offered {
+			if at := fset.Position(s.Pos); (s.Assumption != "") != (filepath.Base(at.Filename) == "suggest.go") {
+				w.t.Errorf("%s: the assumption is %q, but suggestions and only they belong in suggest.go", at, s.Assumption)
 			}
+			w.merge(edits, fset, s.Diagnostic)
+		}
+		if first {
+			w.noteReasons(action, result)
 		}
 	}
 	for name, list := range edits {
@@ -144,6 +188,29 @@ func (w workspace) rewrite() bool {
 		w.write(name, w.tidy(edited))
 	}
 	return len(edits) > 0
+}
+
+// noteReasons lists the declines and the assumptions, each with its function and its line of source.
+func (w workspace) noteReasons(action *checker.Action, result *Result) {
+	note := func(pos token.Pos, reason string) {
+		at, function := action.Package.Fset.Position(pos), "package"
+		for _, file := range action.Package.Syntax {
+			for _, decl := range file.Decls {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Pos() <= pos && pos < fn.End() {
+					function = fn.Name.Name
+				}
+			}
+		}
+		name, _ := filepath.Rel(w.dir, at.Filename)
+		line := strings.TrimSpace(strings.Split(w.read(name), "\n")[at.Line-1])
+		w.reasons[action.Analyzer.Name] = append(w.reasons[action.Analyzer.Name], fmt.Sprintf("%s: %s <- %s\n", function, reason, line))
+	}
+	for _, d := range result.Declines {
+		note(d.Pos, fmt.Sprintf("%s(%s)", d.Obstacle.Kind, d.Obstacle.Name))
+	}
+	for _, s := range result.Suggestions {
+		note(s.Pos, strconv.Quote(s.Assumption))
+	}
 }
 
 // merge adds a diagnostic's edits, unless one overlaps another's.
@@ -210,15 +277,20 @@ func (w workspace) exported(name string) map[string]string {
 func (w workspace) compareGolden(t *testing.T, rule string, archive *txtar.Archive) {
 	var got strings.Builder
 	for _, file := range archive.Files {
+		if path.Ext(file.Name) != ".go" {
+			continue
+		}
 		after := strings.ReplaceAll(w.read(place("after", rule, file.Name)), `"after/`, `"before/`)
 		changes := diff.Diff(file.Name, file.Data, file.Name, []byte(after))
-		if path.Base(file.Name) != "change.go" {
+		if !isRewritten(file.Name) && !strings.HasPrefix(path.Base(file.Name), "change_") {
 			if changes != nil {
 				t.Errorf("the rule fell into a trap:\n%s", changes)
 			}
 			continue
 		}
-		got.Write(changes)
+		if got.Write(changes); !isRewritten(file.Name) {
+			continue
+		}
 		rewritten := w.exported(place("after", rule, file.Name))
 		for name, source := range w.exported(place("before", rule, file.Name)) {
 			// A name that ends in "Elsewhere" says that only its helpers change.
@@ -227,15 +299,18 @@ func (w workspace) compareGolden(t *testing.T, rule string, archive *txtar.Archi
 			}
 		}
 	}
-	golden := &archive.Files[len(archive.Files)-1]
+	results := []txtar.File{{Name: "reasons", Data: []byte(strings.Join(w.reasons[rule], ""))}, {Name: "diff", Data: []byte(got.String())}}
 	if *update {
-		golden.Data = []byte(got.String())
+		archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "reasons" || f.Name == "diff" })
+		archive.Files = append(archive.Files, results...)
 		if err := os.WriteFile(archiveName(rule), txtar.Format(archive), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if changes := diff.Diff("golden", golden.Data, "got", []byte(got.String())); changes != nil {
-		t.Errorf("the rewrite differs from the golden one; if it is better, run with -update:\n%s", changes)
+	for _, result := range results {
+		if changes := diff.Diff("golden", section(archive, result.Name, "").Data, "got", result.Data); changes != nil {
+			t.Errorf("%q differs from the golden one; if it is better, run with -update:\n%s", result.Name, changes)
+		}
 	}
 }
 
@@ -244,7 +319,7 @@ func (w workspace) compareBehaviour(t *testing.T, archives map[string]*txtar.Arc
 	var imports, pairs strings.Builder
 	for _, rule := range slices.Sorted(maps.Keys(archives)) {
 		for i, file := range archives[rule].Files {
-			if path.Base(file.Name) != "change.go" {
+			if !isRewritten(file.Name) {
 				continue
 			}
 			for _, side := range []string{"before", "after"} {

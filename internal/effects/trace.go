@@ -100,7 +100,8 @@ func (t *trace) parameter(v *ssa.Parameter) {
 		return
 	}
 	calls, all := t.callsOf(fn)
-	t.open = t.open || !all || t.exported(fn.Object())
+	// A function that nothing here calls is called by a test, or on another platform.
+	t.open = t.open || !all || len(calls) == 0 || t.exported(fn.Object())
 	for _, call := range calls {
 		t.value(call.Common().Args[slices.Index(fn.Params, v)])
 	}

@@ -27,6 +27,8 @@ type Scope struct {
 	Patterns   []string
 	Benchmarks bool     // also check the benchmarks in test files
 	Disable    []string // names of rules to leave out
+
+	Observed analyzers.Observations // what a run showed; see [Patch.Instrument]
 }
 
 // A BrokenError reports code that does not load or compile.
@@ -48,23 +50,37 @@ func (e *RuleError) Error() string {
 	return fmt.Sprintf("the rule %s failed on %s, and is left out there: %v", e.Rule, e.Package, e.Err)
 }
 
-// Find runs every rule on the packages as p leaves them, and returns the matches
-// in source order. Packages that do not compile give a [BrokenError], and rules
-// that fail a [RuleError], together with the other matches.
+// Found is all that the rules say of some packages, each list in source order.
+type Found struct {
+	Matches     []Match // advice, and rewrites that are safe as they stand
+	Suggestions []Match // rewrites that have an Assumption
+	Declines    []Match // places that have an Obstacle, and no rewrite
+	Probes      []Probe
+}
+
+// Find returns the matches of [Search].
 func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
-	rules, err := Rules(scope.Disable)
+	found, err := Search(ctx, scope, p)
+	return found.Matches, err
+}
+
+// Search runs every rule on the packages as p leaves them. Packages that do not
+// compile give a [BrokenError], and rules that fail a [RuleError], together with
+// what was found elsewhere.
+func Search(ctx context.Context, scope Scope, p Patch) (Found, error) {
+	rules, err := without(analyzers.WithObservations(scope.Observed), scope.Disable)
 	if err != nil {
-		return nil, err
+		return Found{}, err
 	}
 	var sources sync.Map // file name to the bytes that were parsed
 	pkgs, err := load(ctx, scope, p, &sources)
 	if err != nil {
-		return nil, err
+		return Found{}, err
 	}
 	pkgs, broken := analysable(pkgs)
 	graph, err := checker.Analyze(rules, pkgs, nil)
 	if err != nil {
-		return nil, err
+		return Found{}, err
 	}
 	text := func(name string) []byte {
 		if src, ok := sources.Load(name); ok {
@@ -73,25 +89,53 @@ func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 		src, _ := p.Read(name) // named by a line directive, and only quoted
 		return src
 	}
-	var matches []Match
+	var found Found
 	failures := []error{broken}
 	for _, action := range graph.Roots {
 		if action.Err != nil && action.Package.ForTest == "" {
 			failures = append(failures, &RuleError{action.Analyzer.Name, action.Package.PkgPath, action.Err})
 		}
-		for _, d := range action.Diagnostics {
-			// A package built for a test repeats the files of the plain one.
-			if action.Package.ForTest == "" || d.Category == analyzers.KindBenchmark {
-				matches = append(matches, newMatch(action.Package, action.Analyzer, d, text))
-			}
+		found.add(action, text)
+	}
+	found.Matches, found.Suggestions, found.Declines = inSourceOrder(found.Matches), inSourceOrder(found.Suggestions), inSourceOrder(found.Declines)
+	return found, errors.Join(failures...)
+}
+
+// add takes in what one rule said of one package.
+func (f *Found) add(action *checker.Action, text func(string) []byte) {
+	// A package built for a test repeats the files of the plain one.
+	plain := action.Package.ForTest == ""
+	for _, d := range action.Diagnostics {
+		if plain || d.Category == analyzers.KindBenchmark {
+			f.Matches = append(f.Matches, newMatch(action.Package, action.Analyzer, d, text))
 		}
 	}
-	return inSourceOrder(matches), errors.Join(failures...)
+	result, ok := action.Result.(*analyzers.Result)
+	if !ok || !plain {
+		return
+	}
+	for _, s := range result.Suggestions {
+		if m := newMatch(action.Package, action.Analyzer, s.Diagnostic, text); m.Fixable() {
+			m.Assumption = s.Assumption
+			f.Suggestions = append(f.Suggestions, m)
+		}
+	}
+	for _, d := range result.Declines {
+		m := newMatch(action.Package, action.Analyzer, d.Diagnostic, text)
+		m.Obstacle = d.Obstacle
+		f.Declines = append(f.Declines, m)
+	}
+	for _, wanted := range result.Probes {
+		if probe, ok := newProbe(action.Package, wanted, text); ok {
+			f.Probes = append(f.Probes, probe)
+		}
+	}
 }
 
 // Rules returns the rules other than those named, all of which must exist.
-func Rules(except []string) ([]*analysis.Analyzer, error) {
-	rules := analyzers.All()
+func Rules(except []string) ([]*analysis.Analyzer, error) { return without(analyzers.All(), except) }
+
+func without(rules []*analysis.Analyzer, except []string) ([]*analysis.Analyzer, error) {
 	for _, name := range except {
 		if !slices.ContainsFunc(rules, func(a *analysis.Analyzer) bool { return a.Name == name }) {
 			return nil, fmt.Errorf("there is no rule called %q; \"whet vet --rules\" lists them", name)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/whet/whet/analyzers/obstacle"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/source"
 )
@@ -28,6 +29,9 @@ type Match struct {
 	Source   string // the text of the line
 	Reason   string // what is slow here, and why
 	Advice   string // what to do; of a rewrite, what it does
+
+	Assumption string            // of a suggestion: what must be true for the rewrite to be right
+	Obstacle   obstacle.Obstacle // of a decline: what stopped the rule
 
 	// Cost holds the lines, callees included, whose cost the rule addresses.
 	Cost []Span

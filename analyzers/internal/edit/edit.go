@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 // An Editor makes the fixes of one rule in one package, and keeps the names
@@ -36,10 +37,11 @@ func New(pkg *index.Package) *Editor {
 // abandons the fix, so callers need check nothing until [Fix.Done].
 type Fix struct {
 	*Editor
-	title     string
-	edits     []analysis.TextEdit
-	names     []scopedName
-	abandoned bool
+	title      string
+	edits      []analysis.TextEdit
+	names      []scopedName
+	obstacle   obstacle.Obstacle
+	assumption string
 }
 
 // Fix starts a rewrite with an imperative title.
@@ -47,12 +49,39 @@ func (e *Editor) Fix(format string, args ...any) *Fix {
 	return &Fix{Editor: e, title: fmt.Sprintf(format, args...)}
 }
 
-// Abandon gives the rewrite up.
-func (f *Fix) Abandon() { f.abandoned = true }
+// Decline gives the rewrite up. The first reason counts.
+func (f *Fix) Decline(kind obstacle.Kind, name string) {
+	if f.obstacle.Kind == "" {
+		f.obstacle = obstacle.Obstacle{Kind: kind, Name: name}
+	}
+}
+
+// Abandon gives the rewrite up because of the form of the code, not for safety.
+func (f *Fix) Abandon() { f.Decline(obstacle.Shape, "") }
+
+// Obstacle returns why the rewrite was given up.
+func (f *Fix) Obstacle() obstacle.Obstacle { return f.obstacle }
+
+// Require gives the rewrite up unless the code at pos may use a Go release, such as "go1.21".
+func (f *Fix) Require(pos token.Pos, release string) {
+	if !f.pkg.Allows(pos, release) {
+		f.Decline(obstacle.GoVersion, release)
+	}
+}
+
+// Assume makes the rewrite a suggestion, which is right only if a sentence is true.
+func (f *Fix) Assume(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !strings.Contains(f.assumption, sentence) {
+		f.assumption = strings.TrimSpace(f.assumption + " " + sentence)
+	}
+}
+
+// Assumption returns what the rewrite assumes, or "".
+func (f *Fix) Assumption() string { return f.assumption }
 
 // Done returns the rewrite, unless it was abandoned.
 func (f *Fix) Done() (analysis.SuggestedFix, bool) {
-	if f.abandoned {
+	if f.obstacle.Kind != "" {
 		return analysis.SuggestedFix{}, false
 	}
 	for _, name := range f.names {
@@ -70,7 +99,7 @@ func (f *Fix) Replace(n ast.Node, text string) { f.ReplaceRange(n.Pos(), n.End()
 // ReplaceRange puts text in place of a range, which may hold no comment.
 func (f *Fix) ReplaceRange(pos, end token.Pos, text string) {
 	if len(f.Comments(pos, end)) > 0 {
-		f.Abandon()
+		f.Decline(obstacle.Comment, "")
 	}
 	f.Overwrite(pos, end, text)
 }
@@ -78,7 +107,7 @@ func (f *Fix) ReplaceRange(pos, end token.Pos, text string) {
 // Overwrite puts text in place of a range whose comments the caller has saved.
 func (f *Fix) Overwrite(pos, end token.Pos, text string) {
 	if !f.pkg.Editable(pos) {
-		f.Abandon()
+		f.Decline(obstacle.ReadOnly, "")
 	}
 	repeated := slices.ContainsFunc(f.edits, func(e analysis.TextEdit) bool {
 		return e.Pos == pos && e.End == end && string(e.NewText) == text

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 // A scopedName is a name that a fix declares within a node, or at package
@@ -37,7 +38,7 @@ func (e *Editor) Lookup(pos token.Pos, name string) types.Object {
 // Builtin returns name, a predeclared identifier that must not be shadowed at pos.
 func (f *Fix) Builtin(pos token.Pos, name string) string {
 	if f.Lookup(pos, name) != types.Universe.Lookup(name) {
-		f.Abandon()
+		f.Decline(obstacle.Shadowed, name)
 	}
 	return name
 }
@@ -51,7 +52,7 @@ func (f *Fix) Import(pos token.Pos, pkgPath, member string) string {
 	}
 	name := path.Base(pkgPath)
 	if f.Lookup(pos, name) != nil || f.pkg.Types.Scope().Lookup(name) != nil || f.importCycle(pkgPath) {
-		f.Abandon()
+		f.Decline(obstacle.Shadowed, name)
 	}
 	f.addImport(file, strconv.Quote(pkgPath))
 	return name + "." + member
@@ -134,7 +135,7 @@ func (f *Fix) Type(pos token.Pos, t types.Type) string {
 		}
 		name, ok := f.imported(pos, pkg.Path())
 		if !ok {
-			f.Abandon()
+			f.Decline(obstacle.Shadowed, pkg.Name())
 		}
 		return name
 	})
@@ -148,7 +149,7 @@ func (f *Fix) checkVisible(pos token.Pos, t types.Type) {
 		obj := t.Obj()
 		local := obj.Pkg() == nil || obj.Pkg() == f.pkg.Types
 		if local && f.Lookup(pos, obj.Name()) != obj || !local && !obj.Exported() {
-			f.Abandon()
+			f.Decline(obstacle.Shadowed, obj.Name())
 		}
 		if generic, ok := t.(interface{ TypeArgs() *types.TypeList }); ok {
 			for arg := range generic.TypeArgs().Types() {
@@ -243,7 +244,7 @@ func (f *Fix) Claim(block inspector.Cursor, name string) bool {
 // refuseGoto abandons the fix if a goto might jump over a new declaration.
 func (f *Fix) refuseGoto(scope inspector.Cursor) {
 	if index.HasGoto(scope) {
-		f.Abandon()
+		f.Decline(obstacle.ControlFlow, "goto")
 	}
 }
 
@@ -283,7 +284,7 @@ func (f *Fix) Helper(user inspector.Cursor, name, source string) string {
 	}
 	name = f.helpers[key]
 	if f.Lookup(user.Node().Pos(), name) != nil {
-		f.Abandon()
+		f.Decline(obstacle.Shadowed, name)
 	}
 	f.names = append(f.names, scopedName{nil, name})
 	end := file.FileEnd
