@@ -11,6 +11,7 @@ import (
 
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/stats"
 )
 
 // A Benchmark is one benchmark, with no sub-benchmarks, to measure on each side.
@@ -37,7 +38,10 @@ func Benchmarks(ctx context.Context, plan Plan, benchmarks []Benchmark) ([]*Resu
 		comparisons += len(b.Sides) - 1
 	}
 	plan = plan.withDefaults(comparisons)
-	plan.Timeout = cmp.Or(plan.Timeout, DefaultTimeout)
+	plan.Timeout = plan.CallTimeout()
+	if plan.BenchTime != (BenchTime{}) { // then a sample is one call, as in go test
+		plan.Rounds = cmp.Or(plan.Rounds, plan.Samples)
+	}
 	var trials []*trial
 	for _, b := range benchmarks {
 		var labels []string
@@ -47,54 +51,101 @@ func Benchmarks(ctx context.Context, plan Plan, benchmarks []Benchmark) ([]*Resu
 		}
 		t := newTrial(plan, labels, builds)
 		t.Package, t.Name = b.Package, b.Name
-		t.subject = &benchmarkSubject{Benchmark: b, trial: t, paces: make([]pace, len(b.Sides))}
+		t.subject = newBenchmarkSubject(b, t)
 		trials = append(trials, t)
 	}
 	return run(ctx, plan, trials)
 }
 
+// A worker is a [benchmark.Worker], or a simulation of one.
+type worker interface {
+	sampler
+	Begin(n, step int) (benchmark.Position, error)
+	Resume() (benchmark.Position, error)
+	RunEmpty(n int) (benchmark.Sample, error)
+	Close()
+}
+
 type benchmarkSubject struct {
 	Benchmark
-	trial   *trial
-	workers []*benchmark.Worker // by side, for one block
-	paces   []pace              // by side
-	fresh   bool                // some side cannot take turns, so none does
-	serial  bool                // no side keeps a second thread busy, so all can share a core
-	procs   int                 // GOMAXPROCS, as the last side reports it
+	trial *trial
+	// start starts a side's worker in a layout, on a processor.
+	start   func(ctx context.Context, side, layout, cpu int) (worker, error)
+	workers []worker // by side, for one block
+	paces   []pace   // by side
+	calls   interface {
+		round(ctx context.Context, length time.Duration) []reading
+	}
+	fresh      bool  // some side has no hook, so every call gets a new process
+	concurrent bool  // some side starts goroutines, so none is put on a processor
+	procs      int   // GOMAXPROCS, as the last side reports it
+	iterations []int // by side, so far
 
 	// The best times per iteration seen, if it is quick enough to suspect.
 	quickest, quickestEmpty float64
 }
 
-func (s *benchmarkSubject) open(ctx context.Context, block int) (turns int, spent time.Duration) {
-	s.workers = make([]*benchmark.Worker, len(s.Sides))
-	cpu := benchmark.FreeCPU()
-	s.each(ctx, func(side int) error {
-		own := s.Sides[side]
-		path, err := own.Build.Layout(ctx, block)
-		if err != nil {
-			return err
+func newBenchmarkSubject(b Benchmark, t *trial) *benchmarkSubject {
+	s := &benchmarkSubject{Benchmark: b, trial: t, paces: make([]pace, len(b.Sides)), iterations: make([]int, len(b.Sides))}
+	s.start = s.startProcess
+	return s
+}
+
+func (s *benchmarkSubject) startProcess(ctx context.Context, side, layout, cpu int) (worker, error) {
+	own := s.Sides[side]
+	path, err := own.Build.Layout(ctx, layout)
+	if err != nil {
+		return nil, err
+	}
+	w, err := benchmark.Job{
+		Binary: gotool.TestBinary{Path: path, Dir: own.Build.Dir}, Name: s.Name, Procs: s.Procs,
+		Args: slices.Concat(own.Build.Args, own.Args), Env: own.Env, CPU: cpu, Timeout: s.trial.plan.Timeout, Fresh: s.fresh,
+	}.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w.Loop, s.fresh = s.paces[side].single.Loops, s.fresh || w.Fresh
+	return w, nil
+}
+
+func (s *benchmarkSubject) open(ctx context.Context, block int) (spent time.Duration) {
+	if s.calls == nil {
+		s.startWorkers(ctx, block)
+		started := time.Now()
+		s.calibrate(ctx)
+		spent = time.Since(started)
+		// State that outlives a call must be the same at the start of every block.
+		s.stopWorkers()
+	}
+	s.startWorkers(ctx, block)
+	started := time.Now()
+	s.each(ctx, func(side int) (err error) {
+		if n := s.paces[side].warmUp(); n > 0 && !s.fresh {
+			_, err = s.workers[side].Run(ctx, n)
 		}
-		s.workers[side], err = benchmark.Job{
-			Binary: gotool.TestBinary{Path: path, Dir: own.Build.Dir}, Name: s.Name, Procs: s.Procs,
-			Args: own.Args, Env: own.Env, CPU: cpu, Timeout: s.trial.plan.Timeout, Fresh: s.fresh,
-		}.Start(ctx)
 		return err
 	})
+	return spent + time.Since(started)
+}
 
-	started := time.Now()
-	if block == 0 {
-		s.calibrate(ctx)
+func (s *benchmarkSubject) startWorkers(ctx context.Context, layout int) {
+	s.workers = make([]worker, len(s.Sides))
+	cpu := benchmark.FreeCPU()
+	if s.concurrent {
+		cpu = benchmark.AnyCPU
 	}
-	turns = 1
-	s.each(ctx, func(side int) error {
-		turns = max(turns, s.paces[side].turns)
-		if !s.serial {
-			s.workers[side].CPU = benchmark.AnyCPU
-		}
-		return s.paces[side].warm(ctx, s.workers[side], block == 0)
+	s.each(ctx, func(side int) (err error) {
+		s.workers[side], err = s.start(ctx, side, layout, cpu)
+		return err
 	})
-	return turns, time.Since(started)
+}
+
+func (s *benchmarkSubject) stopWorkers() {
+	for _, w := range s.workers {
+		if w != nil {
+			w.Close()
+		}
+	}
 }
 
 // each calls do for each live side, and fails those for which it errs.
@@ -108,68 +159,104 @@ func (s *benchmarkSubject) each(ctx context.Context, do func(side int) error) {
 	}
 }
 
+// calibrate learns each side's costs, and chooses how to call them.
 func (s *benchmarkSubject) calibrate(ctx context.Context) {
-	s.each(ctx, func(side int) (err error) {
-		s.paces[side], err = calibrate(ctx, s.workers[side])
-		s.fresh, s.procs = s.fresh || s.workers[side].Fresh, s.workers[side].Procs
-		return err
-	})
+	asked := s.trial.plan.BenchTime
+	// Long calls may take half of the budget.
+	long := cmp.Or(asked.Duration, min(goTestTime, s.trial.plan.Budget/time.Duration(2*len(s.Sides))))
 	var paces []*pace
-	s.each(ctx, func(side int) error {
-		if s.fresh {
-			s.workers[side].Close()
-			s.workers[side].Fresh = true
+	how := paused
+	s.each(ctx, func(side int) (err error) {
+		p := &s.paces[side]
+		if *p, err = calibrate(ctx, s.workers[side], cmp.Or(asked.Iterations, maxIterations)); err == nil && asked.Iterations == 0 {
+			err = p.approach(ctx, s.workers[side], long)
 		}
-		paces = append(paces, &s.paces[side])
+		if err != nil {
+			return err
+		}
+		if !p.canPause() || !p.steady() {
+			how = whole
+		}
+		paces, s.concurrent, s.procs = append(paces, p), s.concurrent || p.long.Goroutines > 0, p.long.Procs
 		return nil
 	})
-	agree(paces, s.fresh)
-	s.serial = !slices.ContainsFunc(paces, func(p *pace) bool {
-		period, _ := p.collection()
-		return period > 0 || p.long.Goroutines > 0
-	})
+	if s.fresh {
+		how = fresh
+	}
+	agree(paces, how, long)
+
+	onlyLong := asked != BenchTime{}
+	if how != paused {
+		s.each(ctx, func(side int) (err error) {
+			if !onlyLong && s.paces[side].steady() {
+				onlyLong, err = longCallDiffers(ctx, s.workers[side], &s.paces[side])
+			}
+			return err
+		})
+	}
+	for _, p := range paces {
+		if asked.Iterations > 0 {
+			p.longN, p.goTestN = asked.Iterations, asked.Iterations
+		}
+		if onlyLong && how != paused {
+			p.n, p.varies = p.longN, false
+		}
+	}
+	switch {
+	case how != paused:
+		s.calls = wholeCalls{s}
+	case onlyLong:
+		s.calls = &pausedCalls{benchmarkSubject: s, fraction: 1, decided: true}
+	default:
+		s.calls = &pausedCalls{benchmarkSubject: s}
+	}
 }
 
-func (s *benchmarkSubject) sample(ctx context.Context, side int) (reading, error) {
+func (s *benchmarkSubject) round(ctx context.Context, length time.Duration) []reading {
+	return s.calls.round(ctx, length)
+}
+
+// read turns a call into figures per iteration.
+func (s *benchmarkSubject) read(side int, got benchmark.Sample) reading {
 	p := &s.paces[side]
-	got, err := s.workers[side].Run(ctx, p.next())
-	if err != nil {
-		return nil, err
-	}
-	if side == len(s.Sides)-1 {
+	if s.iterations[side] += got.N; side == len(s.Sides)-1 {
 		s.quickest = min(cmp.Or(s.quickest, math.Inf(1)), got.PerOp())
 	}
 	r := reading{
 		Time:   got.PerOp(),
-		Bytes:  marginal(got.Allocated, p.single.Allocated, got.N),
-		Allocs: marginal(got.Allocs, p.single.Allocs, got.N),
+		Bytes:  amortise(got.Allocated, p.single.Allocated, got.N, p.goTestN),
+		Allocs: amortise(got.Allocs, p.single.Allocs, got.N, p.goTestN),
 	}
 	if got.Processed > 0 && got.Timed > 0 {
 		r[Throughput] = 1e3 * got.Processed / got.PerOp()
 	}
-	maps.Copy(r, got.Metrics) // as in go test, a reported metric replaces a built-in one
-	return r, nil
+	// As in go test, a reported metric replaces a built-in one, and a time of zero is left out.
+	maps.Copy(r, got.Metrics)
+	if reported, ok := got.Metrics[Time]; ok && reported == 0 {
+		delete(r, Time)
+	}
+	return r
 }
 
-// marginal returns a whole count per iteration, rounded down as go test does.
-// It leaves out the first iteration, and with it any set-up, which a long run
-// would spread thin and a short turn would not.
-func marginal(total, first float64, n int) float64 {
-	if n == 1 {
-		return total
+// reduce takes the mean of a block's readings, and drops none: a slow one may
+// hold a flush or a collection, which every iteration has helped to cause.
+func (*benchmarkSubject) reduce(unit string, _, own []float64) float64 {
+	switch {
+	case unit == Bytes || unit == Allocs:
+		// Set-up may allocate a little more in one call than in another.
+		const slack = 0.02
+		return math.Floor(stats.Mean(own) + slack) // as go test rounds
+	case slices.Min(own) == slices.Max(own):
+		return own[0]
+	case unit == Throughput && stats.Positive(own):
+		return stats.HarmonicMean(own)
 	}
-	// Set-up may allocate a little more in one call than in another.
-	const slack = 0.02
-	return math.Floor(max(0, total-first)/float64(n-1) + slack)
+	return stats.Mean(own)
 }
 
 func (s *benchmarkSubject) close(ctx context.Context) {
 	s.timeEmptyLoop(ctx)
-	for _, w := range s.workers {
-		if w != nil {
-			w.Close()
-		}
-	}
+	s.stopWorkers()
 }
 
 // timeEmptyLoop runs in every layout, since an empty loop that happens to
@@ -181,7 +268,7 @@ func (s *benchmarkSubject) timeEmptyLoop(ctx context.Context) {
 			return nil
 		}
 		for range tries {
-			empty, err := s.workers[side].RunEmpty(s.paces[side].n)
+			empty, err := s.workers[side].RunEmpty(s.paces[side].iterationsIn(shortestTurn))
 			if err != nil {
 				return err
 			}
@@ -195,9 +282,11 @@ func (s *benchmarkSubject) describe(r *Result) {
 	if procs := cmp.Or(s.procs, s.Procs); procs > 1 {
 		r.Name = fmt.Sprintf("%s-%d", s.Name, procs)
 	}
-	for side, p := range s.paces {
-		if time := r.Sample(Time, s.Sides[side].Label); time != nil {
-			time.Iterations = r.Rounds * p.turns * p.n
+	for side, n := range s.iterations {
+		for _, m := range r.Metrics {
+			if own := r.Sample(m.Unit, s.Sides[side].Label); own != nil {
+				own.Iterations = n
+			}
 		}
 	}
 	r.Warnings = append(r.Warnings, s.faults(r.Name)...)

@@ -19,13 +19,13 @@ type sampler interface {
 	Run(ctx context.Context, n int) (benchmark.Sample, error)
 }
 
-// calibrate runs a benchmark at rising iteration counts to learn its costs.
-func calibrate(ctx context.Context, w sampler) (pace, error) {
+// calibrate runs a benchmark at rising iteration counts, up to most, to learn its costs.
+func calibrate(ctx context.Context, w sampler, most int) (pace, error) {
 	single, err := bestOf(ctx, w, 1)
 	ladder := []benchmark.Sample{single}
-	for err == nil && !highEnough(ladder) {
+	for err == nil && !highEnough(ladder) && ladder[len(ladder)-1].N < most {
 		var next benchmark.Sample
-		next, err = bestOf(ctx, w, nextRung(ladder))
+		next, err = bestOf(ctx, w, min(nextRung(ladder), most))
 		ladder = append(ladder, next)
 	}
 	// The first runs were cold, which would pass for set-up.
@@ -37,12 +37,46 @@ func calibrate(ctx context.Context, w sampler) (pace, error) {
 	if err != nil {
 		return pace{}, err
 	}
-	p := pace{single: single, long: ladder[len(ladder)-1]}
-	if p.perOp = p.long.PerOp(); p.long.N > 1 {
-		p.perOp = max(0, float64(p.long.Timed-single.Timed)) / float64(p.long.N-1)
-	}
+	p := pace{single: single}
+	p.learn(ladder[len(ladder)-1])
 	p.growth, err = findGrowth(ctx, w, ladder)
 	return p, err
+}
+
+// learn takes the cost of an iteration from the longest call so far.
+func (p *pace) learn(long benchmark.Sample) {
+	p.long, p.perOp, p.wallPerOp = long, long.PerOp(), 0
+	if long.N > 1 {
+		timed, wall := afterFirst(long, p.single)
+		p.perOp, p.wallPerOp = max(0, float64(timed))/float64(long.N-1), max(0, float64(wall))/float64(long.N-1)
+	}
+}
+
+// afterFirst returns what a call took after its first iteration. Set-up can
+// vary by more than that, so the call's own account is better than another's.
+func afterFirst(call, single benchmark.Sample) (timed, wall time.Duration) {
+	if len(call.Turns) > 1 {
+		return call.Timed - call.Turns[0].Timed, call.Wall - call.Turns[0].Wall
+	}
+	return call.Timed - single.Timed, call.Wall - single.Wall
+}
+
+// approach goes on to a call that is a fair part of a long one. A long call that
+// was planned from the calibration alone could take far too long, or too little.
+func (p *pace) approach(ctx context.Context, w sampler, long time.Duration) error {
+	const part, mostGrowth = 12, 100
+	for p.steady() && p.long.N < maxIterations {
+		n := min(iterations(long/part, max(p.perOp, p.wallPerOp)), mostGrowth*p.long.N)
+		if n < 2*p.long.N {
+			break
+		}
+		s, err := w.Run(ctx, n)
+		if err != nil {
+			return err
+		}
+		p.learn(s)
+	}
+	return nil
 }
 
 // bestOf returns the least disturbed of a few runs. The first may also include
@@ -69,8 +103,9 @@ func bestOf(ctx context.Context, w sampler, n int) (best benchmark.Sample, err e
 
 func highEnough(ladder []benchmark.Sample) bool {
 	single, top := ladder[0], ladder[len(ladder)-1]
-	return top.Timed-single.Timed >= max(probeTime, single.Timed/2) ||
-		top.Wall-single.Wall >= max(4*probeTime, single.Wall) || // mostly with the timer stopped
+	timed, wall := afterFirst(top, single)
+	return timed >= max(probeTime, single.Timed/2) ||
+		wall >= max(4*probeTime, single.Wall) || // mostly with the timer stopped
 		top.N >= maxIterations || single.Timed >= time.Second
 }
 

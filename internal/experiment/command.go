@@ -13,6 +13,7 @@ import (
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/collect/load"
 	"github.com/whet/whet/internal/proc"
+	"github.com/whet/whet/internal/stats"
 )
 
 // A Command is one side of a comparison of whole programs.
@@ -65,7 +66,7 @@ type commandSubject struct {
 	commands []Command
 }
 
-func (s *commandSubject) open(ctx context.Context, block int) (turns int, spent time.Duration) {
+func (s *commandSubject) open(ctx context.Context, block int) (spent time.Duration) {
 	for _, side := range s.trial.live() {
 		c := &s.commands[side]
 		var err error
@@ -79,7 +80,21 @@ func (s *commandSubject) open(ctx context.Context, block int) (turns int, spent 
 			s.trial.fail(ctx, side, err)
 		}
 	}
-	return 1, 0
+	return 0
+}
+
+func (s *commandSubject) round(ctx context.Context, _ time.Duration) []reading {
+	return s.trial.inRandomOrder(ctx, func(side int) (reading, error) { return s.sample(ctx, side) })
+}
+
+// reduce scales the first side's median by the typical ratio to it within a
+// round, so that the figures keep the pairing. A run is a whole program, with
+// all of its own rare costs, so an odd one out is put down to the machine.
+func (*commandSubject) reduce(_ string, base, own []float64) float64 {
+	if slices.Min(own) == slices.Max(own) || !stats.Positive(base) || !stats.Positive(own) {
+		return stats.Median(own)
+	}
+	return stats.Median(base) * stats.TypicalRatio(base, own)
 }
 
 func (s *commandSubject) sample(ctx context.Context, side int) (reading, error) {

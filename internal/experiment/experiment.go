@@ -30,16 +30,29 @@ type Plan struct {
 	// Rounds, if set, replaces the budget and early stopping by this many
 	// blocks of one round each.
 	Rounds int
+	// Samples, if set, replaces early stopping by this many blocks, which share the budget.
+	Samples int
+	// BenchTime, if set, is the length of every measured call of a benchmark.
+	BenchTime BenchTime
 	// LeastBlocks holds off early stopping until there are this many blocks,
 	// for which it may take up to twice the budget.
 	LeastBlocks int
 	// Rule judges the trials. A zero Alpha or Margin takes the default, and a
 	// zero Family is the number of comparisons. Layouts is set for each trial.
 	Rule stats.Rule
+	// Undecided, if set, reports whether a result leaves open what the caller
+	// must know. A trial then goes on, for up to [Overtime] times its budget.
+	Undecided func(*Result) bool
 	// FailFast ends a trial when one side fails. Otherwise the others go on.
 	FailFast bool
 	// Progress, if set, is called between blocks, never during a sample.
 	Progress func(Status)
+}
+
+// A BenchTime is a value of go test's -benchtime flag. At most one field is set.
+type BenchTime struct {
+	Duration   time.Duration
+	Iterations int
 }
 
 // A Status says how far an experiment has come.
@@ -54,6 +67,8 @@ const (
 	DefaultBudget = 5 * time.Second
 	// DefaultTimeout limits a sample of a benchmark, if the plan does not.
 	DefaultTimeout = 30 * time.Second
+	// Overtime is how many budgets an undecided trial may take.
+	Overtime = 3
 
 	// A block costs a link of each side, so it should be no shorter than this.
 	blockTime = 300 * time.Millisecond
@@ -62,11 +77,25 @@ const (
 
 // Blocks returns how many blocks, and so layouts, a trial may take.
 func (p Plan) Blocks() int {
-	return cmp.Or(p.Rounds, min(max(int(p.Budget/blockTime), stats.EnoughLayouts), maxBlocks))
+	return cmp.Or(p.Rounds, p.Samples, min(max(int(p.Budget/blockTime), stats.EnoughLayouts), maxBlocks))
 }
 
+// BudgetOr returns the plan's budget. If it has none, it returns usual, or as
+// much more as its samples need.
+func (p Plan) BudgetOr(usual time.Duration) time.Duration {
+	return cmp.Or(p.Budget, max(usual, time.Duration(p.Samples)*blockTime))
+}
+
+// CallTimeout returns the limit on one call of a benchmark.
+func (p Plan) CallTimeout() time.Duration {
+	return cmp.Or(p.Timeout, DefaultTimeout+2*p.BenchTime.Duration)
+}
+
+// fixed reports whether the number of blocks was given.
+func (p Plan) fixed() bool { return p.Rounds > 0 || p.Samples > 0 }
+
 func (p Plan) withDefaults(comparisons int) Plan {
-	p.Budget = cmp.Or(p.Budget, DefaultBudget)
+	p.Budget = p.BudgetOr(DefaultBudget)
 	p.Rule.Alpha = cmp.Or(p.Rule.Alpha, stats.DefaultAlpha)
 	p.Rule.Margin = cmp.Or(p.Rule.Margin, stats.DefaultMargin)
 	p.Rule.Family = cmp.Or(p.Rule.Family, comparisons)
@@ -139,8 +168,8 @@ func (c clock) status(doing string) Status {
 	var used, left float64 // in whole trials
 	for _, t := range c.trials {
 		share := float64(t.blocks) / float64(t.limit)
-		if c.plan.Rounds == 0 {
-			share = min(1, max(share, float64(t.spent)/float64(c.plan.Budget)))
+		if !c.plan.fixed() {
+			share = min(1, max(share, float64(t.spent)/float64(t.budget)))
 		}
 		if used += share; !t.finished {
 			left += 1 - share

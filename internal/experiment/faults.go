@@ -43,7 +43,7 @@ func (s *benchmarkSubject) faults(name string) []finding.Warning {
 	case !p.loops():
 		warn(DependsOnN, "takes no longer when b.N is %d than when it is 1, so the time shown is that of one call. "+
 			"Put the work inside \"for b.Loop() { ... }\".", p.long.N)
-	case p.setUp() > longestTurn/20:
+	case p.setUp() > longestTurn/20 && !s.hasRareCosts():
 		warn(DependsOnN, "spends %s on set-up with the timer running, and that is divided by b.N. "+
 			"Use \"for b.Loop()\", or call b.ResetTimer after the set-up.", unit.Duration(p.setUp()))
 	case s.quickestEmpty > 0 && s.quickest < emptyLoopSlack*s.quickestEmpty:
@@ -86,4 +86,18 @@ func (t *trial) warnOfNoise(r *Result) {
 	case own.Change == nil && own.Spread() > wideSummary:
 		warn("its time is known only to within %.0f%%", own.Spread())
 	}
+}
+
+// hasRareCosts reports whether slow turns recur after the first. A slow first
+// iteration is then one of a series, and is not set-up.
+func (s *benchmarkSubject) hasRareCosts() bool {
+	p, paused := s.calls.(*pausedCalls)
+	if !paused || len(p.long) == 0 {
+		return false
+	}
+	recurring := newFaithfulness(p.long).recurring
+	extra := recurring[len(recurring)-1]
+	// The first meets a cold heap, so the others may be far quicker.
+	const colder = 32
+	return len(extra) > 1 && slices.Max(extra[1:]) > extra[0]/colder
 }

@@ -29,7 +29,7 @@ func TestCalibration(t *testing.T) {
 	for name, c := range map[string]struct {
 		model             model
 		fault             string
-		shortest, longest time.Duration // of a reading; zero for any
+		shortest, longest time.Duration // of a whole call; zero for any
 	}{
 		"steady":       {func(n float64, _ *benchmark.Sample) float64 { return 50 + 20*n }, "", ms, 2 * ms},
 		"slow":         {func(n float64, _ *benchmark.Sample) float64 { return 3e8 * n }, "", 300 * ms, 300 * ms},
@@ -41,7 +41,7 @@ func TestCalibration(t *testing.T) {
 		"allocating": {func(n float64, s *benchmark.Sample) float64 {
 			s.Allocated, s.Headroom = 1000*n, 4e6
 			return 1000 * n
-		}, "", 24 * ms, 40 * ms},
+		}, "", 4 * ms, 6 * ms},
 		"one step, as when the collector starts": {func(n float64, _ *benchmark.Sample) float64 {
 			return 20*n + 100*max(0, n-1e5)
 		}, "", 0, 0},
@@ -54,12 +54,12 @@ func TestCalibration(t *testing.T) {
 			return 60 * n
 		}, TimerOverhead, 0, ms},
 	} {
-		p, err := calibrate(t.Context(), c.model)
+		p, err := calibrate(t.Context(), c.model, maxIterations)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		p.choose(false)
+		p.choose(whole, goTestTime)
 		var faults []string
 		for _, w := range (&benchmarkSubject{paces: []pace{p}}).faults("BenchmarkX") {
 			faults = append(faults, w.Kind)
@@ -68,8 +68,8 @@ func TestCalibration(t *testing.T) {
 			t.Errorf("%s: faults %v, want %q", name, faults, c.fault)
 		}
 		turn, _ := c.model.Run(t.Context(), p.n)
-		if reading := turn.Timed * time.Duration(p.turns); c.longest > 0 && (reading < c.shortest || reading > c.longest) {
-			t.Errorf("%s: a reading takes %v", name, reading)
+		if took := turn.Timed; c.longest > 0 && (took < c.shortest || took > c.longest) {
+			t.Errorf("%s: a turn takes %v", name, took)
 		}
 	}
 }
@@ -83,7 +83,7 @@ func TestGrowthIsFoundWhateverACallCosts(t *testing.T) {
 	} {
 		for call := 50.0; call < 1e4; call *= 1.5 {
 			for unit := 1.0; unit < 10; unit *= 1.3 {
-				p, err := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return call + unit*work(n) }))
+				p, err := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return call + unit*work(n) }), maxIterations)
 				if err != nil || p.growth == nil {
 					t.Errorf("%s, %.0f ns a call, %.1f ns a unit: no growth found (error %v)", name, call, unit, err)
 				}
@@ -103,19 +103,19 @@ func TestAZeroReadingIsNoGrowth(t *testing.T) {
 
 func TestSimilarSidesShareACount(t *testing.T) {
 	paced := func(ns float64) *pace {
-		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }))
+		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }), maxIterations)
 		return &p
 	}
 	a, b, c, d := paced(100), paced(150), paced(100), paced(1e5)
-	agree([]*pace{a, b}, false)
-	if agree([]*pace{c, d}, false); a.n != b.n || c.n != 1000*d.n {
+	agree([]*pace{a, b}, whole, goTestTime)
+	if agree([]*pace{c, d}, whole, goTestTime); a.n != b.n || c.n != 1000*d.n {
 		t.Errorf("counts %d and %d, %d and %d", a.n, b.n, c.n, d.n)
 	}
 }
 
 func TestWorkAsQuickAsAnEmptyLoopIsSuspect(t *testing.T) {
 	for ns, want := range map[float64]int{0.32: 1, 0.9: 0} {
-		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }))
+		p, _ := calibrate(t.Context(), model(func(n float64, _ *benchmark.Sample) float64 { return ns * n }), maxIterations)
 		got := (&benchmarkSubject{paces: []pace{p}, quickest: ns, quickestEmpty: 0.3}).faults("BenchmarkX")
 		if len(got) != want || want > 0 && got[0].Kind != OptimisedAway {
 			t.Errorf("%v ns: %v", ns, got)
@@ -123,8 +123,11 @@ func TestWorkAsQuickAsAnEmptyLoopIsSuspect(t *testing.T) {
 	}
 }
 
-func TestSetUpIsLeftOutOfAllocations(t *testing.T) {
-	if got := marginal(5000+3*1000, 5000+3+1, 1000); got != 3 {
-		t.Errorf("got %v allocations, want 3", got)
+func TestSetUpIsSpreadAsByGoTest(t *testing.T) {
+	// Set-up allocates 5,000 times, and each iteration 3 times.
+	for goTestN, want := range map[int]float64{1e6: 3.005, 1000: 8} {
+		if got := amortise(5000+3*1000, 5000+3, 1000, goTestN); math.Abs(got-want) > 1e-9 {
+			t.Errorf("where go test runs %d iterations: %v allocations, want %v", goTestN, got, want)
+		}
 	}
 }

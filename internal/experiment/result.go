@@ -66,7 +66,14 @@ type Sample struct {
 	Iterations int           // of a benchmark, over all blocks
 	Peak       float64       // the largest single reading
 	Change     *stats.Change // from the base; nil if not compared
+	// Paired is the base's median with the change applied, or 0 if there is no
+	// such figure. The change comes from pairs, so it is not the ratio of the
+	// medians, which each carry the machine's drift.
+	Paired float64
 }
+
+// Figure returns the value to show beside the change.
+func (s Sample) Figure() float64 { return cmp.Or(s.Paired, s.Median) }
 
 // MarshalJSON writes unbounded intervals as null.
 func (s Sample) MarshalJSON() ([]byte, error) {
@@ -74,11 +81,12 @@ func (s Sample) MarshalJSON() ([]byte, error) {
 		Label  string        `json:"label"`
 		N      int           `json:"n"`
 		Median float64       `json:"median"`
+		Paired float64       `json:"paired,omitempty"`
 		Low    *float64      `json:"low"`
 		High   *float64      `json:"high"`
 		Values []float64     `json:"values,omitempty"`
 		Change *stats.Change `json:"change,omitempty"`
-	}{s.Label, s.N, s.Median, stats.Finite(s.Low), stats.Finite(s.High), s.Values, s.Change})
+	}{s.Label, s.N, s.Median, s.Paired, stats.Finite(s.Low), stats.Finite(s.High), s.Values, s.Change})
 }
 
 // Metric returns the figures in a unit, or nil.
@@ -129,6 +137,9 @@ func (r *Result) Judge(base string) {
 			if j > 0 && m.Samples[0].Label == base {
 				change := r.compare(m.Unit, m.Samples[0], *s)
 				s.Change, m.Change = &change, cmp.Or(m.Change, &change)
+				if change.Low != change.High && !math.IsInf(change.Percent, 0) {
+					s.Paired = m.Samples[0].Median + math.Abs(m.Samples[0].Median)*change.Percent/100
+				}
 			}
 		}
 	}

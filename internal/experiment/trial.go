@@ -18,10 +18,14 @@ type reading map[string]float64
 // A subject is what a trial measures: a benchmark or a set of commands. It
 // reports a side that fails through [trial.fail].
 type subject interface {
-	// open readies the live sides for a block. It returns how many turns make
-	// one reading, and the part of its time that counts against the budget.
-	open(ctx context.Context, block int) (turns int, spent time.Duration)
-	sample(ctx context.Context, side int) (reading, error)
+	// open readies the live sides for a block. It returns the part of its time
+	// that counts against the budget.
+	open(ctx context.Context, block int) (spent time.Duration)
+	// round returns a reading for each live side. If it can choose how long to
+	// take, it takes about length.
+	round(ctx context.Context, length time.Duration) []reading
+	// reduce makes one figure of a side's readings in a block, given the first side's.
+	reduce(unit string, base, own []float64) float64
 	close(ctx context.Context)
 	// describe adds what the subject has learnt about itself.
 	describe(*Result)
@@ -34,7 +38,9 @@ type trial struct {
 	subject subject
 	labels  []string
 	builds  []*benchmark.Build
-	limit   int // of blocks
+	budget  time.Duration // the plan's, until there is overtime
+	limit   int           // of blocks
+	layouts int           // that every side can supply
 
 	series   []map[string][]float64 // by side and unit, one figure per block
 	peaks    []reading              // by side, the largest readings
@@ -48,7 +54,7 @@ type trial struct {
 
 // newTrial returns a trial with a build, which may be nil, for each label.
 func newTrial(plan Plan, labels []string, builds []*benchmark.Build) *trial {
-	t := &trial{plan: plan, labels: labels, builds: builds, limit: plan.Blocks(), failed: make([]bool, len(labels))}
+	t := &trial{plan: plan, labels: labels, builds: builds, budget: plan.Budget, layouts: math.MaxInt, failed: make([]bool, len(labels))}
 	t.Rule = plan.Rule
 	t.Rule.Layouts = stats.FixedLayouts
 	if slices.ContainsFunc(builds, func(b *benchmark.Build) bool { return b != builds[0] }) {
@@ -61,9 +67,10 @@ func newTrial(plan Plan, labels []string, builds []*benchmark.Build) *trial {
 		case build.Limit() == 1:
 			t.Rule.Layouts = stats.FixedBase
 		case build.Limit() > 1: // a layout that is used twice is not independent
-			t.limit = min(t.limit, build.Limit())
+			t.layouts = min(t.layouts, build.Limit())
 		}
 	}
+	t.limit = min(plan.Blocks(), t.layouts)
 	return t
 }
 
@@ -89,19 +96,24 @@ func (t *trial) fail(ctx context.Context, side int, err error) {
 	}
 }
 
+// share returns the time that the next block may take. It makes up for earlier
+// overruns, but never so far as to waste a layout.
+func (t *trial) share() time.Duration {
+	return max((t.budget-t.spent)/time.Duration(t.limit-t.blocks), t.budget/time.Duration(2*t.limit))
+}
+
 // measureBlock adds a block. It returns an error only if ctx ends.
 func (t *trial) measureBlock(ctx context.Context, block int) error {
 	opened := time.Now()
-	turns, preparing := t.subject.open(ctx, block)
+	preparing := t.subject.open(ctx, block)
 	t.starting += time.Since(opened) - preparing
 	t.spent += preparing
 
-	// Make up for earlier overruns, but never so far as to waste a layout.
-	share := max((t.plan.Budget-t.spent)/time.Duration(t.limit-t.blocks), t.plan.Budget/time.Duration(2*t.limit))
+	share := t.share()
 	var rounds [][]reading
 	started := time.Now()
 	for len(t.live()) > 0 && ctx.Err() == nil {
-		round := t.measureRound(ctx, turns)
+		round := t.subject.round(ctx, share-time.Since(started))
 		if ctx.Err() != nil {
 			break
 		}
@@ -120,57 +132,42 @@ func (t *trial) measureBlock(ctx context.Context, block int) error {
 	return context.Cause(ctx)
 }
 
-// measureRound returns a reading for each side: the mean of its turns.
-func (t *trial) measureRound(ctx context.Context, turns int) []reading {
+// inRandomOrder takes a reading of each live side, and fails those that give none.
+func (t *trial) inRandomOrder(ctx context.Context, read func(side int) (reading, error)) []reading {
 	round := make([]reading, len(t.labels))
-	for range turns {
-		sides := t.live()
-		rand.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
-		for _, side := range sides {
-			r, err := t.subject.sample(ctx, side)
-			if err != nil {
-				if t.fail(ctx, side, err); ctx.Err() != nil || t.plan.FailFast {
-					return round
-				}
-			} else if round[side] == nil {
-				round[side] = r
-			} else {
-				for unit := range round[side] {
-					round[side][unit] += r[unit]
-				}
+	sides := t.live()
+	rand.Shuffle(len(sides), func(i, j int) { sides[i], sides[j] = sides[j], sides[i] })
+	for _, side := range sides {
+		var err error
+		if round[side], err = read(side); err != nil {
+			if t.fail(ctx, side, err); ctx.Err() != nil || t.plan.FailFast {
+				break
 			}
-		}
-	}
-	for _, r := range round {
-		for unit := range r {
-			r[unit] /= float64(turns)
 		}
 	}
 	return round
 }
 
-// addBlock reduces rounds to one figure per side and unit. The first side's is
-// its median. The others are scaled from it by their typical ratio to it within
-// a round, so that the figures keep the pairing.
+// addBlock reduces rounds to one figure per side and unit.
 func (t *trial) addBlock(rounds [][]reading) {
 	sides := t.live()
 	for _, side := range sides {
 		for unit := range rounds[0][side] {
 			base, own := column(rounds, sides[0], unit), column(rounds, side, unit)
-			figure := stats.Median(own)
-			if side != sides[0] && slices.Min(own) != slices.Max(own) && stats.Positive(base) && stats.Positive(own) {
-				figure = stats.Median(base) * stats.TypicalRatio(base, own)
-			}
-			t.series[side][unit] = append(t.series[side][unit], figure)
+			t.series[side][unit] = append(t.series[side][unit], t.subject.reduce(unit, base, own))
 			t.peaks[side][unit] = max(t.peaks[side][unit], slices.Max(own))
 		}
-		times := column(rounds, side, Time)
-		for i := 1; i < len(times) && stats.Positive(times[i-1:i+1]); i++ {
-			t.steps = append(t.steps, math.Abs(math.Log(times[i]/times[i-1])))
-		}
+		t.noteSteps(column(rounds, side, Time))
 	}
 	t.blocks++
 	t.Rounds += len(rounds)
+}
+
+// noteSteps records how much each time differs from the one before.
+func (t *trial) noteSteps(times []float64) {
+	for i := 1; i < len(times) && stats.Positive(times[i-1:i+1]); i++ {
+		t.steps = append(t.steps, math.Abs(math.Log(times[i]/times[i-1])))
+	}
 }
 
 func column(rounds [][]reading, side int, unit string) []float64 {
@@ -181,19 +178,47 @@ func column(rounds [][]reading, side int, unit string) []float64 {
 	return values
 }
 
+// canFinish reports whether the trial is over. One whose budget ends with its
+// result undecided gets overtime, once.
 func (t *trial) canFinish() bool {
-	sides := t.live()
+	undecided := func() bool { return t.plan.Undecided != nil && t.plan.Undecided(t.result()) }
 	switch {
-	case len(sides) == 0 || t.blocks >= t.limit:
+	case len(t.live()) == 0:
 		return true
-	case t.plan.Rounds > 0 || t.blocks < stats.MinBlocks:
+	case t.plan.fixed():
+		return t.blocks >= t.limit
+	case !t.exhausted():
+		return t.settled() && !undecided()
+	case t.budget > t.plan.Budget || !undecided():
+		return true
+	}
+	t.budget, t.limit = Overtime*max(t.budget, t.spent), min(Overtime*t.limit, t.layouts)
+	return t.blocks >= t.limit
+}
+
+// exhausted reports whether the budget, or the layouts, have run out.
+func (t *trial) exhausted() bool {
+	switch {
+	case t.blocks >= t.limit:
+		return true
+	case t.blocks < stats.MinBlocks:
 		return false
-	case t.spent >= t.plan.Budget && t.blocks >= t.plan.LeastBlocks, t.spent >= 2*t.plan.Budget, t.starting >= max(2*t.plan.Budget, 2*time.Second):
+	case t.starting >= max(2*t.budget, 2*time.Second):
 		return true
-	case len(sides) == 1 || sides[0] != 0:
-		// Among comparisons, a side on its own is only there to be listed.
-		return t.Rule.Family > 0 && t.blocks >= stats.EnoughLayouts
 	case t.blocks < t.plan.LeastBlocks:
+		return t.spent >= 2*t.budget
+	}
+	return t.spent >= t.budget
+}
+
+// settled reports whether more blocks would add little.
+func (t *trial) settled() bool {
+	sides := t.live()
+	// Among comparisons, a side on its own is only there to be listed.
+	if len(sides) == 1 || sides[0] != 0 {
+		return t.Rule.Family > 0 && t.blocks >= stats.EnoughLayouts
+	}
+	if t.blocks < t.plan.LeastBlocks {
 		return false
 	}
 	for _, side := range sides[1:] {

@@ -15,14 +15,17 @@ import (
 
 // A roughMachine changes speed for spells at a time, and interrupts one sample in ten.
 type roughMachine struct {
+	commandSubject
 	costs  []time.Duration // by side; negative to fail
 	random *rand.Rand
 	speed  float64
 }
 
-func (*roughMachine) open(context.Context, int) (int, time.Duration) { return 1, 0 }
-func (*roughMachine) close(context.Context)                          {}
-func (*roughMachine) describe(*Result)                               {}
+func (*roughMachine) open(context.Context, int) time.Duration { return 0 }
+
+func (m *roughMachine) round(ctx context.Context, _ time.Duration) []reading {
+	return m.trial.inRandomOrder(ctx, func(side int) (reading, error) { return m.sample(ctx, side) })
+}
 
 func (m *roughMachine) sample(ctx context.Context, side int) (reading, error) {
 	if m.costs[side] < 0 {
@@ -44,7 +47,7 @@ func onRoughMachine(t *testing.T, plan Plan, limit time.Duration, costs ...time.
 		defer cancel()
 		plan = plan.withDefaults(len(costs) - 1)
 		one := newTrial(plan, []string{"a", "b", "c"}[:len(costs)], make([]*benchmark.Build, len(costs)))
-		one.subject = &roughMachine{costs: costs, random: rand.New(rand.NewPCG(1, 2))}
+		one.subject = &roughMachine{commandSubject: commandSubject{trial: one}, costs: costs, random: rand.New(rand.NewPCG(1, 2))}
 		var results []*Result
 		results, err = run(ctx, plan, []*trial{one})
 		r = results[0]
@@ -95,6 +98,33 @@ func TestASlowSubjectStopsAtTheFewestBlocks(t *testing.T) {
 	r, _ := onRoughMachine(t, Plan{}, time.Hour, 10*time.Second, 10*time.Second)
 	if r.Rounds != stats.MinBlocks || r.Change(Time).Verdict != stats.Inconclusive || r.Need <= r.Spent {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestAnUndecidedTrialGetsOvertimeOnce(t *testing.T) {
+	plan := Plan{Undecided: func(*Result) bool { return true }}
+	r, _ := onRoughMachine(t, plan, time.Hour, time.Millisecond, time.Millisecond)
+	if budgets := float64(r.Spent) / float64(DefaultBudget); math.Abs(budgets-Overtime) > 0.2 {
+		t.Errorf("it took %.2f budgets, want %d", budgets, Overtime)
+	}
+}
+
+func TestACountOfSamplesIsExact(t *testing.T) {
+	r, _ := onRoughMachine(t, Plan{Samples: 11}, time.Hour, time.Millisecond, 2*time.Millisecond)
+	if n := r.Sample(Time, "b").N; n != 11 {
+		t.Errorf("%d samples, want 11", n)
+	}
+}
+
+func TestTheFiguresShownAgreeWithTheChange(t *testing.T) {
+	// The machine slowed down during one pair, so the medians rise though most pairs fall.
+	r := &Result{Rule: stats.Rule{Alpha: 0.05, Margin: 2}}
+	r.Add(Time, Sample{Label: "a", Values: []float64{80, 80, 85, 120, 120}})
+	r.Add(Time, Sample{Label: "b", Values: []float64{72, 72, 90, 108, 108}})
+	r.Judge("a")
+	shown := 100 * (r.Sample(Time, "b").Figure()/r.Sample(Time, "a").Figure() - 1)
+	if c := r.Change(Time); c.Percent > -5 || math.Abs(shown-c.Percent) > 1e-9 {
+		t.Errorf("the figures differ by %.2f%%, and the change is %.2f%%", shown, c.Percent)
 	}
 }
 

@@ -25,10 +25,18 @@ func (b TestBinary) Command(args ...string) proc.Command {
 func (b TestBinary) Names(ctx context.Context, pattern string) ([]string, error) {
 	out, err := b.Command("-test.list=" + pattern).Output(ctx)
 	var names []string
-	name := regexp.MustCompile(`^(Test|Benchmark|Example|Fuzz)[\pL\pN_]*$`)
-	for line := range strings.Lines(string(out)) { // TestMain may print too
-		if line = strings.TrimSpace(line); name.MatchString(line) {
-			names = append(names, line)
+	name := regexp.MustCompile(`(Test|Benchmark|Example|Fuzz)[\pL\pN_]*$`)
+	wanted, _ := regexp.Compile(pattern) // the binary reports a bad pattern
+	// TestMain may print too, and if it ends with no newline the first name follows on the same line.
+	for line := range strings.Lines(string(out)) {
+		line = strings.TrimSpace(line)
+		for found := name.FindString(line); found != "" && wanted != nil; found = name.FindString(found[1:]) {
+			if wanted.MatchString(found) {
+				if !slices.Contains(names, found) {
+					names = append(names, found)
+				}
+				break
+			}
 		}
 	}
 	return names, err

@@ -47,6 +47,15 @@ func (c Change) Exceeds(limit float64, d Direction) bool {
 	return c.Low > limit
 }
 
+// EstimateExceeds reports whether the estimate is a regression of more than
+// limit percent, whatever its interval.
+func (c Change) EstimateExceeds(limit float64, d Direction) bool {
+	if d == HigherIsBetter {
+		c = c.Inverse()
+	}
+	return c.Percent > limit
+}
+
 // HalfWidth returns half the interval's width, in percentage points.
 func (c Change) HalfWidth() float64 {
 	if c.Low == c.High {
@@ -95,7 +104,7 @@ func Overall(changes []Change, margin float64, d Direction) (Change, bool) {
 		low = append(low, math.Log1p(max(-1, c.Low/100)))
 		high = append(high, math.Log1p(c.High/100))
 	}
-	c := fromLogs(mean(mid), mean(low), mean(high))
+	c := fromLogs(Mean(mid), Mean(low), Mean(high))
 	c.Verdict = c.verdict(margin, d)
 	return c, len(changes) > 0
 }

@@ -121,7 +121,7 @@ func (r Rule) compare(base, head []float64, share float64, d Direction) Change {
 		c = Exact(base[0], head[0], d)
 	case Positive(base) && Positive(head):
 		ratios := logRatios(base, head)
-		mid, arm := mean(ratios), r.halfWidth(ratios, alpha)
+		mid, arm := Mean(ratios), r.halfWidth(ratios, alpha)
 		c = fromLogs(mid, mid-arm, mid+arm)
 	default:
 		// Counts can be zero and have no ratio, so compare their differences.
@@ -129,7 +129,7 @@ func (r Rule) compare(base, head []float64, share float64, d Direction) Change {
 		for i := range base {
 			differences[i] = head[i] - base[i]
 		}
-		mid, arm, level := mean(differences), meanHalfWidth(differences, alpha), mean(base)
+		mid, arm, level := Mean(differences), meanHalfWidth(differences, alpha), Mean(base)
 		c = Change{Percent: percentOf(mid, level), Low: percentOf(mid-arm, level), High: percentOf(mid+arm, level)}
 		if level > 0 && slices.Min(head) >= 0 {
 			c.Low = max(c.Low, -100)

@@ -71,7 +71,7 @@ func TestLookingAfterEveryBlockRaisesFalseAlarms(t *testing.T) {
 	for range trials {
 		var ratios []float64
 		for len(ratios) < 32 {
-			if ratios = append(ratios, n.draw(random)); len(ratios) >= MinBlocks && math.Abs(mean(ratios)) > meanHalfWidth(ratios, DefaultAlpha) {
+			if ratios = append(ratios, n.draw(random)); len(ratios) >= MinBlocks && math.Abs(Mean(ratios)) > meanHalfWidth(ratios, DefaultAlpha) {
 				alarms++
 				break
 			}

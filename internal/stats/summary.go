@@ -72,12 +72,12 @@ func TypicalRatio(base, head []float64) float64 {
 	logs := logRatios(base, head)
 	slices.Sort(logs)
 	cut := (len(logs) + 1) / 4
-	return math.Exp(mean(logs[cut : len(logs)-cut]))
+	return math.Exp(Mean(logs[cut : len(logs)-cut]))
 }
 
 // Geomean returns the geometric mean of positive values.
 func Geomean(values []float64) float64 {
-	return math.Exp(mean(logs(values)))
+	return math.Exp(Mean(logs(values)))
 }
 
 // Positive reports whether every value is above zero, and so has a logarithm.
@@ -101,7 +101,17 @@ func logRatios(base, head []float64) []float64 {
 	return out
 }
 
-func mean(values []float64) float64 {
+// HarmonicMean returns the mean of positive rates, each over the same amount of work.
+func HarmonicMean(values []float64) float64 {
+	sum := 0.0
+	for _, v := range values {
+		sum += 1 / v
+	}
+	return float64(len(values)) / sum
+}
+
+// Mean returns the arithmetic mean of a non-empty sample.
+func Mean(values []float64) float64 {
 	sum := 0.0
 	for _, v := range values {
 		sum += v
@@ -111,7 +121,7 @@ func mean(values []float64) float64 {
 
 // deviation returns the standard deviation of a sample of two or more.
 func deviation(values []float64) float64 {
-	m, sum := mean(values), 0.0
+	m, sum := Mean(values), 0.0
 	for _, v := range values {
 		sum += (v - m) * (v - m)
 	}

@@ -20,6 +20,8 @@ import (
 type Build struct {
 	// Dir is where a test binary runs: its package's directory.
 	Dir string
+	// Args come before any others on a test binary's command line. They are the test flags in GOFLAGS.
+	Args []string
 	// Transient deletes each layout once a later one is asked for.
 	Transient bool
 
@@ -27,6 +29,8 @@ type Build struct {
 	link    func(ctx context.Context, seed int) (path string, err error) // nil if prebuilt
 	layouts []string                                                     // "" if not linked
 	seed    int
+
+	identify func(context.Context) string // nil unless it is a build of tests
 }
 
 // Tests returns a build of pkg's tests. Its executables go under scratch, which
@@ -38,7 +42,7 @@ func Tests(tool gotool.Tool, pkg *gotool.Package, scratch string) *Build {
 	if overlay, err := hookOverlay(tool, pkg); err == nil && tool.Env.AtLeast("go1.24") {
 		tool = tool.WithOverlay(overlay)
 	}
-	return linked(pkg.Dir, scratch, pkg.Name+".test", func(ctx context.Context, out string, seed int) error {
+	build := linked(pkg.Dir, scratch, pkg.Name+".test", func(ctx context.Context, out string, seed int) error {
 		_, err := shuffled(tool, seed).BuildTest(ctx, out, pkg)
 		if _, failed := errors.AsType[*gotool.BuildError](err); failed && !proved {
 			tool = plain
@@ -47,6 +51,8 @@ func Tests(tool gotool.Tool, pkg *gotool.Package, scratch string) *Build {
 		proved = true
 		return err
 	})
+	build.Args, build.identify = tool.TestArgs(), func(ctx context.Context) string { return identify(ctx, tool, pkg) }
+	return build
 }
 
 // Program returns a build of a main package. Its executables go under scratch,

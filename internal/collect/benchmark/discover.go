@@ -26,7 +26,7 @@ func (b *Build) List(ctx context.Context, pattern string, timeout time.Duration,
 	if err != nil {
 		return Listing{}, err
 	}
-	return List(ctx, gotool.TestBinary{Path: path, Dir: b.Dir}, pattern, timeout, args...)
+	return List(ctx, gotool.TestBinary{Path: path, Dir: b.Dir}, pattern, timeout, slices.Concat(b.Args, args)...)
 }
 
 // List is [Build.List] for a binary that is already linked.
@@ -64,6 +64,11 @@ func narrow(pattern, function string) string {
 // skipping those that it has seen.
 func (l *Listing) add(ctx context.Context, binary gotool.TestBinary, pattern string, timeout time.Duration, args []string) error {
 	var seen, skips []string
+	for _, arg := range args { // the last -test.skip wins, so whet's own must take in the user's
+		if skip, ok := strings.CutPrefix(arg, "-test.skip="); ok && skip != "" {
+			skips = []string{skip}
+		}
+	}
 	for {
 		limited, cancel := context.WithTimeoutCause(ctx, timeout, &Hang{timeout})
 		names, err := binary.Benchmarks(limited, pattern, slices.Concat(args, []string{"-test.skip=" + strings.Join(skips, "|")})...)

@@ -11,11 +11,11 @@ func FuzzParseRow(f *testing.F) {
 	f.Add("BenchmarkA-8 \t 100\t 12.5 ns/op\t 3 MB/s\t NaN x/op\t 8 B/op\t 1 allocs/op")
 	f.Add("10 500 timed 900 wall 2 allocs | 3 x/op")
 	f.Fuzz(func(t *testing.T, line string) {
-		row, procs, isRow := parseRow(line, "BenchmarkA")
-		if isRow && (row.N < 1 || procs < 1) {
-			t.Fatalf("%+v on %d processors", row, procs)
+		row, isRow := parseRow(line, "BenchmarkA")
+		if isRow && (row.N < 1 || row.Procs < 1) {
+			t.Fatalf("%+v on %d processors", row, row.Procs)
 		}
-		turn, err := parseTurn(line)
+		turn, err := parseCall(line, nil)
 		if err == nil && turn.N < 1 {
 			t.Fatalf("%+v", turn)
 		}

@@ -1,12 +1,13 @@
 package benchmark
 
 import (
-	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -45,40 +46,65 @@ func hookOverlay(tool gotool.Tool, pkg *gotool.Package) (gotool.Overlay, error) 
 	return overlay, nil
 }
 
-// addHooks starts each function that takes a *testing.B with a call to
-// turns.Take. It adds no line, so positions in messages stay true.
+// An edit replaces the text from one position up to another.
+type edit struct {
+	from, to token.Pos
+	text     string
+}
+
+func insertion(at token.Pos, text string) edit { return edit{at, at, text} }
+
+// addHooks starts each benchmark function with a call to turns.Take, and lets
+// its loops run in turns. It adds no line, so positions in messages stay true.
 func addHooks(text []byte, importPath string) (hooked []byte, ok bool) {
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "", text, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, false // the compiler will say what is wrong
 	}
-	var out bytes.Buffer
-	copied := 0
-	insert := func(at token.Pos, code string) {
-		offset := files.File(at).Offset(at)
-		out.Write(text[copied:offset])
-		out.WriteString(code)
-		copied = offset
-	}
-	insert(file.Name.End(), fmt.Sprintf("; import %s %q", hookPackage, importPath))
 	testing := testingName(file)
-	hook := func(signature *ast.FuncType, body *ast.BlockStmt) {
-		if b := benchmarkParameter(signature, testing); b != "" && body != nil {
-			insert(body.Lbrace+1, fmt.Sprintf("%s.Take(%s);", hookPackage, b))
-			ok = true
+	var edits []edit
+	ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool {
+		if signature, body := function(node); body != nil && signature.Params.NumFields() == 1 && signature.Results.NumFields() == 0 {
+			for _, b := range benchmarkParameters(signature, testing) {
+				edits = append(edits, insertion(body.Lbrace+1, fmt.Sprintf("%s.Take(%s);", hookPackage, b)))
+			}
 		}
-	}
-	for node := range ast.Preorder(file) {
-		switch f := node.(type) {
-		case *ast.FuncDecl:
-			hook(f.Type, f.Body)
-		case *ast.FuncLit:
-			hook(f.Type, f.Body)
+		if loop, isLoop := asBenchmarkLoop(node); isLoop && isBenchmarkParameter(loop.b, stack, testing) {
+			edits = append(edits, loop.inTurns(stack[len(stack)-1], files)...)
 		}
+		return true
+	})
+	if len(edits) == 0 {
+		return nil, false
 	}
-	out.Write(text[copied:])
-	return out.Bytes(), ok
+	edits = append(edits, insertion(file.Name.End(), fmt.Sprintf("; import %s %q", hookPackage, importPath)))
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
+	copied, offset := 0, files.File(file.Pos()).Offset
+	for _, e := range edits {
+		hooked = append(append(hooked, text[copied:offset(e.from)]...), e.text...)
+		copied = offset(e.to)
+	}
+	return append(hooked, text[copied:]...), true
+}
+
+// function returns the parts of a declared function or a literal, or nils.
+func function(node ast.Node) (*ast.FuncType, *ast.BlockStmt) {
+	switch f := node.(type) {
+	case *ast.FuncDecl:
+		return f.Type, f.Body
+	case *ast.FuncLit:
+		return f.Type, f.Body
+	}
+	return nil, nil
+}
+
+// isBenchmarkParameter reports whether an enclosing function has a *testing.B of that name.
+func isBenchmarkParameter(name string, stack []ast.Node, testing string) bool {
+	return slices.ContainsFunc(stack, func(node ast.Node) bool {
+		signature, _ := function(node)
+		return signature != nil && slices.Contains(benchmarkParameters(signature, testing), name)
+	})
 }
 
 // testingName returns the name under which file imports the testing package.
@@ -93,28 +119,18 @@ func testingName(file *ast.File) string {
 	return "testing"
 }
 
-// benchmarkParameter returns the name of b if the signature is that of a
-// benchmark: func(b *testing.B).
-func benchmarkParameter(signature *ast.FuncType, testing string) string {
-	if signature.Params.NumFields() != 1 || signature.Results.NumFields() != 0 {
-		return ""
+// benchmarkParameters returns the names of the parameters that are a *testing.B.
+func benchmarkParameters(signature *ast.FuncType, testing string) (names []string) {
+	want := "*" + testing + ".B"
+	if testing == "." {
+		want = "*B"
 	}
-	parameter := signature.Params.List[0]
-	pointer, ok := parameter.Type.(*ast.StarExpr)
-	if !ok || len(parameter.Names) == 0 || parameter.Names[0].Name == "_" {
-		return ""
+	for _, parameter := range signature.Params.List {
+		for _, name := range parameter.Names {
+			if name.Name != "_" && types.ExprString(parameter.Type) == want {
+				names = append(names, name.Name)
+			}
+		}
 	}
-	switch t := pointer.X.(type) {
-	case *ast.SelectorExpr:
-		pkg, isName := t.X.(*ast.Ident)
-		ok = isName && pkg.Name == testing && t.Sel.Name == "B"
-	case *ast.Ident:
-		ok = testing == "." && t.Name == "B"
-	default:
-		ok = false
-	}
-	if !ok {
-		return ""
-	}
-	return parameter.Names[0].Name
+	return names
 }

@@ -8,16 +8,20 @@ import (
 	"time"
 )
 
-// A Sample is one call of a benchmark function.
+// A Sample is one call of a benchmark function. Its times leave out pauses, and
+// any waiting for a processor that the system can account for.
 type Sample struct {
 	N                 int
+	Procs             int           // GOMAXPROCS
 	Timed             time.Duration // what the benchmark's timer counted
 	Wall              time.Duration // with all that it did not
 	Allocs, Allocated float64       // objects and bytes, over all iterations
 	Processed         float64       // bytes per iteration, from SetBytes
 	Metrics           map[string]float64
 
-	// Only a worker that takes turns reports the rest.
+	// A worker that is Fresh reports none of the rest.
+	Turns      []Turn
+	Loops      int     // how many loops over b.N were entered that can be paused
 	Pauses     int     // stops of the world; each use of the timer makes one
 	Goroutines int     // how many were started
 	Headroom   float64 // bytes allocated between collections
@@ -27,41 +31,81 @@ type Sample struct {
 // PerOp returns the timed nanoseconds per iteration.
 func (s Sample) PerOp() float64 { return float64(s.Timed) / float64(s.N) }
 
-// parseTurn reads a worker's answer, without its marker.
-func parseTurn(answer string) (Sample, error) {
+// A Turn is some iterations of a call that ran without a pause. Where a loop
+// can be paused, the first turn is the set-up and one iteration.
+type Turn struct {
+	N           int
+	Timed, Wall time.Duration
+	Allocated   float64 // bytes, timed or not
+
+	timer time.Duration // Timed, with the waiting left in
+}
+
+// parseTurn reads a worker's account of a turn, without its marker, and takes
+// out the time spent waiting for a processor. Where the timer ran for part of
+// the turn, it is taken to have counted that part of the waiting.
+func parseTurn(answer string) (t Turn, ok bool) {
+	var waited time.Duration
+	if _, err := fmt.Sscanf(answer, "turn %d %d %d %d %g", &t.N, &t.timer, &t.Wall, &waited, &t.Allocated); err != nil {
+		return Turn{}, false
+	}
+	t.timer = max(0, t.timer) // the benchmark may have reset it
+	t.Timed = scale(t.timer, t.Wall-waited, t.Wall)
+	t.Wall -= waited
+	return t, true
+}
+
+// scale returns d × part / whole, or d if there is no whole.
+func scale(d, part, whole time.Duration) time.Duration {
+	if whole <= 0 {
+		return d
+	}
+	return time.Duration(float64(d) * (float64(part) / float64(whole)))
+}
+
+// parseCall reads a worker's account of a call, without its marker.
+func parseCall(answer string, turns []Turn) (Sample, error) {
 	own, custom, _ := strings.Cut(answer, "|")
 	n, v, ok := parseResult(strings.Fields(own))
 	if !ok {
 		return Sample{}, fmt.Errorf("the test binary answered %q", answer)
 	}
+	var sum Turn
+	for _, t := range turns {
+		sum.Timed, sum.timer, sum.Wall = sum.Timed+t.Timed, sum.timer+t.timer, sum.Wall+t.Wall
+	}
 	metrics, _ := parseValues(strings.Fields(custom))
 	return Sample{
-		N: n, Timed: time.Duration(v["timed"]), Wall: time.Duration(v["wall"]),
+		// The turns' sum would hold any time from before a reset of the timer.
+		N: n, Timed: scale(time.Duration(v["timed"]), sum.Timed, sum.timer), Wall: sum.Wall,
 		Allocs: v["allocs"], Allocated: v["allocated"], Processed: v["processed"], Metrics: metrics,
-		Pauses: int(v["pauses"]), Goroutines: int(v["goroutines"]),
+		Turns: turns, Loops: int(v["loops"]), Pauses: int(v["pauses"]), Goroutines: int(v["goroutines"]),
 		Headroom: v["goal"] - v["live"], Scanned: v["scanned"],
 	}, nil
 }
 
-// parseRow reads the row that go test -v prints for the named benchmark, and
-// returns the GOMAXPROCS in its suffix.
-func parseRow(line, name string) (s Sample, procs int, ok bool) {
+// parseRow reads the row that go test -v prints for the named benchmark.
+func parseRow(line, name string) (s Sample, ok bool) {
 	_, rest, found := strings.Cut(line, name)
 	fields := strings.Fields(rest)
-	if procs = 1; found && strings.HasPrefix(rest, "-") {
+	procs := 1
+	if found && strings.HasPrefix(rest, "-") {
 		procs, _ = strconv.Atoi(fields[0][1:])
 		fields = fields[1:]
 	}
 	n, v, ok := parseResult(fields)
 	if _, isRow := v["allocs/op"]; !ok || !isRow || procs < 1 {
-		return Sample{}, 0, false
+		return Sample{}, false
 	}
 	s = Sample{
-		N: n, Timed: time.Duration(v["ns/op"] * float64(n)),
+		N: n, Procs: procs, Timed: time.Duration(v["ns/op"] * float64(n)),
 		Allocs: v["allocs/op"] * float64(n), Allocated: v["B/op"] * float64(n),
 		Processed: v["MB/s"] * v["ns/op"] / 1e3, Metrics: v,
 	}
-	return s, procs, true
+	if _, shown := v["ns/op"]; !shown { // go test leaves out a time that is reported as zero
+		v["ns/op"] = 0
+	}
+	return s, true
 }
 
 // parseResult reads an iteration count, and then values with their units.

@@ -2,6 +2,7 @@ package benchmark
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ const AnyCPU = -1
 
 // These match the turns package, which whet embeds and does not import.
 const (
-	turnsVariable = "WHET_TURNS"
+	turnsVariable = "WHET_BENCHMARK"
 	turnsMarker   = "\x00whet"
 )
 
@@ -41,14 +42,19 @@ type Job struct {
 	Fresh     bool          // start a process for each sample, even if the binary can take turns
 }
 
-// A Worker takes samples of a job: as turns in one process where the binary has
-// the hook, and otherwise each in a fresh process.
+// A Worker calls a job's benchmark: in one process where the binary has the
+// hook, and otherwise in a fresh process each time.
 type Worker struct {
 	Job
+	// Loop says which of a call's loops over b.N runs in turns, from 1. Each
+	// call sets it to its last, since an earlier one is likely to be set-up.
+	Loop int
+
 	child *child // nil if Fresh
+	turns []Turn // of the call that is under way
 }
 
-// Start returns a worker whose Procs and Fresh say how it really runs.
+// Start returns a worker whose Fresh says how it really runs.
 func (j Job) Start(ctx context.Context) (*Worker, error) {
 	w := &Worker{Job: j}
 	if j.Fresh {
@@ -68,10 +74,10 @@ func (j Job) Start(ctx context.Context) (*Worker, error) {
 	return w, err
 }
 
-// Run runs n iterations.
+// Run makes a call of n iterations, with no pause.
 func (w *Worker) Run(ctx context.Context, n int) (Sample, error) {
 	if !w.Fresh {
-		return w.turn(n)
+		return w.whole(n)
 	}
 	started := time.Now()
 	c, err := w.launch(ctx, n)
@@ -80,10 +86,7 @@ func (w *Worker) Run(ctx context.Context, n int) (Sample, error) {
 	}
 	var sample Sample
 	_, found := c.readUntil(func(line string) (ok bool) {
-		var procs int
-		if sample, procs, ok = parseRow(line, w.Name); ok {
-			w.Procs = procs
-		}
+		sample, ok = parseRow(line, w.Name)
 		return ok
 	})
 	if err := c.wait(); err != nil || !found {
@@ -95,17 +98,53 @@ func (w *Worker) Run(ctx context.Context, n int) (Sample, error) {
 
 // RunEmpty runs n iterations of an empty loop of the benchmark's own style. It
 // needs a worker that is not Fresh.
-func (w *Worker) RunEmpty(n int) (Sample, error) { return w.turn(-n) }
+func (w *Worker) RunEmpty(n int) (Sample, error) { return w.whole(-n) }
 
-func (w *Worker) turn(n int) (Sample, error) {
-	c := w.child
-	_, _ = fmt.Fprintf(c.input, "%d %d\n", n, w.CPU) // a dead child shows as the end of its output
-	answer, ok := c.readUntil(isAnswer)
-	if !ok {
-		w.child = nil
-		return Sample{}, c.failure(c.wait())
+func (w *Worker) whole(n int) (Sample, error) {
+	at, err := w.Begin(n, 0)
+	if err != nil {
+		return Sample{}, err
 	}
-	return parseTurn(answer[len(turnsMarker):])
+	return *at.Sample, nil
+}
+
+// A Position says how far a call has come.
+type Position struct {
+	Turns  int     // that have ended
+	Sample *Sample // nil while the call is only paused
+}
+
+// Begin starts a call of n iterations, which pauses after its first iteration
+// and then after every step. It needs a worker that is not Fresh.
+func (w *Worker) Begin(n, step int) (Position, error) {
+	w.turns = nil
+	return w.request(fmt.Sprintln(n, step, w.Loop, w.CPU))
+}
+
+// Resume runs a paused call until it pauses again, or ends.
+func (w *Worker) Resume() (Position, error) { return w.request("\n") }
+
+func (w *Worker) request(line string) (Position, error) {
+	c := w.child
+	_, _ = io.WriteString(c.input, line) // a dead child shows as the end of its output
+	for {
+		answer, ok := c.readUntil(isAnswer)
+		if !ok {
+			w.child = nil
+			return Position{}, c.failure(c.wait())
+		}
+		answer = strings.TrimSpace(answer[len(turnsMarker):])
+		if answer == "paused" {
+			return Position{Turns: len(w.turns)}, nil
+		}
+		if turn, ok := parseTurn(answer); ok {
+			w.turns = append(w.turns, turn)
+			continue
+		}
+		sample, err := parseCall(answer, w.turns)
+		sample.Procs, w.Loop = w.Procs, cmp.Or(sample.Loops, w.Loop)
+		return Position{Turns: len(w.turns), Sample: &sample}, err
+	}
 }
 
 // Close lets the process finish, so that TestMain can clean up.
@@ -130,10 +169,13 @@ type child struct {
 }
 
 func (j Job) launch(ctx context.Context, n int, env ...string) (*child, error) {
-	cmd := j.Binary.Command(slices.Concat([]string{
+	cmd := j.Binary.Command(slices.Concat(j.Args, []string{
 		"-test.run=^$", "-test.bench=" + gotool.ExactPattern(j.Name), "-test.benchmem", "-test.v",
-		fmt.Sprintf("-test.benchtime=%dx", n),
-	}, j.Args)...)
+		fmt.Sprintf("-test.benchtime=%dx", n), "-test.count=1",
+	})...)
+	if j.Procs > 0 {
+		cmd.Args = append(cmd.Args, fmt.Sprint("-test.cpu=", j.Procs))
+	}
 	cmd.Env = slices.Concat(j.Env, env)
 	if j.Procs > 0 {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("GOMAXPROCS=%d", j.Procs))

@@ -1,21 +1,24 @@
 //go:build go1.24
 
-// Package turns is linked into test binaries, where it lets whet run one
-// benchmark for a few iterations at a time in a process that stays warm.
+// Package turns is linked into test binaries, where it lets whet call one
+// benchmark as often as it likes, and pause a call between iterations.
 //
-// Each line on standard input asks for a turn: "N CPU" runs N iterations, and
-// "-N CPU" an empty loop of the same style. The answer is a line of standard
-// output that starts with a marker and is shaped like a benchmark result.
+// Each line on standard input is a request, "N STEP LOOP CPU". It calls the
+// benchmark with N iterations, starting on processor CPU; a negative N runs an
+// empty loop of the same style. If STEP is not zero, the LOOPth loop over b.N
+// that the call enters pauses after every STEP iterations, until another line
+// arrives. Answers are lines of standard output that start with a marker.
 //
-// The testing package has no way to repeat a benchmark without forcing a
-// collection, so this package reaches into testing.B. It checks each field's
-// name and type, and leaves the benchmark to run as usual if one has changed.
+// The testing package has no way to do either, so this package reaches into
+// testing.B. It checks each field's name and type, and leaves the benchmark to
+// run as usual if one has changed.
 package turns
 
 import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"reflect"
 	"runtime"
@@ -26,15 +29,18 @@ import (
 )
 
 const (
-	variable = "WHET_TURNS" // names the benchmark to serve
+	variable = "WHET_BENCHMARK" // names the benchmark to serve
 	marker   = "\n\x00whet"
 )
 
 // These are read before TestMain or a benchmark can redirect them.
 var wanted, requests, answers = os.Getenv(variable), os.Stdin, os.Stdout
 
+// serving is how the hooks in a benchmark's loops find their runner.
+var serving *runner
+
 // Take is called on entry to each function that could be a benchmark. For the
-// wanted one it serves turns until standard input ends, and does not return.
+// wanted one it serves requests until standard input ends, and does not return.
 func Take(b *testing.B) {
 	if wanted == "" || b == nil || b.Name() != wanted {
 		return
@@ -45,6 +51,7 @@ func Take(b *testing.B) {
 	if !ok {
 		return
 	}
+	serving = r
 	r.serve(*r.body)
 	b.SkipNow()
 }
@@ -57,22 +64,28 @@ type runner struct {
 	loopN                    *uint64
 	loopDone                 *bool
 	fixedN, previousN, width *int
-	previousTime             *time.Duration
+	timed, previousTime      *time.Duration
 	bytes                    *int64
 	allocs, allocated        *uint64
 	extra                    *map[string]float64
 	cleanups                 *[]func()
 	ctx                      *context.Context
 	cancel                   *context.CancelFunc
+
+	call      call
+	collector collector
+	scheduler scheduler
+	line      [64]byte // the latest request
+	answer    []byte   // what is yet to be written
 }
 
 func newRunner(b *testing.B) (*runner, bool) {
 	v := reflect.ValueOf(b).Elem()
-	r := &runner{b: b, loop: expose(v, "loop")}
+	r := &runner{b: b, loop: expose(v, "loop"), collector: newCollector(), answer: make([]byte, 0, answerSize)}
 	return r, bind(&r.body, v, "benchFunc") && bind(&r.loopN, r.loop, "n") && bind(&r.loopDone, r.loop, "done") &&
 		bind(&r.fixedN, expose(v, "benchTime"), "n") && bind(&r.width, v, "parallelism") &&
 		bind(&r.previousN, v, "previousN") && bind(&r.previousTime, v, "previousDuration") &&
-		bind(&r.bytes, v, "bytes") && bind(&r.extra, v, "extra") &&
+		bind(&r.timed, v, "duration") && bind(&r.bytes, v, "bytes") && bind(&r.extra, v, "extra") &&
 		bind(&r.allocs, v, "netAllocs") && bind(&r.allocated, v, "netBytes") &&
 		bind(&r.cleanups, v, "cleanups") && bind(&r.ctx, v, "ctx") && bind(&r.cancel, v, "cancelCtx")
 }
@@ -103,49 +116,59 @@ func (r *runner) serve(body func(*testing.B)) {
 		{Name: "/gc/scan/heap:bytes"},
 	}
 	empty := emptyN
-	answer := fmt.Appendf(nil, "%s %d\n", marker, runtime.GOMAXPROCS(0))
+	r.answer = fmt.Appendf(r.answer, "%s %d\n", marker, runtime.GOMAXPROCS(0))
 	for {
-		var n, cpu int
-		if _, err := answers.Write(answer); err != nil || !readRequest(&n, &cpu) {
+		r.call = call{until: 1, idle: runtime.NumGoroutine()}
+		c := &r.call
+		if _, err := fmt.Sscan(string(r.exchange()), &c.n, &c.step, &c.chosen, &c.cpu); err != nil {
 			return
 		}
+		if c.step > 0 {
+			runtime.GC() // as go test does; a paused call is long enough to bear it
+		}
+		r.scheduler.findThreads()
+		c.allocated = r.collector.read()
 		metrics.Read(state)
-		pauses, goroutines := count(state[0]), count(state[1])
-		moveTo(cpu)
-		started := time.Now()
-		if n < 0 {
-			n = -n
-			r.run(empty, n)
-		} else if usedLoop := r.run(body, n); usedLoop {
+		pauses, created := count(state[0]), count(state[1])
+		moveTo(c.cpu)
+		if c.n < 0 {
+			c.n = -c.n
+			r.run(empty)
+		} else if usedLoop := r.run(body); usedLoop {
 			empty = emptyLoop
 		}
-		wall := time.Since(started)
 		metrics.Read(state)
 
-		answer = fmt.Appendf(answer[:0], "%s %d %d timed %d wall %d allocs %d allocated %d processed %d pauses %d goroutines %d goal %d live %d scanned |",
-			marker, n, r.b.Elapsed(), wall, *r.allocs, *r.allocated, *r.bytes,
-			count(state[0])-pauses, count(state[1])-goroutines, count(state[2]), count(state[3]), count(state[4]))
+		// Before Go 1.26 there is no count of the goroutines that were created.
+		goroutines := max(int(count(state[1])-created), c.goroutines)
+		r.answer = fmt.Appendf(r.answer, "%s %d %d timed %d allocs %d allocated %d processed %d loops %d pauses %d goroutines %d goal %d live %d scanned |",
+			marker, c.n, r.b.Elapsed(), *r.allocs, *r.allocated, *r.bytes, c.entered.Load(),
+			count(state[0])-pauses, goroutines, count(state[2]), count(state[3]), count(state[4]))
 		for unit, value := range *r.extra {
-			answer = fmt.Appendf(answer, " %g %s", value, unit)
+			r.answer = fmt.Appendf(r.answer, " %g %s", value, unit)
 		}
-		answer = append(answer, '\n')
+		r.answer = append(r.answer, '\n')
 	}
 }
 
-// readRequest reads a line with one call, since whet writes it with one and
-// waits for the answer before it writes another.
-func readRequest(n, cpu *int) bool {
-	var line [64]byte
-	size, err := io.ReadAtLeast(requests, line[:], 1)
-	if err == nil {
-		_, err = fmt.Sscan(string(line[:size]), n, cpu)
+// exchange writes the answer and waits for the next line, which is nil once
+// whet has no more to ask. One read is enough, since whet writes a line in one
+// piece and waits for the answer before it writes another.
+func (r *runner) exchange() []byte {
+	_, err := answers.Write(r.answer)
+	if r.answer = r.answer[:0]; err != nil {
+		return nil
 	}
-	return err == nil
+	size, err := io.ReadAtLeast(requests, r.line[:], 1)
+	if err != nil {
+		return nil
+	}
+	return r.line[:size]
 }
 
-// run runs n iterations, and reports whether body used b.Loop.
-func (r *runner) run(body func(*testing.B), n int) (usedLoop bool) {
-	b, registered := r.b, len(*r.cleanups)
+// run makes the call, and reports whether body used b.Loop.
+func (r *runner) run(body func(*testing.B)) (usedLoop bool) {
+	b, n, registered := r.b, r.call.n, len(*r.cleanups)
 	ctx, cancel := context.WithCancel(context.Background())
 	*r.ctx, *r.cancel = ctx, cancel
 	b.N, *r.fixedN, *r.width = n, n, 1
@@ -153,10 +176,14 @@ func (r *runner) run(body func(*testing.B), n int) (usedLoop bool) {
 
 	b.ResetTimer()
 	b.StartTimer()
+	r.beginTurn()
+	*r.timed -= b.Elapsed() // beginTurn is no part of the benchmark
 	body(b)
+	timed := r.endTurn(n)
 	b.StopTimer()
+	*r.timed = timed // nor is endTurn
 
-	*r.previousN, *r.previousTime = n, b.Elapsed() // RunParallel sizes its batches by these
+	*r.previousN, *r.previousTime = n, timed // RunParallel sizes its batches by these
 	cancel()
 	for len(*r.cleanups) > registered {
 		last := len(*r.cleanups) - 1
@@ -194,6 +221,11 @@ func emptyN(b *testing.B) {
 }
 
 func emptyLoop(b *testing.B) {
-	for b.Loop() {
+	left := math.MaxInt
+	for b.Loop() { // with the count that whet adds to every such loop
+		if left == 0 {
+			left = Next()
+		}
+		left--
 	}
 }
