@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/flow/compare"
+	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/render/comparison"
 	"github.com/whet/whet/internal/store"
 )
@@ -19,6 +23,8 @@ func (a *app) benchCommand() *cobra.Command {
 		target          targetFlags
 		shared          comparisonFlags
 		budget, timeout time.Duration
+		count           int
+		benchTime       experiment.BenchTime
 	)
 	bench := compare.Bench{Progress: a.progress}
 	cmd := &cobra.Command{
@@ -34,14 +40,15 @@ func (a *app) benchCommand() *cobra.Command {
 			if bench.Gate, err = shared.gate(); err != nil {
 				return err
 			}
-			if err := checkBench(&bench); err != nil {
-				return err
-			}
-			bench.Plan = shared.plan(a, budget, timeout)
 			target.bench = cmp.Or(target.bench, ".")
 			if bench.Target, bench.Tool, err = target.target(cmd, args); err != nil {
 				return err
 			}
+			if err := cmp.Or(takeGoFlags(cmd, bench.Tool), checkBench(&bench)); err != nil {
+				return err
+			}
+			bench.Plan = shared.plan(a, budget, timeout)
+			bench.Plan.Samples, bench.Plan.BenchTime = count, benchTime
 			if bench.Store, err = store.Open(); err != nil {
 				return err
 			}
@@ -61,6 +68,17 @@ func (a *app) benchCommand() *cobra.Command {
 	flags.IntSliceVar(&bench.Procs, "cpu", nil, "measure at each GOMAXPROCS in a `list`, as in 1,2,4")
 	flags.DurationVar(&budget, "budget", 0, "the most measuring `time` for each benchmark (default 5s, or 2s with no base)")
 	flags.DurationVar(&timeout, "timeout", 0, "give up on a benchmark if one call takes more than this `time` (default 30s)")
+	flags.Func("count", "take exactly `N` samples of each benchmark, each in a layout of its own", func(text string) (err error) {
+		const mostSamples = 1000
+		if count, err = strconv.Atoi(text); err != nil || count < 1 || count > mostSamples {
+			return fmt.Errorf("give a number from 1 to %d", mostSamples)
+		}
+		return nil
+	})
+	flags.Func("benchtime", "run each sample for this `time`, or for so many iterations, as in 100x", func(text string) (err error) {
+		benchTime, err = parseBenchTime(text)
+		return err
+	})
 	flags.Func("shard", "measure only part `I/N` of the benchmarks, from 1/N", func(text string) error {
 		s := &bench.Shard
 		if _, err := fmt.Sscanf(text+"\n", "%d/%d\n", &s.Index, &s.Count); err != nil || s.Index < 1 || s.Index > s.Count {
@@ -79,14 +97,34 @@ func addGoTestHabits(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Bool("benchmem", true, "always on")
 	flags.String("run", "", "tests are never run")
-	for _, name := range []string{"count", "benchtime"} {
-		flags.Func(name, "", func(string) error {
-			return errors.New("whet chooses the number and length of samples; --budget 10s sets the time for each benchmark")
-		})
+	flags.Lookup("benchmem").Hidden, flags.Lookup("run").Hidden = true, true
+}
+
+// parseBenchTime reads go test's -benchtime.
+func parseBenchTime(text string) (t experiment.BenchTime, err error) {
+	const mostIterations = 1_000_000_000 // as many as go test ever chooses
+	if count, isCount := strings.CutSuffix(text, "x"); isCount {
+		t.Iterations, err = strconv.Atoi(count)
+	} else {
+		t.Duration, err = time.ParseDuration(text)
 	}
-	for _, name := range []string{"benchmem", "run", "count", "benchtime"} {
-		flags.Lookup(name).Hidden = true
+	if err != nil || t.Iterations <= 0 && t.Duration <= 0 || t.Iterations > mostIterations {
+		return t, errors.New("give a time such as 2s, or up to a billion iterations as in 100x")
 	}
+	return t, nil
+}
+
+// takeGoFlags fills in from GOFLAGS what the command line has left open.
+func takeGoFlags(cmd *cobra.Command, tool gotool.Tool) error {
+	for _, arg := range tool.TestArgs() {
+		name, value, _ := strings.Cut(strings.TrimPrefix(arg, "-test."), "=")
+		if (name == "cpu" || name == "benchtime") && !cmd.Flags().Changed(name) {
+			if err := cmd.Flags().Set(name, value); err != nil {
+				return fmt.Errorf("in GOFLAGS: %w", err)
+			}
+		}
+	}
+	return nil
 }
 
 func checkBench(b *compare.Bench) error {

@@ -92,7 +92,7 @@ func (c *comparisonFlags) show(a *app, report *compare.Report, page func(*compar
 		return err
 	case report.Tripped():
 		return gateTripped
-	case report.Incomplete:
+	case report.Incomplete, report.Undecided():
 		return couldNot
 	}
 	return nil

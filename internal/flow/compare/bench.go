@@ -63,6 +63,9 @@ type benchRun struct {
 	base    base                        // nil for none
 	heads   map[string]*benchmark.Build // by import path
 	early   Report                      // what went wrong before measuring
+
+	likenesses map[string]likeness       // by import path
+	borrowed   map[*benchmark.Build]bool // builds of the base's code with the head's tests
 }
 
 // Run measures the benchmarks and stores the run. After an interrupt it returns
@@ -76,27 +79,25 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	draft, err := b.Store.Begin(ctx, store.Manifest{
-		Name: b.Save, Command: "bench", Target: b.Target.String(), Toolchain: b.Tool.Env.GOVERSION, Flags: b.Tool.Flags,
+		Name: b.Save, Command: "bench", Target: b.Target.String(), Toolchain: b.Tool.Env.GOVERSION, Flags: b.Tool.Flags, GOFLAGS: b.Tool.Env.GOFLAGS,
 	})
 	if err != nil {
 		return nil, err
 	}
 	defer draft.Discard()
-	r := &benchRun{Bench: b, heads: map[string]*benchmark.Build{}}
+	r := &benchRun{Bench: b, heads: map[string]*benchmark.Build{}, likenesses: map[string]likeness{}, borrowed: map[*benchmark.Build]bool{}}
 	if r.scratch, err = b.Store.TempDir(); err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(r.scratch)
 
-	r.Plan.Timeout, r.Plan.LeastBlocks = cmp.Or(b.Plan.Timeout, experiment.DefaultTimeout), medianBlocks
+	r.Plan.Timeout, r.Plan.LeastBlocks = b.Plan.CallTimeout(), medianBlocks
 	if b.Base == "" {
-		r.Plan.Budget = cmp.Or(b.Plan.Budget, AloneBudget)
+		r.Plan.Budget = b.Plan.BudgetOr(AloneBudget)
 	} else if r.base, err = r.findBase(ctx, packages); err != nil {
 		return nil, err
 	}
-	if b.Gate != nil {
-		r.Plan.Rule.Gate = b.Gate.Limit
-	}
+	b.Gate.steer(&r.Plan)
 
 	// Compiling would disturb another whet as much as measuring would.
 	ctx, release, err := experiment.TakeTurn(ctx, func() { b.Progress.Step("waiting for another whet to finish measuring") })
@@ -190,6 +191,9 @@ func (r *benchRun) findInBase(ctx context.Context, pkg *gotool.Package, names []
 	if err != nil {
 		return nil, nil, fmt.Errorf("at the base, %w", err)
 	}
+	if len(own) > 0 {
+		r.noteLikeness(ctx, pkg, build, r.heads[pkg.ImportPath])
+	}
 	builds := map[string]*benchmark.Build{}
 	for _, name := range own {
 		builds[name] = build
@@ -200,6 +204,7 @@ func (r *benchRun) findInBase(ctx context.Context, pkg *gotool.Package, names []
 	}
 	if build = r.base.withNewTests(ctx, pkg); build != nil {
 		// A new benchmark that cannot run on the old code is simply one-sided.
+		r.borrowed[build] = true
 		listing, _ := build.List(ctx, r.Target.Bench, r.Plan.Timeout, r.Target.Args...)
 		for _, name := range added {
 			if slices.Contains(listing.Names, name) {
@@ -219,18 +224,20 @@ func (r *benchRun) list(ctx context.Context, pkg *gotool.Package, label string, 
 	if _, err := build.Layout(ctx, 0); err != nil {
 		return nil, err
 	}
+	build.Args = r.Tool.TestArgs() // for a base that is already built
 	listing, err := build.List(ctx, r.Target.Bench, r.Plan.Timeout, r.Target.Args...)
 	if err != nil && ctx.Err() == nil {
+		r.early.Incomplete = true
 		r.failed(&r.early, pkg.ImportPath, label, err)
 	}
 	for _, name := range listing.Hung {
+		r.early.Incomplete = true
 		r.failed(&r.early, name, label, &benchmark.Hang{Limit: r.Plan.Timeout})
 	}
 	return listing.Names, context.Cause(ctx)
 }
 
-// failed reports a failure. One in the base alone is no fault of the working
-// tree, which may be what mends it.
+// failed adds the warning for a failure.
 func (r *benchRun) failed(report *Report, name, label string, err error) {
 	where := ""
 	if r.base != nil {
@@ -241,7 +248,6 @@ func (r *benchRun) failed(report *Report, name, label string, err error) {
 	} else {
 		report.warn("failed", "%s failed%s: %s", name, where, strings.ReplaceAll(err.Error(), "\n", "\n    "))
 	}
-	report.Incomplete = report.Incomplete || label == headLabel
 }
 
 func (r *benchRun) measure(ctx context.Context, benchmarks []experiment.Benchmark) (*Report, error) {
@@ -258,8 +264,11 @@ func (r *benchRun) measure(ctx context.Context, benchmarks []experiment.Benchmar
 	if r.base != nil {
 		report.Base = r.base.String()
 	}
-	for _, result := range results {
+	for n, result := range results {
 		for i, f := range result.Failures {
+			// A new benchmark need not work on the old code.
+			expected := f.Label == baseLabel && r.borrowed[benchmarks[n].Sides[0].Build]
+			report.Incomplete = report.Incomplete || !expected
 			if i+1 == len(result.Failures) || result.Failures[i+1].Message != f.Message {
 				r.failed(report, result.Name, f.Label, f.Err)
 			}
@@ -267,7 +276,13 @@ func (r *benchRun) measure(ctx context.Context, benchmarks []experiment.Benchmar
 	}
 	if err != nil {
 		report.warn("interrupted", "The run was interrupted. These are the figures so far.")
+		for _, result := range results {
+			if result.Rounds == 0 && len(result.Failures) == 0 {
+				report.Unmeasured = append(report.Unmeasured, Unmeasured{result.Package, result.Name})
+			}
+		}
 	}
+	r.warnOfLikeness(report)
 	if cores := runtime.NumCPU(); len(r.Procs) > 0 && slices.Max(r.Procs) > cores {
 		report.warn("too-few-cores", "This machine has %d cores, so higher values of --cpu are left out of the scaling.", cores)
 	}

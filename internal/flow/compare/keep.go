@@ -21,6 +21,8 @@ const (
 	resultsFile = "results.txt" // all sides
 	reportFile  = "report.json"
 	buildsFile  = "builds.json" // with --save: each package's test binaries
+
+	identitiesFile = "identities.json" // with --save: each package's [benchmark.Build.Identity]
 )
 
 func hasBuilds(run *store.Run) bool { return run.Has(buildsFile) }
@@ -60,9 +62,10 @@ func (r *benchRun) keep(ctx context.Context, draft *store.Draft, report *Report)
 // source to link more from will be gone.
 func (r *benchRun) keepBuilds(ctx context.Context, draft *store.Draft) error {
 	layouts := max(r.Plan.Blocks(), experiment.Plan{Budget: experiment.DefaultBudget}.Blocks())
-	index := map[string][]string{}
+	index, identities := map[string][]string{}, map[string]string{}
 	for i, importPath := range slices.Sorted(maps.Keys(r.heads)) {
 		r.Progress.Step("saving %d layouts of %s", layouts, importPath)
+		identities[importPath] = r.heads[importPath].Identity(ctx)
 		for layout := range layouts {
 			path, err := r.heads[importPath].Layout(ctx, layout)
 			if err != nil {
@@ -75,5 +78,5 @@ func (r *benchRun) keepBuilds(ctx context.Context, draft *store.Draft) error {
 			index[importPath] = append(index[importPath], name)
 		}
 	}
-	return draft.WriteJSON(buildsFile, index)
+	return errors.Join(draft.WriteJSON(buildsFile, index), draft.WriteJSON(identitiesFile, identities))
 }

@@ -74,15 +74,15 @@ func (t benchText) format(labels ...string) []byte {
 	set(pairingKey, t.pairing.String())
 	for _, result := range t.results {
 		for _, label := range labels {
-			time := result.Sample(experiment.Time, label)
-			if time == nil {
+			first := firstSample(result, label)
+			if first == nil {
 				continue
 			}
 			if set("pkg", result.Package); len(labels) > 1 {
 				set(sideKey, label)
 			}
-			for block := range time.Values {
-				fmt.Fprintf(&out, "%s\t%d", result.Name, max(1, time.Iterations/len(time.Values)))
+			for block := range first.Values {
+				fmt.Fprintf(&out, "%s\t%d", result.Name, max(1, first.Iterations/len(first.Values)))
 				for _, m := range result.Metrics {
 					if s := result.Sample(m.Unit, label); s != nil {
 						fmt.Fprintf(&out, "\t%s %s", strconv.FormatFloat(s.Values[block], 'f', -1, 64), m.Unit)
@@ -93,6 +93,17 @@ func (t benchText) format(labels ...string) []byte {
 		}
 	}
 	return out.Bytes()
+}
+
+// firstSample returns a side's figures in its first unit, or nil. That is the
+// time, unless the benchmark leaves it out.
+func firstSample(result *experiment.Result, label string) *experiment.Sample {
+	for _, m := range result.Metrics {
+		if s := result.Sample(m.Unit, label); s != nil {
+			return s
+		}
+	}
+	return nil
 }
 
 // mergePairs judges the output of whet bench again, with its pairing. It
@@ -128,7 +139,7 @@ func mergePairs(inputs []input, keep func(*input, *benchlog.Series) []benchlog.M
 			if !slices.Contains(labels, label) {
 				labels = append(labels, label)
 			}
-			if runs[result] != p.id || result.Sample(experiment.Time, label) != nil {
+			if runs[result] != p.id || firstSample(result, label) != nil {
 				if p.shard.Count > 0 && series.Config.Get(sideKey) != "" {
 					return nil, fmt.Errorf("%s has %s a second time; give each shard once, all from the same run of the matrix", in.path, series.Name)
 				}

@@ -4,8 +4,6 @@ package compare
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/whet/whet/internal/experiment"
@@ -33,10 +31,17 @@ type Report struct {
 	Run  string `json:"run,omitempty"`  // the stored run's directory
 	// Incomplete is set if something that was asked for was not measured.
 	Incomplete bool              `json:"incomplete"`
+	Unmeasured []Unmeasured      `json:"unmeasured,omitempty"`
 	Warnings   []finding.Warning `json:"warnings"`
 
 	// Tables sets out the same figures as Benchmarks.
 	Tables []*Table `json:"-"`
+}
+
+// An Unmeasured is a benchmark that an interrupt came too soon for.
+type Unmeasured struct {
+	Package string `json:"package"`
+	Name    string `json:"name"`
 }
 
 // A Table holds figures in one unit, with a row for each benchmark and a column
@@ -67,26 +72,6 @@ type Geomean struct {
 	Label   string       `json:"label"`
 	Change  stats.Change `json:"change"`
 }
-
-// A Gate fails a comparison that shows a regression beyond a limit.
-type Gate struct {
-	Limit       float64      `json:"limit_percent"`
-	Units       []string     `json:"-"` // if empty, all whose direction is known
-	Regressions []Regression `json:"regressions"`
-	// Unsure counts the inconclusive times whose interval reaches past the limit.
-	Unsure int `json:"unsure"`
-}
-
-// A Regression is a change whose whole interval is past the gate's limit.
-type Regression struct {
-	Package string       `json:"package"`
-	Name    string       `json:"name"`
-	Unit    string       `json:"unit"`
-	Change  stats.Change `json:"change"`
-}
-
-// Tripped reports whether there is a gate and it has found a regression.
-func (r *Report) Tripped() bool { return r.Gate != nil && len(r.Gate.Regressions) > 0 }
 
 // Compared reports whether any figure has a base to be compared with.
 func (r *Report) Compared() bool {
@@ -171,7 +156,7 @@ func (r *Report) addGeomean(t *Table) {
 		var changes []stats.Change
 		for _, row := range whole {
 			cell := row.Cells[column]
-			if medians = append(medians, cell.Median); cell.Change != nil {
+			if medians = append(medians, cell.Figure()); cell.Change != nil {
 				changes = append(changes, *cell.Change)
 			}
 		}
@@ -186,41 +171,4 @@ func (r *Report) addGeomean(t *Table) {
 		row.Cells = append(row.Cells, cell)
 	}
 	t.Geomean = row
-}
-
-func (g *Gate) apply(tables []*Table) error {
-	checked := false
-	for _, t := range tables {
-		if !slices.Contains(g.Units, t.Unit) && (len(g.Units) > 0 || !t.Gates) {
-			continue
-		}
-		for _, row := range t.Rows {
-			for _, cell := range row.Cells {
-				if cell != nil && cell.Change != nil {
-					checked = g.check(t, row.Result, *cell.Change) || checked
-				}
-			}
-		}
-	}
-	switch {
-	case checked:
-		return nil
-	case len(g.Units) > 0:
-		return fmt.Errorf("nothing in %v has enough samples on both sides to compare", g.Units)
-	}
-	return errors.New("no benchmark has enough samples on both sides to compare")
-}
-
-// check reports whether the change has an interval to check.
-func (g *Gate) check(t *Table, of *experiment.Result, c stats.Change) bool {
-	switch {
-	case c.Exceeds(g.Limit, t.Direction):
-		// A throughput that is derived from the time says nothing new.
-		if t.Unit != experiment.Throughput || len(g.Units) > 0 || of.Metric(experiment.Time) == nil {
-			g.Regressions = append(g.Regressions, Regression{of.Package, of.Name, t.Unit, c})
-		}
-	case t.Unit == experiment.Time && c.High > g.Limit && c.Verdict != stats.Same:
-		g.Unsure++
-	}
-	return c.Verdict != stats.Inconclusive || stats.Finite(c.HalfWidth()) != nil
 }

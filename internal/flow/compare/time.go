@@ -43,12 +43,10 @@ func (t Time) Run(ctx context.Context) (*Report, error) {
 			t.Plan.Budget = 3 * time.Second
 		}
 	}
-	if t.Gate != nil {
-		t.Plan.Rule.Gate = t.Gate.Limit
-		if len(t.Gate.Units) == 0 {
-			t.Gate.Units = []string{experiment.Time}
-		}
+	if t.Gate != nil && len(t.Gate.Units) == 0 {
+		t.Gate.Units = []string{experiment.Time}
 	}
+	t.Gate.steer(&t.Plan)
 	result, err := experiment.Commands(ctx, t.Plan, strings.Join(labels, " vs "), commands)
 	if len(result.Failures) > 0 {
 		f := result.Failures[0]

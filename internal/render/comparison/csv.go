@@ -52,7 +52,7 @@ func csvRow(t *compare.Table, row compare.Row, paired bool) []string {
 	for column, own := range row.Cells {
 		var fields [4]string // median, its interval, change, test
 		if own != nil {
-			median, _ := benchunit.Tidy(own.Median, t.Unit)
+			median, _ := benchunit.Tidy(own.Figure(), t.Unit)
 			if fields[0] = fmt.Sprint(median); own.N > 0 {
 				fields[1] = strings.Replace(fmt.Sprintf("%.0f%%", own.Spread()), "+Inf%", "∞", 1)
 			}

@@ -28,12 +28,14 @@ func (page Page) Markdown(p *render.Printer) {
 		markdownLines(p, lines)
 	}
 	if origin := page.report.Origin; origin != nil {
-		lines := []string{originTitle(origin)}
-		for _, line := range origin.CPU.Lines[:min(originLines, len(origin.CPU.Lines))] {
-			lines = append(lines, fmt.Sprintf("  %s: %s → %s in %s", p.Position(line.File, line.Line),
-				origin.CPU.FormatFraction(line.Before), origin.CPU.FormatFraction(line.After), line.Source))
+		var lines []string
+		for _, d := range differences(origin) {
+			for _, line := range d.Lines[:min(originLines, len(d.Lines))] {
+				lines = append(lines, fmt.Sprintf("  %s: %s → %s in %s", p.Position(line.File, line.Line),
+					d.FormatFraction(line.Before), d.FormatFraction(line.After), line.Source))
+			}
 		}
-		markdownLines(p, lines)
+		markdownLines(p, titled(originTitle(origin), lines))
 	}
 	var warnings []string
 	for _, w := range page.report.Warnings {

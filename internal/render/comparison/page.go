@@ -7,6 +7,7 @@ import (
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/flow/compare"
+	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/stats"
 	"github.com/whet/whet/internal/unit"
@@ -27,7 +28,7 @@ func Benchmarks(r *compare.Report) Page {
 		closing = append(closing, "No change in "+strings.Join(unchanged, " or ")+".")
 	}
 	closing = slices.Concat(closing, tally(r), gate(r))
-	return Page{r, all, [][]string{scaling(r), growth(r), rankings(r), closing}}
+	return Page{r, all, [][]string{scaling(r), growth(r), rankings(r), unmeasured(r), closing}}
 }
 
 // Commands sets out the report of time.
@@ -63,14 +64,26 @@ func (page Page) Text(p *render.Printer) {
 	}
 	if origin := page.report.Origin; origin != nil {
 		p.Printf("\n%s\n", p.Styled(render.Bold, originTitle(origin)))
-		p.Difference(origin.CPU, originLines)
+		for _, d := range differences(origin) {
+			p.Difference(d, originLines)
+		}
 	}
 	p.Stored(page.report.Run)
 }
 
 const originLines = 3
 
-func originTitle(o *compare.Origin) string { return "Where " + shortName(o.Name) + " got slower:" }
+func originTitle(o *compare.Origin) string {
+	if o.CPU.Type == "" {
+		return "Where " + shortName(o.Name) + " allocates more:"
+	}
+	return "Where " + shortName(o.Name) + " got slower:"
+}
+
+// differences returns those of an origin that were measured.
+func differences(o *compare.Origin) []query.Difference {
+	return slices.DeleteFunc([]query.Difference{o.CPU, o.Allocations}, func(d query.Difference) bool { return d.Type == "" })
+}
 
 func key(r *compare.Report) string {
 	return fmt.Sprintf("Intervals are %.4g%%, and \"same\" means within %.4g%%.", 100*(1-r.Alpha), r.Margin)
@@ -99,19 +112,36 @@ func gate(r *compare.Report) []string {
 	switch {
 	case g == nil:
 		return nil
-	case len(g.Regressions) > 0:
-		lines := []string{fmt.Sprintf("Gate failed: more than %g%% worse in", g.Limit)}
-		for _, bad := range g.Regressions {
-			lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s: %s %s %s",
-				shortName(bad.Name), title(bad.Unit), percent(bad.Change.Percent, 1), interval(bad.Change)), " "))
+	case r.Tripped():
+		return titled(fmt.Sprintf("Gate failed: more than %g%% worse in", g.Limit), regressions(g.Regressions))
+	case r.Undecided():
+		remedy := "Measure for longer, or on a quieter machine."
+		if !r.Paired {
+			remedy = "Take more samples with go test -count, or measure in pairs with \"whet bench --base\"."
 		}
-		return lines
+		title := fmt.Sprintf("Gate not passed: the estimate is more than %g%% worse, but too uncertain to prove it, in", g.Limit)
+		return append(titled(title, regressions(g.Undecided)), remedy)
 	case r.Incomplete:
 		return []string{"Gate not passed: some results are missing."}
 	case g.Unsure > 0:
 		return []string{fmt.Sprintf("Gate passed: nothing is shown to be more than %g%% worse, though %s could be.", g.Limit, unit.Plural(g.Unsure, "time"))}
 	}
 	return []string{fmt.Sprintf("Gate passed: nothing is more than %g%% worse.", g.Limit)}
+}
+
+func regressions(all []compare.Regression) (lines []string) {
+	for _, bad := range all {
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s: %s %s %s",
+			shortName(bad.Name), title(bad.Unit), percent(bad.Change.Percent, 1), interval(bad.Change)), " "))
+	}
+	return lines
+}
+
+func unmeasured(r *compare.Report) (lines []string) {
+	for _, b := range r.Unmeasured {
+		lines = append(lines, fmt.Sprintf("  %s in %s", shortName(b.Name), b.Package))
+	}
+	return titled("Not measured before the interrupt:", lines)
 }
 
 func scaling(r *compare.Report) (lines []string) {

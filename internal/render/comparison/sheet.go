@@ -58,7 +58,7 @@ func (s *sheet) figures(header string, of figure) {
 			return cell(*own.Change)
 		})
 	}
-	s.column(header, 'r', when(func(own *experiment.Sample, unit string) render.Cell { return plain(value(own.Median, unit)) }))
+	s.column(header, 'r', when(func(own *experiment.Sample, unit string) render.Cell { return plain(value(own.Figure(), unit)) }))
 	s.column("", 'l', when(func(own *experiment.Sample, _ string) render.Cell {
 		if own.N == 0 || len(own.Values) > 1 && slices.Min(own.Values) == slices.Max(own.Values) { // a geomean, or exact
 			return render.Cell{}
@@ -178,7 +178,7 @@ func remark(t *compare.Table, row compare.Row) string {
 		}
 	}
 	switch {
-	case len(present) == 1:
+	case len(present) == 1 && len(row.Cells) > 1:
 		return "only in " + present[0]
 	case row.Result.Need > 0 && t.Unit == experiment.Time:
 		return need(row.Result.Need)
