@@ -35,8 +35,9 @@ var floors = map[string]int{
 	"internal/recording":  5,
 	"internal/rewrite":    5,
 
-	"internal/attribute": 4,
-	"internal/version":   4,
+	"internal/attribute":        4,
+	"internal/recording/locate": 4,
+	"internal/version":          4,
 
 	"internal/collect/": 3,
 	"internal/patch":    3,
@@ -63,17 +64,18 @@ var floors = map[string]int{
 	"internal/effects": 0,
 }
 
+// unitOf takes the longest name that fits.
 func unitOf(pkg string) (unit string, floor int, ok bool) {
-	for name, floor := range floors {
-		if rest, ok := strings.CutPrefix(pkg, name); ok && strings.HasSuffix(name, "/") {
+	for name, f := range floors {
+		if rest, under := strings.CutPrefix(pkg, name); under && strings.HasSuffix(name, "/") {
 			first, _, _ := strings.Cut(rest, "/")
-			return name + first, floor, true
+			name += first
 		}
-		if pkg == name || strings.HasPrefix(pkg, name+"/") {
-			return name, floor, true
+		if (pkg == name || strings.HasPrefix(pkg, name+"/")) && len(name) > len(unit) {
+			unit, floor, ok = name, f, true
 		}
 	}
-	return "", 0, false
+	return unit, floor, ok
 }
 
 func TestImportsPointDownwards(t *testing.T) {

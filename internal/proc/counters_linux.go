@@ -2,10 +2,8 @@ package proc
 
 import (
 	"encoding/binary"
-	"fmt"
 	"os"
 	"runtime"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -60,8 +58,5 @@ func countChildren(kind uint32, events map[string]uint64) (stop func() map[strin
 // have. Until it calls exec it shares whet's memory, and Linux counts that.
 func PeakMemoryFloor() int64 {
 	status, _ := os.ReadFile("/proc/self/status") // without it there is no known floor
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int64
-	_, _ = fmt.Sscan(peak, &kib)
-	return kib << 10
+	return number(string(status), "VmHWM") << 10
 }

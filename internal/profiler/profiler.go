@@ -1,4 +1,6 @@
-// Package profiler runs a target under the agent and stores what it recorded.
+// Package profiler records a target and stores the run. What whet builds runs
+// under the agent. A binary, a running process and a program's children are
+// sampled from outside.
 package profiler
 
 import (
@@ -19,6 +21,7 @@ import (
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/recording/locate"
 	"github.com/whet/whet/internal/store"
 )
 
@@ -26,6 +29,14 @@ import (
 type Request struct {
 	Tool   gotool.Tool // with the build flags, and any overlay
 	Target gotool.Target
+
+	// PID names a running process, and Binary an executable that is already built.
+	// Either takes the place of Tool and of Target's packages.
+	PID    int
+	Binary string
+
+	// Children has the programs that a built target starts sampled too.
+	Children bool
 
 	Profiles []string // from [Kinds], beyond CPU and sampled memory
 	Trace    bool     // record a trace in place of those two
@@ -63,7 +74,8 @@ type recorder struct {
 	build   *program.Build
 	draft   *store.Draft
 	work    string
-	sources map[string][]byte // the user's files as they were built
+	sources map[string][]byte       // the user's files as they were built
+	found   map[string]*locate.File // the sources of programs that were sampled from outside
 	summary execution.Summary
 	parts   int // the processes started so far
 }
@@ -71,12 +83,16 @@ type recorder struct {
 // Record runs the target and returns the stored run. A target that fails or is
 // interrupted still gives a run; its summary says how it ended.
 func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error) {
-	passes, err := planPasses(req.Profiles, req.Trace)
-	if err != nil {
-		return nil, err
+	r := &recorder{Request: req, found: map[string]*locate.File{}}
+	record, target := func(ctx context.Context) error { return r.recordBuilt(ctx, s) }, req.Target.String()
+	switch {
+	case req.PID != 0:
+		record, target = r.recordPID, "--pid "+strconv.Itoa(req.PID)
+	case req.Binary != "":
+		record = r.recordBinary
 	}
-	r := &recorder{Request: req}
-	r.draft, err = s.Begin(ctx, store.Manifest{Name: req.Name, Command: "run", Target: req.Target.String(),
+	var err error
+	r.draft, err = s.Begin(ctx, store.Manifest{Name: req.Name, Command: "run", Target: target,
 		Dir: req.Tool.Dir, Toolchain: req.Tool.Env.GOVERSION, Flags: req.Tool.Flags, GOFLAGS: req.Tool.Env.GOFLAGS})
 	if err != nil {
 		return nil, err
@@ -86,25 +102,34 @@ func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error)
 		return nil, err
 	}
 	defer os.RemoveAll(r.work)
-
-	r.Progress.Step("building %s", strings.Join(req.Target.Patterns, " "))
-	if r.build, err = program.Prepare(ctx, req.Tool, req.Target, r.work, filepath.Join(s.Dir, "links")); err != nil {
-		return nil, err
-	}
-	r.readSources()
-	jobs, err := r.planJobs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	profiles, err := r.runPasses(ctx, passes, jobs)
-	if err != nil {
-		return nil, err
-	}
-	// What was recorded is kept even after an interrupt.
-	if err := r.save(context.WithoutCancel(ctx), profiles, jobs); err != nil {
+	if err := record(ctx); err != nil {
 		return nil, err
 	}
 	return r.draft.Commit()
+}
+
+// recordBuilt builds the target with the agent, and runs it.
+func (r *recorder) recordBuilt(ctx context.Context, s store.Store) error {
+	passes, err := planPasses(r.Profiles, r.Trace)
+	if err != nil {
+		return err
+	}
+	r.Progress.Step("building %s", strings.Join(r.Target.Patterns, " "))
+	if r.build, err = program.Prepare(ctx, r.Tool, r.Target, r.work, filepath.Join(s.Dir, "links")); err != nil {
+		return err
+	}
+	r.summary.Scope.Dirs = slices.Clone(r.build.Layout.Scope.Dirs)
+	r.readSources()
+	jobs, err := r.planJobs(ctx)
+	if err != nil {
+		return err
+	}
+	profiles, err := r.runPasses(ctx, passes, jobs)
+	if err != nil {
+		return err
+	}
+	// What was recorded is kept even after an interrupt.
+	return r.save(context.WithoutCancel(ctx), profiles, jobs)
 }
 
 func (r *recorder) runPasses(ctx context.Context, passes []pass, jobs []job) (profileSet, error) {
@@ -176,13 +201,9 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 		defer output.flush()
 		cmd.Stdout = output
 	}
-	var outcome program.Outcome
-	var err error
-	if r.Load != nil {
-		outcome, err = r.runLoaded(ctx, j, p, cmd, main)
-	} else {
-		outcome, err = j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
-	}
+	children := r.followChildren(ctx, &j, p)
+	defer children(got)
+	outcome, err := r.execute(ctx, j, p, cmd, main)
 	if err != nil {
 		return outcome, err
 	}
@@ -198,13 +219,27 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	return outcome, nil
 }
 
-// judgeEnding records a failure, and warns of anything lost.
-func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
-	exit, report := process.Exit, process.Runtime
+// execute runs a job's process to its end.
+func (r *recorder) execute(ctx context.Context, j job, p pass, cmd proc.Command, main bool) (program.Outcome, error) {
+	if r.Load != nil {
+		return r.runLoaded(ctx, j, p, cmd, main)
+	}
+	return j.binary.Run(ctx, p.plan, cmd, cmp.Or(r.Duration, j.limit))
+}
+
+// judgeStatus records a failure.
+func (r *recorder) judgeStatus(j job, process execution.Process) {
+	exit := process.Exit
 	if byWhet := process.Stopped && exit.Signal != 0; exit.Status != 0 && !byWhet {
 		r.summary.Status = cmp.Or(r.summary.Status, exit.Status)
 		r.warn("target-failed", "%s ended with %v.", j.label, exit)
 	}
+}
+
+// judgeEnding records a failure, and warns of anything lost.
+func (r *recorder) judgeEnding(j job, p pass, process execution.Process) {
+	r.judgeStatus(j, process)
+	exit, report := process.Exit, process.Runtime
 	how := "a panic outside the main goroutine, a fatal error, a kill or an exec gives no warning"
 	if report.Limited {
 		how = "with this Go release whet sees only the end of the tests, a return from main, or a panic in it"

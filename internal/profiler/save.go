@@ -52,17 +52,15 @@ func (r *recorder) save(ctx context.Context, set profileSet, jobs []job) error {
 		if kind == execution.Allocs {
 			merged.DefaultType = "alloc_space"
 		}
-		var buf bytes.Buffer
-		if err := merged.Write(&buf); err != nil {
-			return err
-		}
-		if err := r.draft.WriteFile(execution.ProfileFile(kind), buf.Bytes()); err != nil {
+		if err := r.writeProfile(kind, merged); err != nil {
 			return err
 		}
 		profiles[kind] = merged
 	}
-	r.summary.Scope = r.build.Layout.Scope
 	if err := r.draft.WriteJSON(execution.SummaryFile, r.summary); err != nil {
+		return err
+	}
+	if err := r.saveFoundSources(); err != nil {
 		return err
 	}
 	if err := r.saveSources(profiles); err != nil {
@@ -72,6 +70,14 @@ func (r *recorder) save(ctx context.Context, set profileSet, jobs []job) error {
 		return err
 	}
 	return r.saveBinaries(jobs)
+}
+
+func (r *recorder) writeProfile(kind string, p *stacks.Profile) error {
+	var buf bytes.Buffer
+	if err := p.Write(&buf); err != nil {
+		return err
+	}
+	return r.draft.WriteFile(execution.ProfileFile(kind), buf.Bytes())
 }
 
 // saveSources keeps the user's files that have samples. A trace is not read

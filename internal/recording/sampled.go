@@ -141,6 +141,10 @@ func (r *Recording) Binaries(m *stacks.Mapping) (names []string) {
 			names = append(names, r.Run.Path(path.Join(execution.BinaryDir, entry.Name())))
 		}
 	}
+	// A program that whet did not build stays where it was.
+	if len(r.summary.Programs) > 0 {
+		names = append(names, m.File)
+	}
 	return names
 }
 

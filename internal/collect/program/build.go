@@ -66,6 +66,13 @@ type Binary struct {
 	Path string
 	Dir  string // where a test binary runs; empty for a program
 
+	// Around, if set, is called in place of starting the process. It is given a
+	// function that does so and returns the process's id.
+	Around func(start func() (int, error)) error
+
+	Plain bool // it has no agent after all, since whet did not build it
+	Forks bool // it can start other programs
+
 	execs bool // it has a call of syscall.Exec
 }
 
@@ -107,6 +114,7 @@ func (b *Build) linkWithAgent(ctx context.Context, pkg *gotool.Package, dir stri
 	// The runtime's table of names lists the functions that the linker kept.
 	contents, err := os.ReadFile(bin.Path)
 	bin.execs = bytes.Contains(contents, []byte("\x00syscall.Exec\x00"))
+	bin.Forks = bytes.Contains(contents, []byte("\x00syscall.forkExec\x00"))
 	return bin, err
 }
 

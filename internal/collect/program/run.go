@@ -42,25 +42,18 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 	if ctx.Err() != nil {
 		return Outcome{}, context.Cause(ctx)
 	}
-	plan.Execs = b.execs
-	data, err := json.Marshal(plan)
-	if err == nil {
-		err = os.MkdirAll(plan.Dir, 0o777)
+	if !b.Plain {
+		if err := b.writePlan(plan); err != nil {
+			return Outcome{}, err
+		}
+		defer os.Remove(b.Path + protocol.PlanSuffix)
 	}
-	if err == nil {
-		err = os.WriteFile(b.Path+protocol.PlanSuffix, data, 0o666)
-	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	defer os.Remove(b.Path + protocol.PlanSuffix)
-
 	cmd.Path, cmd.Dir, cmd.Foreground = b.Path, b.Dir, true
-	process, err := cmd.Start(context.WithoutCancel(ctx))
+	process, err := b.start(context.WithoutCancel(ctx), cmd)
 	if err != nil {
 		return Outcome{}, err
 	}
-	s := supervisor{process: process, log: filepath.Join(plan.Dir, protocol.SignalsFile), done: make(chan struct{}), stop: b.Stop}
+	s := supervisor{process: process, log: filepath.Join(plan.Dir, protocol.SignalsFile), done: make(chan struct{}), stop: b.Stop, plain: b.Plain}
 	supervised := make(chan Outcome)
 	go func() { supervised <- s.watch(signals, limit) }()
 	terminal := proc.WatchTerminal(process.Pid())
@@ -71,9 +64,35 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 	return outcome, err
 }
 
+func (b Binary) writePlan(plan protocol.Plan) error {
+	plan.Execs = b.execs
+	data, err := json.Marshal(plan)
+	if err == nil {
+		err = os.MkdirAll(plan.Dir, 0o777)
+	}
+	if err == nil {
+		err = os.WriteFile(b.Path+protocol.PlanSuffix, data, 0o666)
+	}
+	return err
+}
+
+func (b Binary) start(ctx context.Context, cmd proc.Command) (process *proc.Process, err error) {
+	if b.Around == nil {
+		return cmd.Start(ctx)
+	}
+	err = b.Around(func() (int, error) {
+		if process, err = cmd.Start(ctx); err != nil {
+			return 0, err
+		}
+		return process.Pid(), nil
+	})
+	return process, err
+}
+
 type supervisor struct {
 	process *proc.Process
 	log     string // of the signals that the program received
+	plain   bool   // there is no agent to write the log
 	done    chan struct{}
 	stop    <-chan struct{}
 }
@@ -116,6 +135,9 @@ func (s supervisor) watch(signals <-chan os.Signal, limit time.Duration) (outcom
 
 // arrives reports whether the program ends or gets its nth sig by itself.
 func (s supervisor) arrives(sig syscall.Signal, n int) bool {
+	if s.plain {
+		return sig == syscall.SIGINT && proc.InForeground()
+	}
 	for start := time.Now(); ; {
 		late := time.Since(start) > deliveryGrace
 		log, _ := os.ReadFile(s.log)

@@ -43,7 +43,7 @@ func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU in GC"
 	f.Summary = "Garbage collection: " + f.Cost
 	f.Reason = "This is all the garbage collector's work, which the other findings share out"
-	if d.Summary != nil && !d.Summary.Remote {
+	if d.Summary != nil && !d.Summary.Remote && !d.Summary.Outside {
 		t := d.Summary.Totals()
 		f.Reason += fmt.Sprintf(": it ran %d times, for %s allocated", t.GCCycles, unit.Bytes(t.Allocated))
 	}

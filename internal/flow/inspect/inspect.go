@@ -25,6 +25,9 @@ type Report struct {
 	Status int               `json:"exit_status"` // the target's
 	Totals *execution.Totals `json:"totals,omitempty"`
 
+	// Programs lists the CPU time of each executable that was sampled from outside.
+	Programs []execution.Program `json:"programs,omitempty"`
+
 	Trace *concurrency.Summary `json:"trace,omitempty"`
 	GC    *heap.Summary        `json:"gc,omitempty"`
 
@@ -53,7 +56,9 @@ func Run(ctx context.Context, s store.Store, req profiler.Request, limit int) (R
 	}
 	// Ctrl-C is how a server is stopped, and its report is still wanted.
 	report, err := Recording(context.WithoutCancel(ctx), rec, limit)
-	markFixable(ctx, req, rec, report.Findings)
+	if !rec.Summary().Outside {
+		markFixable(ctx, req, rec, report.Findings)
+	}
 	return report, err
 }
 
@@ -83,6 +88,7 @@ func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report
 			return Report{}, err
 		}
 		report.addRunGC(rec.Summary())
+		report.Programs = rec.Summary().Programs
 		totals := rec.Summary().Totals()
 		report.Run, report.RunID, report.Status, report.Totals = rec.Run.Dir, rec.Run.ID, rec.Summary().Status, &totals
 	}

@@ -19,7 +19,7 @@ type File struct {
 
 	file     *os.File
 	arch     string // as GOARCH names it
-	segments []segment
+	segments segments
 	text     io.ReaderAt
 	textAddr uint64
 	table    *gosym.Table
@@ -56,8 +56,12 @@ func (f *File) Close() error { return f.file.Close() }
 
 // Address returns the address that the linker gave to an offset in the file.
 // A position-independent binary runs at some other one.
-func (f *File) Address(offset uint64) (uint64, bool) {
-	for _, s := range f.segments {
+func (f *File) Address(offset uint64) (uint64, bool) { return f.segments.address(offset) }
+
+type segments []segment
+
+func (all segments) address(offset uint64) (uint64, bool) {
+	for _, s := range all {
 		if offset >= s.offset && offset-s.offset < s.size {
 			return s.address + offset - s.offset, true
 		}

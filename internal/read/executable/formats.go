@@ -50,17 +50,7 @@ func (f *File) readELF(file *elf.File) ([]byte, uint64, error) {
 	}
 	f.arch = map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_386: "386", elf.EM_AARCH64: "arm64"}[file.Machine]
 	f.text, f.textAddr = text, text.Addr
-	for _, p := range file.Progs {
-		if p.Type == elf.PT_LOAD {
-			f.segments = append(f.segments, segment{p.Off, p.Filesz, p.Vaddr})
-		}
-	}
-	if section := file.Section(".note.gnu.build-id"); section != nil {
-		const noteHeader = 16
-		if note, err := section.Data(); err == nil && len(note) > noteHeader {
-			f.BuildID = hex.EncodeToString(note[noteHeader:])
-		}
-	}
+	f.segments, f.BuildID = loadedSegments(file), buildID(file)
 	start := text.Addr
 	symbols, _ := file.Symbols() // none, if it is stripped
 	if i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == textSymbol }); i >= 0 {
@@ -68,6 +58,25 @@ func (f *File) readELF(file *elf.File) ([]byte, uint64, error) {
 	}
 	data, err := table.Data()
 	return data, start, err
+}
+
+func loadedSegments(file *elf.File) (loaded segments) {
+	for _, p := range file.Progs {
+		if p.Type == elf.PT_LOAD {
+			loaded = append(loaded, segment{p.Off, p.Filesz, p.Vaddr})
+		}
+	}
+	return loaded
+}
+
+func buildID(file *elf.File) string {
+	if section := file.Section(".note.gnu.build-id"); section != nil {
+		const noteHeader = 16
+		if note, err := section.Data(); err == nil && len(note) > noteHeader {
+			return hex.EncodeToString(note[noteHeader:])
+		}
+	}
+	return ""
 }
 
 func (f *File) readMachO(file *macho.File) ([]byte, uint64, error) {

@@ -40,6 +40,12 @@ func ProfileFile(kind string) string { return kind + ".pprof" }
 // BenchmarkLabel is the label that holds a sample's [Process.Benchmark].
 const BenchmarkLabel = "benchmark"
 
+// ProgramLabel is the label that holds the [Program.Name] of a sample from outside.
+const ProgramLabel = "program"
+
+// KernelFrame names the one frame of time in the kernel that has no stack.
+const KernelFrame = "[kernel]"
+
 // A Summary is the contents of [SummaryFile].
 type Summary struct {
 	Title string       `json:"title"` // the program's name, or the packages'
@@ -59,9 +65,24 @@ type Summary struct {
 	Remote     bool      `json:"remote,omitempty"`
 	TraceStart time.Time `json:"trace_start,omitzero"`
 
+	// Outside means that the target was sampled by the kernel, with no agent in it.
+	Outside bool `json:"outside,omitempty"`
+
+	// Programs lists what the kernel sampled: the target's descendants, and with
+	// Outside the target too.
+	Programs []Program `json:"programs,omitempty"`
+
 	// Status is what whet run exits with: that of the first process to fail by
 	// itself, or 0.
 	Status int `json:"status"`
+}
+
+// A Program is all the processes that ran an executable of one name.
+type Program struct {
+	Name      string        `json:"name"`
+	Processes int           `json:"processes"` // that had samples
+	CPU       time.Duration `json:"cpu_ns"`
+	GoVersion string        `json:"go_version,omitempty"` // empty unless Go built it
 }
 
 // A Process is one run of a binary.
