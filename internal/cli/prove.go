@@ -10,6 +10,7 @@ import (
 
 	flow "github.com/whet/whet/internal/flow/prove"
 	"github.com/whet/whet/internal/prove"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/store"
@@ -23,6 +24,7 @@ type proofFlags struct {
 	server   serverFlags
 	tests    testFlags
 	criteria speed.Criteria
+	fuzz     time.Duration
 }
 
 func (f *proofFlags) register(cmd *cobra.Command) {
@@ -36,6 +38,7 @@ func (f *proofFlags) register(cmd *cobra.Command) {
 		}
 		return err
 	})
+	flags.DurationVar(&f.fuzz, "fuzz", differential.DefaultBudget, "the `time` to spend on generated and fuzzed inputs for each change")
 	f.tests.register(cmd)
 	f.server.register(cmd)
 	f.target.register(cmd)
@@ -44,7 +47,7 @@ func (f *proofFlags) register(cmd *cobra.Command) {
 
 // options returns all but the test flags, which depend on the final target.
 func (f *proofFlags) options(a *app, cmd *cobra.Command, args []string) (opts prove.Options, err error) {
-	opts.Stdin, opts.Progress, opts.Criteria = a.stdin, a.progress, f.criteria
+	opts.Stdin, opts.Progress, opts.Criteria, opts.Fuzz = a.stdin, a.progress, f.criteria, f.fuzz
 	if a.log.Terminal() {
 		opts.Measuring = a.experimentProgress()
 	}

@@ -5,41 +5,33 @@ import (
 	"slices"
 
 	"github.com/whet/whet/internal/prove/check"
-	"github.com/whet/whet/internal/prove/check/coverage"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/tests"
 	"github.com/whet/whet/internal/version"
 	"github.com/whet/whet/internal/workload"
 )
 
-// checkExecution finds which changed lines the comparisons run.
+// checkExecution compares the changed functions call by call, and finds which
+// changed lines the comparisons run.
 func (p *Prover) checkExecution(ctx context.Context, c *change) error {
-	head, err := tests.WithOwnData(ctx, c.head, c.tested())
-	if err != nil {
+	opts := differential.Options{
+		Affected: c.affected, Exercise: p.exercise,
+		Budget: p.opts.Fuzz, Scratch: p.opts.Scratch, Progress: p.opts.Progress,
+	}
+	var err error
+	if opts.Base, err = tests.WithOwnData(ctx, p.opts.Base, c.tested()); err != nil {
 		return err
 	}
-	tested, flags := p.suite.Comparable(c.tested())
+	if opts.Head, err = tests.WithOwnData(ctx, c.head, c.tested()); err != nil {
+		return err
+	}
+	opts.Tested, opts.TestFlags = p.suite.Comparable(c.tested())
 	// Running a line checks nothing if the results are not compared.
-	compared := slices.ContainsFunc(c.checks, func(r check.Result) bool { return r.Kind == check.Output && r.Status == check.Passed })
+	opts.OutputCompared = slices.ContainsFunc(c.checks, func(r check.Result) bool { return r.Kind == check.Output && r.Status == check.Passed })
 
-	p.opts.Progress.Step("finding which changed lines the checks run")
-	probe, err := coverage.Instrument(ctx, p.opts.Base, head)
-	if err != nil {
-		return err
-	}
-	log, err := probe.NewLog(p.opts.Scratch)
-	if err != nil {
-		return err
-	}
-	if compared {
-		if err := p.exercise(ctx, probe.Version, log.Env()); err != nil {
-			return err
-		}
-	}
-	if len(tested) > 0 && len(log.Unrun()) > 0 {
-		_, _ = probe.Version.Tool.WithEnv(log.Env()...).Output(ctx, "test", slices.Concat(tested, flags, []string{"-count=1"})...) // they have been judged
-	}
-	c.record(probe.Check(log))
-	return context.Cause(ctx)
+	results, err := differential.Run(ctx, opts)
+	c.record(results...)
+	return err
 }
 
 // exercise builds a version and runs the workload briefly, with more environment

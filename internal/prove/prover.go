@@ -29,6 +29,8 @@ type Options struct {
 	TestFlags []string // for go test
 	SkipTests string   // a -skip pattern
 	Criteria  speed.Criteria
+	// Fuzz is the time for a change's generated and fuzzed inputs; 0 for the default.
+	Fuzz time.Duration
 
 	Progress  progress.Reporter
 	Measuring func(experiment.Status) // optional

@@ -9,6 +9,7 @@ import (
 	"github.com/whet/whet/internal/prove/check"
 	"github.com/whet/whet/internal/prove/check/coverage"
 	"github.com/whet/whet/internal/prove/check/speed"
+	"github.com/whet/whet/internal/unit"
 	"github.com/whet/whet/internal/version"
 	"github.com/whet/whet/internal/workload"
 )
@@ -50,7 +51,10 @@ func (p *Prover) Time(ctx context.Context, from, to *version.Version, cases []wo
 }
 
 func (p *Prover) measure(ctx context.Context, plan experiment.Plan, pairs []workload.Pair) ([]speed.Measurement, error) {
-	p.opts.Progress.Step("measuring")
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	p.opts.Progress.Step("measuring %s", listCases(pairs))
 	p.timed, plan.Progress = true, p.opts.Measuring
 	measured, err := speed.Measure(ctx, p.Workload, plan, pairs)
 	for _, m := range measured {
@@ -59,6 +63,13 @@ func (p *Prover) measure(ctx context.Context, plan experiment.Plan, pairs []work
 		}
 	}
 	return measured, err
+}
+
+func listCases(pairs []workload.Pair) string {
+	if len(pairs) == 1 {
+		return pairs[0].Name
+	}
+	return unit.Plural(len(pairs), "benchmark")
 }
 
 func (p *Prover) checkSpeed(ctx context.Context, c *change, effort Effort) (check.Result, []speed.Measurement, error) {

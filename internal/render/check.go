@@ -26,10 +26,14 @@ func clause(r check.Result) string {
 		return testsClause(r)
 	case check.Output:
 		return outputClause(r)
-	case check.Speed:
-		return speedClause(r)
+	case check.Differential:
+		return differentialClause(r)
+	case check.Race:
+		return raceClause(r)
+	case check.Coverage:
+		return coverageClause(r)
 	}
-	return executionClause(r)
+	return speedClause(r)
 }
 
 // sentence is a check's clause, standing alone.

@@ -10,7 +10,6 @@ import (
 	"github.com/whet/whet/internal/prove/check/differential/catalog"
 	"github.com/whet/whet/internal/prove/check/differential/harness"
 	"github.com/whet/whet/internal/prove/check/differential/inputs"
-	"github.com/whet/whet/internal/unit"
 )
 
 // Limits on generated inputs.
@@ -62,6 +61,9 @@ func (c *comparison) generate(ctx context.Context, real *recording) error {
 			}
 		}
 	}
+	if len(c.explored) > 0 {
+		c.Progress.Step("comparing the versions on generated inputs")
+	}
 	// The first round finds which entries reach the change, and the second is theirs.
 	for _, share := range []time.Duration{c.Budget / 6, c.Budget / 3} {
 		if err := c.round(ctx, share); err != nil {
@@ -88,7 +90,6 @@ func (c *comparison) newExplorer(entry *catalog.Entry, generator *inputs.Generat
 func (c *comparison) round(ctx context.Context, budget time.Duration) error {
 	open := slices.DeleteFunc(slices.Clone(c.explored), func(e *explorer) bool { return e.done })
 	for _, e := range open {
-		c.Progress.Step("comparing %s on generated inputs (%s so far)", e.entry.Func.Name, unit.Count(float64(e.tried)))
 		turn := max(leastTurn, budget/time.Duration(len(open)))
 		if err := e.explore(ctx, turn, leastInputs/len(open)); err != nil {
 			return err
@@ -199,7 +200,9 @@ func (e *explorer) outsideContract(in harness.Input, base outcome) bool {
 	}
 	// s[:n] panics or not by the capacity, which is not behaviour.
 	spare := false
-	in.Walk(func(v *harness.Value) { spare = spare || (v.Kind == harness.List || v.Kind == harness.Text) && v.Bits > 0 })
+	in.Walk(func(v *harness.Value) {
+		spare = spare || (v.Kind == harness.List || v.Kind == harness.Text) && v.Bits > 0
+	})
 	return spare
 }
 

@@ -208,6 +208,6 @@ const Greeting = "whet harness ready\n"
 // Names in the directory [EnvDir].
 const (
 	TemplatesFile = "templates"
-	TallyPrefix = "tally-"
+	TallyPrefix   = "tally-"
 	RecordPrefix  = "records-" // then the time at which the process first recorded
 )
