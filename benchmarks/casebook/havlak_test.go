@@ -9,8 +9,8 @@ import (
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/proc"
-	"github.com/whet/whet/internal/rewrite"
 )
 
 // walk applies the tutorial's steps to a copy of the example, and calls visit
@@ -34,9 +34,9 @@ func walk(tb testing.TB, visit func(step, dir string)) {
 	for _, step := range steps {
 		diff, err := os.ReadFile(step)
 		must(err)
-		patch, err := rewrite.ParseDiff(strings.NewReader(string(diff)), root)
+		change, err := patch.ParseDiff(strings.NewReader(string(diff)), root)
 		must(err)
-		must(patch.Write())
+		must(change.Write())
 		visit(strings.TrimSuffix(filepath.Base(step), ".diff"), dir)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/whet/whet/internal/flow/fix"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/search"
 )
 
 func BenchmarkFix(b *testing.B) {
@@ -42,7 +43,7 @@ func BenchmarkFix(b *testing.B) {
 			}
 			kept, best := 0.0, 1.0
 			for _, f := range report.Fixes {
-				if f.Status == fix.Kept {
+				if f.Status == search.Kept {
 					kept++
 				}
 			}

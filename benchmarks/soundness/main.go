@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/rewrite"
 )
 
@@ -34,7 +35,7 @@ func run(ctx context.Context, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	matches, err := rewrite.Find(ctx, rewrite.Scope{Tool: tool, Patterns: patterns}, rewrite.Patch{})
+	matches, err := rewrite.Find(ctx, rewrite.Scope{Tool: tool, Patterns: patterns}, patch.Patch{})
 	if err != nil {
 		log.Print(err) // what did not compile before is left out
 	}
@@ -47,17 +48,17 @@ func run(ctx context.Context, patterns []string) error {
 		byPackage[m.Package] = append(byPackage[m.Package], m)
 	}
 	// Write at the end, so that no round has to rebuild another package's dependents.
-	var patches []rewrite.Patch
+	var patches []patch.Patch
 	var failures error
 	for _, pkg := range packages {
-		patch, err := exhaust(ctx, rewrite.Scope{Tool: tool, Patterns: []string{pkg}}, byPackage[pkg])
+		p, err := exhaust(ctx, rewrite.Scope{Tool: tool, Patterns: []string{pkg}}, byPackage[pkg])
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", pkg, err))
 		}
-		patches = append(patches, patch)
+		patches = append(patches, p)
 	}
-	for _, patch := range patches {
-		failures = errors.Join(failures, patch.Write())
+	for _, p := range patches {
+		failures = errors.Join(failures, p.Write())
 	}
 	return failures
 }
@@ -66,28 +67,28 @@ func isAdvice(m rewrite.Match) bool { return !m.Fixable() }
 
 // exhaust rewrites one package until nothing matches. Each round applies one
 // match per file, and the next round's search type-checks the result.
-func exhaust(ctx context.Context, scope rewrite.Scope, matches []rewrite.Match) (rewrite.Patch, error) {
-	var patch rewrite.Patch
+func exhaust(ctx context.Context, scope rewrite.Scope, matches []rewrite.Match) (patch.Patch, error) {
+	var p patch.Patch
 	for range maxRounds {
 		if len(matches) == 0 {
-			return patch, nil
+			return p, nil
 		}
 		for _, m := range matches {
-			next, err := patch.Apply(m)
-			if _, stale := errors.AsType[*rewrite.ChangedError](err); stale {
+			next, err := m.Apply(p)
+			if _, stale := errors.AsType[*patch.ChangedError](err); stale {
 				continue
 			}
 			if err != nil {
-				return patch, fmt.Errorf("%s at %s:%d: %w", m.Rule, m.File, m.Line, err)
+				return p, fmt.Errorf("%s at %s:%d: %w", m.Rule, m.File, m.Line, err)
 			}
-			fmt.Printf("%s\t%s\t%s:%d\n", m.Package, m.Rule, m.File, patch.OriginalLine(m.File, m.Line))
-			patch = next
+			fmt.Printf("%s\t%s\t%s:%d\n", m.Package, m.Rule, m.File, p.OriginalLine(m.File, m.Line))
+			p = next
 		}
-		found, err := rewrite.Find(ctx, scope, patch)
+		found, err := rewrite.Find(ctx, scope, p)
 		if err != nil {
-			return patch, err
+			return p, err
 		}
 		matches = slices.DeleteFunc(found, isAdvice)
 	}
-	return patch, errors.New("the rewrites do not come to an end")
+	return p, errors.New("the rewrites do not come to an end")
 }

@@ -8,6 +8,9 @@ type Span struct {
 	First, Last int
 }
 
+// Line returns the span of one line.
+func Line(file string, line int) Span { return Span{file, line, line} }
+
 // Contains reports whether the span holds a line of a file.
 func (s Span) Contains(file string, line int) bool {
 	return s.First <= line && line <= s.Last && s.File == file

@@ -3,11 +3,12 @@ package render
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/whet/whet/internal/flow/fix"
-	"github.com/whet/whet/internal/stats"
+	"github.com/whet/whet/internal/propose"
+	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/search"
 	"github.com/whet/whet/internal/unit"
 )
 
@@ -23,7 +24,7 @@ func (p *Printer) Fix(r *fix.Report) {
 		p.Printf("%s\n", p.Styled(Bold, "Faster, with the whole patch measured against the original:"))
 	}
 	if r.Patch != "" || len(r.Confirmed) > 1 {
-		p.measurements(r.Confirmed)
+		p.measurementTable(r.Confirmed)
 	}
 	for _, check := range r.Checks {
 		p.Paragraph("  ", check)
@@ -31,6 +32,7 @@ func (p *Printer) Fix(r *fix.Report) {
 	for _, f := range r.Fixes {
 		p.oneFix(f)
 	}
+	p.declined(r.Declined)
 	if r.Cold > 0 {
 		p.Printf("\nNot tried: %s on lines that cost too little.\n", unit.Plural(r.Cold, "rewrite"))
 	}
@@ -48,31 +50,9 @@ func (p *Printer) Fix(r *fix.Report) {
 	p.Stored(r.Run)
 }
 
-func (p *Printer) measurements(measured []fix.Measurement) {
-	severalPackages := slices.ContainsFunc(measured, func(m fix.Measurement) bool { return m.Package != measured[0].Package })
-	var rows [][]Cell
-	for _, m := range measured {
-		name := "  " + m.Name
-		if severalPackages {
-			name = "  " + m.Package[strings.LastIndex(m.Package, "/")+1:] + "." + m.Name
-		}
-		if m.Failure != "" {
-			rows = append(rows, []Cell{{Text: name}, {}, {}, {}, {Text: "fails", Style: Bad}, {}})
-			continue
-		}
-		row := Cells(name, unit.Nanoseconds(m.Before), "→", unit.Nanoseconds(m.After), m.Effect, "")
-		row[4].Style = map[stats.Verdict]Style{stats.Better: Good, stats.Worse: Bad}[m.Time.Verdict]
-		if a := m.Allocations; a != nil && (a.Change.Verdict == stats.Better || a.Change.Verdict == stats.Worse) {
-			row[5].Text = fmt.Sprintf("%s → %s allocations", unit.Count(a.Before), unit.Count(a.After))
-		}
-		rows = append(rows, row)
-	}
-	p.Table("lrlrll", nil, rows)
-}
-
-func (p *Printer) oneFix(f *fix.Fix) {
+func (p *Printer) oneFix(f *search.Outcome) {
 	style := Good
-	if f.Status != fix.Kept {
+	if f.Status != search.Kept {
 		style = Caution
 	}
 	p.Printf("\n%s  %s", p.Styled(style, string(f.Status)), p.Styled(Place, p.Position(f.File, f.Line)))
@@ -82,13 +62,35 @@ func (p *Printer) oneFix(f *fix.Fix) {
 	p.Printf("  %s\n", p.Styled(Faint, "["+f.Rule+"]"))
 	p.Paragraph("  ", f.Change+".")
 	label := "Why not"
-	if f.Status == fix.Kept {
+	if f.Status == search.Kept {
 		label = "Gain"
 	}
 	if f.Together > 0 {
 		label += ", together with " + unit.Plural(f.Together, "other")
 	}
 	p.Paragraph("  ", label+": "+f.Reason)
+	// The reason has quoted the first line of any output.
+	if c := f.Check; c != nil && c.Counterexample != nil && c.Kind != check.Output {
+		p.evidence(*c)
+	}
+}
+
+func (p *Printer) declined(all []propose.Declined) {
+	if len(all) > 0 {
+		p.Printf("\n%s\n", p.Styled(Bold, "Left alone:"))
+	}
+	for _, d := range all {
+		p.Printf("  %s", p.Styled(Place, p.Position(d.File, d.Line)))
+		if d.Function != "" {
+			p.Printf("  %s", Clean(d.Function))
+		}
+		p.Printf("  %s", unit.Percent(d.Share))
+		if d.Rule != "" {
+			p.Printf("  %s", p.Styled(Faint, "["+d.Rule+"]"))
+		}
+		p.Printf("\n")
+		p.Paragraph("    ", d.Reason)
+	}
 }
 
 // diff writes a patch byte for byte, unless a person is looking at it.

@@ -3,7 +3,6 @@ package rewrite
 import (
 	"bytes"
 	"fmt"
-	"go/ast"
 	"go/format"
 	"go/parser"
 	"go/token"
@@ -13,6 +12,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/whet/whet/internal/patch"
+	"github.com/whet/whet/internal/source"
 )
 
 // A fileEdit is the part of a rewrite that falls in one file.
@@ -23,23 +25,23 @@ type fileEdit struct {
 
 // Apply returns p with the rewrite of m added. The match must have been found
 // in the files as p leaves them.
-func (p Patch) Apply(m Match) (Patch, error) {
+func (m Match) Apply(p patch.Patch) (patch.Patch, error) {
 	for file, e := range m.edits {
 		current, err := p.Read(file)
 		if err != nil {
-			return Patch{}, err
+			return patch.Patch{}, err
 		}
 		if !bytes.Equal(current, e.source) {
-			return Patch{}, &ChangedError{file}
+			return patch.Patch{}, &patch.ChangedError{File: file}
 		}
 		edited, err := udiff.ApplyBytes(current, e.edits)
 		if err == nil {
 			edited, err = tidy(current, edited)
 		}
 		if err != nil {
-			return Patch{}, &BrokenError{[]string{fmt.Sprintf("%s:%v", file, err)}}
+			return patch.Patch{}, &BrokenError{[]string{fmt.Sprintf("%s:%v", file, err)}}
 		}
-		p = p.with(file, current, edited)
+		p = p.With(file, current, edited)
 	}
 	return p, nil
 }
@@ -49,7 +51,7 @@ func (p Patch) Apply(m Match) (Patch, error) {
 // line endings included, even where gofmt would disagree.
 func tidy(original, edited []byte) ([]byte, error) {
 	lf, crlf := []byte("\n"), []byte("\r\n")
-	if usesCRLF(original) {
+	if patch.UsesCRLF(original) {
 		out, err := tidy(bytes.ReplaceAll(original, crlf, lf), bytes.ReplaceAll(edited, crlf, lf))
 		return bytes.ReplaceAll(out, lf, crlf), err
 	}
@@ -65,8 +67,8 @@ func tidy(original, edited []byte) ([]byte, error) {
 	if err != nil || bytes.Equal(clean, original) {
 		return formatted, err
 	}
-	unrelated := lineEdits(string(original), string(clean))
-	wanted := slices.DeleteFunc(lineEdits(string(original), string(formatted)), func(e udiff.Edit) bool {
+	unrelated := patch.LineEdits(string(original), string(clean))
+	wanted := slices.DeleteFunc(patch.LineEdits(string(original), string(formatted)), func(e udiff.Edit) bool {
 		return slices.Contains(unrelated, e)
 	})
 	minimal, err := udiff.ApplyBytes(original, wanted)
@@ -90,7 +92,7 @@ func dropUnusedImports(original, edited []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	wasUsed, isUsed := qualifiers(before), qualifiers(after)
+	wasUsed, isUsed := source.Qualifiers(before), source.Qualifiers(after)
 	dropped := false
 	for _, spec := range slices.Clone(after.Imports) {
 		importPath, _ := strconv.Unquote(spec.Path.Value) // the parser checked it
@@ -108,17 +110,4 @@ func dropUnusedImports(original, edited []byte) ([]byte, error) {
 	var b bytes.Buffer
 	err = format.Node(&b, fset, after)
 	return b.Bytes(), err
-}
-
-// qualifiers returns each x of a selector x.y that the file does not declare.
-func qualifiers(file *ast.File) map[string]bool {
-	names := make(map[string]bool)
-	for n := range ast.Preorder(file) {
-		if sel, ok := n.(*ast.SelectorExpr); ok {
-			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
-				names[id.Name] = true
-			}
-		}
-	}
-	return names
 }

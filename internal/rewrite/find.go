@@ -1,3 +1,7 @@
+// Package rewrite runs the rules, and turns the edits that they suggest into patches.
+//
+// [Find] runs the rules on the source as a patch leaves it, and [Match.Apply] adds
+// one match's edits to that patch. Nothing here changes a file on disk.
 package rewrite
 
 import (
@@ -19,6 +23,7 @@ import (
 
 	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
 )
 
 // A Scope names the packages in which to look for matches.
@@ -28,7 +33,7 @@ type Scope struct {
 	Benchmarks bool     // also check the benchmarks in test files
 	Disable    []string // names of rules to leave out
 
-	Observed analyzers.Observations // what a run showed; see [Patch.Instrument]
+	Observed analyzers.Observations // what a run showed; see [Instrument]
 }
 
 // A BrokenError reports code that does not load or compile.
@@ -59,7 +64,7 @@ type Found struct {
 }
 
 // Find returns the matches of [Search].
-func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
+func Find(ctx context.Context, scope Scope, p patch.Patch) ([]Match, error) {
 	found, err := Search(ctx, scope, p)
 	return found.Matches, err
 }
@@ -67,7 +72,7 @@ func Find(ctx context.Context, scope Scope, p Patch) ([]Match, error) {
 // Search runs every rule on the packages as p leaves them. Packages that do not
 // compile give a [BrokenError], and rules that fail a [RuleError], together with
 // what was found elsewhere.
-func Search(ctx context.Context, scope Scope, p Patch) (Found, error) {
+func Search(ctx context.Context, scope Scope, p patch.Patch) (Found, error) {
 	rules, err := without(analyzers.WithObservations(scope.Observed), scope.Disable)
 	if err != nil {
 		return Found{}, err
@@ -144,10 +149,11 @@ func without(rules []*analysis.Analyzer, except []string) ([]*analysis.Analyzer,
 	return slices.DeleteFunc(rules, func(a *analysis.Analyzer) bool { return slices.Contains(except, a.Name) }), nil
 }
 
-func load(ctx context.Context, scope Scope, p Patch, sources *sync.Map) ([]*packages.Package, error) {
+func load(ctx context.Context, scope Scope, p patch.Patch, sources *sync.Map) ([]*packages.Package, error) {
 	// Config.Overlay would have every dependency type-checked from source. Given
 	// to the go command instead, the overlay leaves their export data in use.
-	list, done, err := scope.Tool.WithOverlay(p.Overlay()).Invocation("list")
+	overlay := p.Overlay()
+	list, done, err := scope.Tool.WithOverlay(overlay).Invocation("list")
 	if err != nil {
 		return nil, err
 	}
@@ -160,8 +166,8 @@ func load(ctx context.Context, scope Scope, p Patch, sources *sync.Map) ([]*pack
 		BuildFlags: list.Args[1:],
 		Tests:      scope.Benchmarks,
 		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
-			if c, ok := p.files[name]; ok {
-				src = c.after
+			if text, ok := overlay[name]; ok {
+				src = text
 			}
 			sources.Store(name, src)
 			return parser.ParseFile(fset, name, src, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)

@@ -2,11 +2,15 @@ package rewrite
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
 )
 
 const twoLoops = `package m
@@ -26,6 +30,20 @@ func (*T[E]) words(s string) (n int) {
 }
 `
 
+// tree writes files, given as pairs of name and contents, to a new directory.
+func tree(t *testing.T, files ...string) string {
+	t.Helper()
+	contents := fstest.MapFS{}
+	for pair := range slices.Chunk(files, 2) {
+		contents[pair[0]] = &fstest.MapFile{Data: []byte(pair[1])}
+	}
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err = errors.Join(err, os.CopyFS(dir, contents)); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
 func tool(t *testing.T, dir string) gotool.Tool {
 	t.Helper()
 	tool, err := gotool.Find(t.Context(), dir, nil)
@@ -38,18 +56,18 @@ func tool(t *testing.T, dir string) gotool.Tool {
 func TestFindAndApplyInTurn(t *testing.T) {
 	dir := tree(t, "go.mod", "module m\ngo 1.24\n", "m.go", twoLoops)
 	scope, path := Scope{Tool: tool(t, dir), Patterns: []string{"."}}, filepath.Join(dir, "m.go")
-	matches, err := Find(t.Context(), scope, Patch{})
+	matches, err := Find(t.Context(), scope, patch.Patch{})
 	if err != nil || len(matches) != 2 {
 		t.Fatalf("Find = %v, %v; want two matches", matches, err)
 	}
 	if m := matches[0]; m.Function != "T.words" || !m.Costs(path, 8) || m.Costs(path, 11) {
 		t.Errorf("first match = %+v", m)
 	}
-	p, err := Patch{}.Apply(matches[0])
+	p, err := matches[0].Apply(patch.Patch{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := p.Apply(matches[1]); !errors.As(err, new(*ChangedError)) {
+	if _, err := matches[1].Apply(p); !errors.As(err, new(*patch.ChangedError)) {
 		t.Errorf("applying a match from before the patch gave %v", err)
 	}
 
@@ -57,17 +75,18 @@ func TestFindAndApplyInTurn(t *testing.T) {
 	if err != nil || len(matches) != 1 {
 		t.Fatalf("through the patch, Find = %v, %v; want one match", matches, err)
 	}
-	if p, err = p.Apply(matches[0]); err != nil {
+	if p, err = matches[0].Apply(p); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := p.Read(path); strings.Count(string(got), "Seq(") != 2 || readFile(t, path) != twoLoops {
-		t.Errorf("patched file:\n%s\nfile on disk:\n%s", got, readFile(t, path))
+	onDisk, _ := os.ReadFile(path)
+	if got, _ := p.Read(path); strings.Count(string(got), "Seq(") != 2 || string(onDisk) != twoLoops {
+		t.Errorf("patched file:\n%s\nfile on disk:\n%s", got, onDisk)
 	}
 }
 
 func TestFindGoesOnPastBrokenPackage(t *testing.T) {
 	dir := tree(t, "go.mod", "module m\ngo 1.24\n", "m.go", twoLoops, "bad/bad.go", "package bad\nvar x int = y\n")
-	matches, err := Find(t.Context(), Scope{Tool: tool(t, dir), Patterns: []string{"./..."}}, Patch{})
+	matches, err := Find(t.Context(), Scope{Tool: tool(t, dir), Patterns: []string{"./..."}}, patch.Patch{})
 	if len(matches) != 2 || err == nil || !strings.Contains(err.Error(), "bad.go:2:13: undefined: y") {
 		t.Errorf("Find = %d matches, %v", len(matches), err)
 	}

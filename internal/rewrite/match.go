@@ -13,6 +13,7 @@ import (
 
 	"github.com/whet/whet/analyzers/obstacle"
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/source"
 )
 
@@ -34,15 +35,15 @@ type Match struct {
 	Obstacle   obstacle.Obstacle // of a decline: what stopped the rule
 
 	// Cost holds the lines, callees included, whose cost the rule addresses.
-	Cost []Span
+	Cost []patch.Span
 	// Reach holds the declarations that the rewrite edits. Code that never
 	// enters them is not affected by it.
-	Reach []Span
+	Reach []patch.Span
 
 	edits map[string]fileEdit
 }
 
-// Fixable reports whether m has a rewrite for [Patch.Apply].
+// Fixable reports whether m has a rewrite for [Match.Apply].
 func (m Match) Fixable() bool { return len(m.edits) > 0 }
 
 // Finding returns m as a finding with no measured cost.
@@ -59,7 +60,7 @@ func (m Match) Finding() finding.Finding {
 
 // Costs reports whether a line is among those whose cost m addresses.
 func (m Match) Costs(file string, line int) bool {
-	return slices.ContainsFunc(m.Cost, func(s Span) bool { return s.Contains(file, line) })
+	return slices.ContainsFunc(m.Cost, func(s patch.Span) bool { return s.Contains(file, line) })
 }
 
 // newMatch describes a diagnostic. text returns the bytes that a file was parsed from.
@@ -102,9 +103,9 @@ func newMatch(pkg *packages.Package, rule *analysis.Analyzer, d analysis.Diagnos
 	return m
 }
 
-func spanOf(fset *token.FileSet, pos, end token.Pos) Span {
+func spanOf(fset *token.FileSet, pos, end token.Pos) patch.Span {
 	start := fset.Position(pos)
-	return Span{start.Filename, start.Line, max(start.Line, fset.Position(end).Line)}
+	return patch.Span{File: start.Filename, First: start.Line, Last: max(start.Line, fset.Position(end).Line)}
 }
 
 // declarationAt returns the top-level declaration that holds pos, or nil.

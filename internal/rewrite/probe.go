@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/whet/whet/analyzers"
+	"github.com/whet/whet/internal/patch"
 )
 
 // A Probe is a value that a rule would like to see in a run.
@@ -36,7 +37,7 @@ func newProbe(pkg *packages.Package, probe analyzers.Probe, text func(string) []
 // Instrument returns p with code that appends what the probes see to the file
 // at the absolute path log, for [ReadObservations]. The probes must have been
 // found in the files as p leaves them. No line moves.
-func (p Patch) Instrument(probes []Probe, log string) (Patch, error) {
+func Instrument(p patch.Patch, probes []Probe, log string) (patch.Patch, error) {
 	edits, packageNames := map[string][]udiff.Edit{}, map[string]string{}
 	for i, probe := range probes {
 		format := "%d"
@@ -50,16 +51,16 @@ func (p Patch) Instrument(probes []Probe, log string) (Patch, error) {
 	for file, list := range edits {
 		current, err := p.Read(file)
 		if err != nil {
-			return Patch{}, err
+			return patch.Patch{}, err
 		}
 		edited, err := udiff.ApplyBytes(current, list)
 		if err != nil {
-			return Patch{}, err
+			return patch.Patch{}, err
 		}
-		p = p.with(file, current, edited)
+		p = p.With(file, current, edited)
 	}
 	for dir, name := range packageNames {
-		p = p.with(filepath.Join(dir, "whet_observe.go"), nil, fmt.Appendf(nil, recorder, name, len(probes), log))
+		p = p.With(filepath.Join(dir, "whet_observe.go"), nil, fmt.Appendf(nil, recorder, name, len(probes), log))
 	}
 	return p, nil
 }

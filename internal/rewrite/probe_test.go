@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/whet/whet/analyzers/obstacle"
+	"github.com/whet/whet/internal/patch"
 )
 
 const growsTo40 = `package main
@@ -42,7 +43,7 @@ func main() {
 func TestSearchDeclinesAndUsesWhatARunShowed(t *testing.T) {
 	dir := tree(t, "go.mod", "module m\ngo 1.24\n", "m.go", growsTo40)
 	scope, log := Scope{Tool: tool(t, dir), Patterns: []string{"."}}, filepath.Join(t.TempDir(), "log")
-	found, err := Search(t.Context(), scope, Patch{})
+	found, err := Search(t.Context(), scope, patch.Patch{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +52,7 @@ func TestSearchDeclinesAndUsesWhatARunShowed(t *testing.T) {
 		t.Errorf("the last decline is %+v", d)
 	}
 
-	instrumented, err := Patch{}.Instrument(found.Probes, log)
+	instrumented, err := Instrument(patch.Patch{}, found.Probes, log)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,11 +73,11 @@ func TestSearchDeclinesAndUsesWhatARunShowed(t *testing.T) {
 		t.Errorf("the weights add up to %d calls of 5000: %v", calls, scope.Observed)
 	}
 
-	matches, err := Find(t.Context(), scope, Patch{})
+	matches, err := Find(t.Context(), scope, patch.Patch{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := Patch{}.Apply(matches[0])
+	p, err := matches[0].Apply(patch.Patch{})
 	if err != nil {
 		t.Fatal(err)
 	}

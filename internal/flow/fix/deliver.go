@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/whet/whet/internal/rewrite"
+	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/store"
 )
 
@@ -15,43 +16,64 @@ const (
 	PatchFile  = "fix.patch"
 )
 
-// deliver applies a kept patch, if that was asked for.
-func (l *lab) deliver(patch rewrite.Patch, report *Report) (err error) {
-	if report.Patch == "" {
+// deliver completes and stores the report, and writes the patch if that was asked for.
+func (j *job) deliver(ctx context.Context, kept patch.Patch) (err error) {
+	r := j.report
+	if !kept.Empty() {
+		r.Root = kept.Root(j.Tool.Dir)
+		if r.Patch, err = kept.Diff(r.Root); err != nil {
+			return err
+		}
+		if err = j.write(kept); !r.Written {
+			r.toOriginalLines(kept)
+		}
+	}
+	r.Warnings = *j.Warnings
+	j.Describe(r)
+	if err := j.store(ctx); err != nil {
+		r.Warnings = append(r.Warnings, finding.Warningf("not-stored", "The result could not be stored: %v.", err))
+	}
+	return err
+}
+
+func (j *job) write(kept patch.Patch) error {
+	if !j.Write {
+		if stale := kept.Stale(); stale != nil {
+			j.Warnings.Add("file-changed", "%v, so the patch may not apply.", stale)
+		}
 		return nil
 	}
-	if l.Write {
-		if err = patch.Write(); err == nil {
-			report.Written = true
-			return nil
-		}
-		err = fmt.Errorf("no file was written: %w", err)
-	} else if stale := patch.Stale(); stale != nil {
-		l.warnings.add("file-changed", "%v, so the patch may not apply.", stale)
+	if err := kept.Write(); err != nil {
+		return fmt.Errorf("no file was written: %w", err)
 	}
-	report.placeRemaining(patch)
-	return err
+	j.report.Written = true
+	return nil
 }
 
 // store keeps the report and the patch, so that minutes of measuring need not be
 // repeated to have them.
-func (l *lab) store(ctx context.Context, report *Report) error {
-	draft, err := l.Store.Begin(ctx, store.Manifest{
-		Command: "fix", Target: report.Target, Dir: l.Tool.Dir, Toolchain: l.Tool.Env.GOVERSION, Flags: l.Tool.Flags,
+func (j *job) store(ctx context.Context) error {
+	stored := j.report
+	if j.Target.IsProgram() {
+		stored = stored.concealed()
+		j.Describe(stored)
+	}
+	draft, err := j.Store.Begin(ctx, store.Manifest{
+		Command: "fix", Target: stored.Target, Dir: j.Tool.Dir, Toolchain: j.Tool.Env.GOVERSION, Flags: j.Tool.Flags,
 	})
 	if err != nil {
 		return err
 	}
 	defer draft.Discard()
-	if err := errors.Join(draft.WriteJSON(ReportFile, report), draft.WriteFile(PatchFile, []byte(report.Patch))); err != nil {
+	if err := errors.Join(draft.WriteJSON(ReportFile, stored), draft.WriteFile(PatchFile, []byte(stored.Patch))); err != nil {
 		return err
 	}
 	run, err := draft.Commit()
 	if err != nil {
 		return err
 	}
-	if report.Run = run.Dir; report.Patch != "" {
-		report.Saved = run.Path(PatchFile)
+	if j.report.Run = run.Dir; stored.Patch != "" {
+		j.report.Saved = run.Path(PatchFile)
 	}
 	return nil
 }

@@ -1,8 +1,7 @@
-// Package fix makes a program or some benchmarks faster with rewrites that are
-// kept only on proof, and puts a user's own patch to the same proof.
+// Package fix makes a workload faster with changes that are kept only on proof.
 //
-// A search decides what to try and what to keep. A lab does the slow work for
-// it: profiling, building, testing and measuring, always through an overlay.
+// Package propose offers the changes, package search chooses among them, and
+// package prove judges them. This one joins the three, and delivers the patch.
 package fix
 
 import (
@@ -10,172 +9,144 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/whet/whet/internal/collect/load"
-	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
-	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
+	"github.com/whet/whet/internal/propose"
+	"github.com/whet/whet/internal/prove"
 	"github.com/whet/whet/internal/rewrite"
+	"github.com/whet/whet/internal/search"
 	"github.com/whet/whet/internal/store"
 	"github.com/whet/whet/internal/unit"
+	"github.com/whet/whet/internal/version"
+	"github.com/whet/whet/internal/workload"
 )
 
-// Options describes a job.
+// Options describes a job. Run sets the base, the scratch directory and the warnings.
 type Options struct {
-	Load *load.Plan // if the target is a server
+	prove.Options
+	Store store.Store
 
-	Tool   gotool.Tool
-	Target gotool.Target
-	Stdin  io.Reader // for a program; it is replayed to every run
-	Store  store.Store
+	PatchFile string        // judge this diff in place of the rules' rewrites
+	Disable   []string      // rules not to try
+	Budget    time.Duration // 0 for the default
+	Write     bool
 
-	PatchFile  string        // judge this diff in place of the rules' rewrites
-	Disable    []string      // rules not to try
-	TestFlags  []string      // for go test
-	SkipTests  string        // a -skip pattern
-	KeepAllocs bool          // keep a change that only allocates less
-	Budget     time.Duration // 0 for the default
-	Write      bool
-
-	Progress  Progress
-	Measuring func(experiment.Status) // optional
+	// Describe fills in a report's sentences, and DescribeOutcome one outcome's.
+	Describe        func(*Report)
+	DescribeOutcome func(*search.Outcome)
 }
 
-// Progress is told what the job is doing.
-type Progress interface {
-	Step(format string, args ...any) // passes
-	Note(format string, args ...any) // stays
+// A job is one call of [Run].
+type job struct {
+	Options
+	started time.Time
+	prover  *prove.Prover
+	report  *Report
 }
 
 // Run does a job. If only the writing fails, it returns the report beside the error.
-func Run(ctx context.Context, opts Options) (*Report, error) {
-	started := time.Now()
-	if opts.Target.Test != "" {
-		return nil, errors.New("tests are not made to be timed; give whet fix a main package, or --bench")
-	}
+func Run(ctx context.Context, opts Options) (_ *Report, err error) {
+	j := &job{Options: opts, started: time.Now(), report: &Report{Target: opts.Target.String()}}
 	if _, err := rewrite.Rules(opts.Disable); err != nil {
 		return nil, err
 	}
-	var (
-		patch rewrite.Patch
-		err   error
-	)
-	if opts.PatchFile != "" {
-		if patch, err = readPatch(opts.PatchFile, opts.Tool.Dir); err != nil {
-			return nil, err
-		}
-	}
-	scratch, err := opts.Store.TempDir()
-	if err != nil {
+	if j.Scratch, err = opts.Store.TempDir(); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	l, err := newLab(ctx, opts, scratch)
-	if err != nil {
-		return nil, err
-	}
+	defer os.RemoveAll(j.Scratch)
+	j.Warnings, j.Base = new(finding.Warnings), version.WorkingTree(opts.Tool)
+	j.Base.Scratch = j.Scratch
 
-	report := &Report{Target: opts.Target.String()}
-	if opts.PatchFile != "" {
-		err = l.judgePatch(ctx, patch, report)
-	} else {
-		patch, err = l.findPatch(ctx, started.Add(l.budget()), report)
-	}
-	if err == nil && slices.ContainsFunc(report.Fixes, func(f *Fix) bool { return f.Status == Kept }) {
-		err = l.describe(ctx, patch, report)
-	}
+	kept, err := j.find(ctx)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%w; no file was changed", context.Cause(ctx))
 	} else if err != nil {
 		return nil, err
 	}
-	err = l.deliver(patch, report)
-	report.Warnings = *l.warnings
-	if err := l.store(ctx, report); err != nil {
-		report.Warnings = append(report.Warnings, finding.Warningf("not-stored", "The result could not be stored: %v.", err))
-	}
-	return report, err
+	return j.report, j.deliver(ctx, kept)
 }
 
-// newLab builds the original and learns what it does.
-func newLab(ctx context.Context, opts Options, scratch string) (*lab, error) {
-	w, err := loadWorkspace(ctx, opts.Tool, opts.Target)
+// find fills in the report, and returns the patch that is kept.
+func (j *job) find(ctx context.Context) (kept patch.Patch, err error) {
+	if j.prover, err = prove.New(ctx, j.Options.Options); err != nil {
+		return kept, err
+	}
+	defer func() { err = errors.Join(err, j.prover.Close()) }()
+
+	if j.PatchFile == "" {
+		return j.findRewrites(ctx)
+	}
+	diff, err := propose.ReadDiff(j.PatchFile, j.Tool.Dir, j.prover.Workspace)
 	if err != nil {
-		return nil, err
+		return kept, err
 	}
-	l := &lab{Options: opts, workspace: w, scratch: scratch, warnings: new(warnings)}
-	l.suite = &suite{tool: opts.Tool, flags: opts.TestFlags, skip: opts.SkipTests, warnings: l.warnings, baselines: map[string]*baseline{}}
-	if opts.Load != nil {
-		opts.Progress.Note("%s will be started and loaded many times, and the tests run; press Ctrl-C if that is not safe", w.targets[0].ProgramName())
-		l.subject = &server{pkg: w.targets[0], args: opts.Target.Args, plan: opts.Load, warnings: l.warnings}
-	} else if opts.Target.IsProgram() {
-		opts.Progress.Note("%s will be run many times, and so will the tests; press Ctrl-C if that is not safe", w.targets[0].ProgramName())
-		l.subject = &program{pkg: w.targets[0], args: opts.Target.Args, stdin: opts.Stdin, scratch: scratch, warnings: l.warnings}
-	} else {
-		opts.Progress.Note("the benchmarks and the tests will be run many times")
-		l.subject = &benchmarks{pkgs: w.targets, pattern: opts.Target.Bench, args: opts.Target.Args, warnings: l.warnings}
-	}
-	opts.Progress.Step("building and running the original")
-	original, err := l.version(rewrite.Patch{})
+	budget, err := j.prepare(ctx)
 	if err != nil {
-		return nil, err
+		return kept, err
 	}
-	reminder := time.AfterFunc(time.Minute, func() {
-		opts.Progress.Note("the original has been running for a minute; whet fix needs a target that ends by itself, in seconds if possible")
+	return j.search(ctx, diff, budget)
+}
+
+// prepare runs the original, which shows how much time the job needs.
+func (j *job) prepare(ctx context.Context) (search.Budget, error) {
+	if err := j.prover.Prepare(ctx); err != nil {
+		return search.Budget{}, err
+	}
+	w := j.prover.Workload
+	if len(w.Cases()) == 0 && j.PatchFile == "" { // a patch may bring its own
+		return search.Budget{}, fmt.Errorf("no benchmark matches %s; \"whet extract\" writes one from a real run", j.Target)
+	}
+	budget := search.NewBudget(j.Budget, w.RunTime(), len(w.Cases()))
+	if j.Budget == 0 && budget.Total > search.DefaultBudget && w.RunTime() > 0 {
+		j.Progress.Note("one run takes %s, so this may take %s; a smaller input would be quicker", unit.Duration(w.RunTime()), unit.Duration(budget.Total))
+	}
+	return budget, nil
+}
+
+func (j *job) findRewrites(ctx context.Context) (kept patch.Patch, err error) {
+	budget, err := j.prepare(ctx)
+	if err != nil {
+		return kept, err
+	}
+	_, onBenchmarks := j.prover.Workload.(*workload.Benchmarks)
+	rules := &propose.Rules{
+		Base: j.Base, Workload: j.prover.Workload, Workspace: j.prover.Workspace,
+		Disable: j.Disable, Allocations: j.Criteria.KeepAllocs && onBenchmarks, BenchTime: budget.ProfileTime(),
+		Progress: j.Progress, Warnings: j.Warnings,
+	}
+	if kept, err = j.search(ctx, rules, budget); err != nil {
+		return kept, err
+	}
+	rest, err := rules.Remainder(ctx, kept)
+	j.report.setRemainder(rest)
+	return kept, err
+}
+
+// search reports on a proposer's changes, and returns those that are kept.
+func (j *job) search(ctx context.Context, proposer propose.Proposer, budget search.Budget) (patch.Patch, error) {
+	result, err := search.Run(ctx, search.Options{
+		Proposer: proposer, Prover: j.prover, Base: j.Base, Criteria: j.Criteria,
+		Budget: budget, Deadline: j.started.Add(budget.Total), Progress: j.Progress,
+		Tried: func(o *search.Outcome) {
+			j.DescribeOutcome(o)
+			j.Progress.Note("  %s: %s", o.Status, o.Reason)
+		},
 	})
-	defer reminder.Stop()
-	if err := l.subject.prepare(ctx, original); err != nil {
-		return nil, err
-	}
-	if opts.Budget == 0 && l.budget() > DefaultBudget {
-		opts.Progress.Note("one run takes %s, so this may take %s; a smaller input would be quicker", unit.Duration(l.subject.runTime()), unit.Duration(l.budget()))
-	}
-	return l, nil
-}
-
-// findPatch searches for rewrites, and returns those that are confirmed.
-func (l *lab) findPatch(ctx context.Context, deadline time.Time, report *Report) (rewrite.Patch, error) {
-	s := &search{lab: l, progress: l.Progress, deadline: deadline, keepAllocs: l.KeepAllocs, met: map[site]*candidate{}}
-	err := s.run(ctx)
-	if err == nil {
-		report.Confirmed, err = s.confirm(ctx)
-	}
-	if err == nil {
-		err = l.remaining(ctx, s, report)
-	}
-	if s.outOfTime {
-		l.warnings.add("budget", "The time budget of %s ended the search. Raise --budget, or apply the patch and run whet fix again.", unit.Duration(l.budget()))
-	}
-	report.Fixes = s.fixes
-	slices.SortStableFunc(report.Fixes, func(a, b *Fix) int { return cmp.Compare(a.Status, b.Status) })
-	return s.current, err
-}
-
-// describe adds the patch, and what it was checked against.
-func (l *lab) describe(ctx context.Context, patch rewrite.Patch, report *Report) error {
-	code := patch.Without(isTest)
-	checks, covered, err := l.describeChecks(ctx, code)
 	if err != nil {
-		return err
+		return patch.Patch{}, err
 	}
-	for _, f := range report.Fixes {
-		if f.Status != Kept {
-			continue
-		}
-		lines := code.Changed()
-		if l.PatchFile == "" {
-			lines = f.lines
-		}
-		if f.Exercised = covered.exercised(lines); f.Exercised == "none" {
-			l.warnings.add("not-exercised", "No test or compared output exercises the changed lines at %s:%d, so nothing but the code itself shows that they are right.", filepath.Base(f.File), f.Line)
-		}
+	if result.OutOfTime {
+		j.Warnings.Add("budget", "The time budget of %s ended the search. Raise --budget, or apply the patch and run whet fix again.", unit.Duration(budget.Total))
 	}
-	report.Checks, report.Root = checks, patch.Root(l.Tool.Dir)
-	report.Patch, err = patch.Diff(report.Root)
-	return err
+	j.report.Fixes = result.Outcomes
+	slices.SortStableFunc(j.report.Fixes, func(a, b *search.Outcome) int { return cmp.Compare(a.Status, b.Status) })
+	if proof := result.Proof; proof != nil {
+		j.report.Proof, j.report.Confirmed = proof.Checks, proof.Measured
+		j.report.Verdict, _ = prove.Conclude(proof.Checks)
+	}
+	return result.Patch, nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/whet/whet/internal/search"
 	"github.com/whet/whet/internal/stats"
 	"github.com/whet/whet/internal/store"
 )
@@ -18,7 +19,7 @@ func TestOpensFormat1(t *testing.T) {
 	if err := run.ReadJSON(ReportFile, &report); err != nil {
 		t.Fatal(err)
 	}
-	if f := report.Fixes[0]; f.Rule != "bufferread" || f.Status != Kept || report.Confirmed[0].Time.Verdict != stats.Better {
+	if f := report.Fixes[0]; f.Rule != "bufferread" || f.Status != search.Kept || report.Confirmed[0].Time.Verdict != stats.Better {
 		t.Errorf("got %+v, confirmed by %+v", f, report.Confirmed)
 	}
 	if patch, err := run.ReadFile(PatchFile); err != nil || string(patch) != report.Patch || !strings.Contains(report.Patch, "bufio.NewReader") {

@@ -3,17 +3,17 @@ package inspect
 import (
 	"context"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/profiler"
-	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/rewrite"
 )
 
 // markFixable marks the findings that whet fix can try.
 func markFixable(ctx context.Context, req profiler.Request, rec *recording.Recording, findings []finding.Finding) {
-	if cpu, _ := rec.Profile(execution.CPU); cpu != nil && req.Target.Test == "" {
+	if costs, _ := attribute.TimeOf(rec, rec.Path); costs != nil && req.Target.Test == "" {
 		// Ctrl-C is the usual way to end a server's run, and must not end this.
-		rewrite.Mark(context.WithoutCancel(ctx), req.Tool, req.Target, rewrite.NewScale(cpu, rec.Path), findings)
+		rewrite.Mark(context.WithoutCancel(ctx), req.Tool, req.Target, costs, findings)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/stacks"
 	"github.com/whet/whet/internal/recording"
@@ -16,7 +17,7 @@ import (
 )
 
 // rank adds the matches that a recording shows to be costly, costliest first.
-func (r *Report) rank(sampled *recording.Sampled, matches []rewrite.Match) {
+func (r *Report) rank(sampled *recording.Sampled, matches []rewrite.Match) error {
 	// Finding a file can mean a search, so only those with matches are sought.
 	names := make(map[string]bool)
 	for _, m := range matches {
@@ -25,7 +26,8 @@ func (r *Report) rank(sampled *recording.Sampled, matches []rewrite.Match) {
 		}
 	}
 	var files []*locate.File
-	scale := rewrite.NewScale(sampled.Profile, func(f stacks.Frame) string {
+	measure := attribute.Measure{Kind: sampled.Kind, Profile: sampled.Profile, Index: sampled.Profile.DefaultIndex()}
+	lines, err := attribute.NewLines(sampled.First, measure, func(f stacks.Frame) string {
 		if !names[path.Base(f.File)] {
 			return ""
 		}
@@ -38,6 +40,24 @@ func (r *Report) rank(sampled *recording.Sampled, matches []rewrite.Match) {
 		}
 		return file.Path
 	})
+	if err != nil {
+		return err
+	}
+	for _, m := range matches {
+		cost := lines.Beneath(m.Cost)
+		if !cost.Hot() {
+			r.Cold++
+			continue
+		}
+		benchmark, largest := cost.Largest()
+		f := newFinding(m)
+		f.Share = cost.Share
+		f.Cost = fmt.Sprintf("%s of %s", unit.Percent(largest), cmp.Or(benchmark, sampled.Profile.Types[measure.Index].Name))
+		r.add(f)
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(b.Share, a.Share) })
+
+	// The weighing has found the files.
 	for _, file := range files {
 		if file.EditedSince(sampled.Profile.Time) {
 			r.Warnings = append(r.Warnings, finding.Warningf("stale-profile",
@@ -48,18 +68,5 @@ func (r *Report) rank(sampled *recording.Sampled, matches []rewrite.Match) {
 	if len(files) == 0 && len(matches) > 0 {
 		r.Warnings = append(r.Warnings, finding.Warningf("unrelated-profile", "%s has no samples in any file with a match. Is it a profile of this code?", sampled.Name))
 	}
-
-	for _, m := range matches {
-		shares := scale.Lines(m.Cost)
-		benchmark, largest := shares.Largest()
-		if largest < rewrite.MinShare {
-			r.Cold++
-			continue
-		}
-		f := newFinding(m)
-		f.Share = scale.Mean(shares)
-		f.Cost = fmt.Sprintf("%s of %s", unit.Percent(largest), cmp.Or(benchmark, sampled.Profile.Types[sampled.Profile.DefaultIndex()].Name))
-		r.add(f)
-	}
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(b.Share, a.Share) })
+	return nil
 }

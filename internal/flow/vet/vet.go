@@ -11,6 +11,7 @@ import (
 	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/recording"
 	"github.com/whet/whet/internal/rewrite"
 	"github.com/whet/whet/internal/store"
@@ -81,12 +82,12 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 			return nil, err
 		}
 	}
-	report := &Report{Root: rewrite.WorkTree(opts.Tool.Dir)}
+	report := &Report{Root: patch.WorkTree(opts.Tool.Dir)}
 	scope := rewrite.Scope{Tool: opts.Tool, Patterns: opts.Patterns, Benchmarks: true, Disable: opts.Disable}
 	if sampled == nil {
 		scope.Disable = slices.Concat(scope.Disable, speculative())
 	}
-	matches, err := rewrite.Find(ctx, scope, rewrite.Patch{})
+	matches, err := rewrite.Find(ctx, scope, patch.Patch{})
 	if err != nil && len(matches) == 0 {
 		return nil, err
 	}
@@ -95,8 +96,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		report.Warnings = append(report.Warnings, finding.Warningf("not-checked", "%v", err))
 	}
 	if sampled != nil {
-		report.rank(sampled, matches)
-		return report, nil
+		return report, report.rank(sampled, matches)
 	}
 	for _, m := range matches {
 		report.add(newFinding(m))

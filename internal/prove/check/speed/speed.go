@@ -47,8 +47,14 @@ type Criteria struct {
 	KeepAllocs bool    // fewer allocations count as a gain
 }
 
-// Judge passes a change that makes something faster and nothing slower.
-func (c Criteria) Judge(measured []Measurement) check.Result {
+// Judge passes a change that makes something faster, and rules out a loss in the rest.
+func (c Criteria) Judge(measured []Measurement) check.Result { return c.judge(measured, true) }
+
+// Compare passes a change that makes something faster, and is not shown to make
+// anything slower. It is for choosing what to judge.
+func (c Criteria) Compare(measured []Measurement) check.Result { return c.judge(measured, false) }
+
+func (c Criteria) judge(measured []Measurement, bounded bool) check.Result {
 	measured = slices.DeleteFunc(slices.Clone(measured), func(m Measurement) bool { return m.Broken })
 	if len(measured) == 0 {
 		return check.Result{Kind: check.Speed, Status: check.Unknown, Cause: BaseFails}
@@ -100,7 +106,7 @@ func (c Criteria) Judge(measured []Measurement) check.Result {
 	default:
 		return result(check.Failed, NoGain, m.figure())
 	}
-	if m = widest; m.Time.High > c.MaxLoss {
+	if m = widest; bounded && m.Time.High > c.MaxLoss {
 		return result(check.Unknown, LossPossible, m.figure())
 	}
 	return gain

@@ -1,0 +1,73 @@
+package search
+
+import (
+	"time"
+
+	"github.com/whet/whet/internal/prove"
+	"github.com/whet/whet/internal/stats"
+	"github.com/whet/whet/internal/workload"
+)
+
+// DefaultBudget is the time that a search aims to end within, unless the program
+// is so slow that a few trials take longer.
+const DefaultBudget = 150 * time.Second
+
+// A Budget divides a search's time between its parts.
+type Budget struct {
+	Total   time.Duration
+	RunTime time.Duration // of one sample, if that cannot be short
+	Cases   int
+}
+
+// NewBudget returns the budget for a workload. A zero total takes the default.
+func NewBudget(total, runTime time.Duration, cases int) Budget {
+	const runs = 100 // for four trials that gain nothing, more that do, and the proof
+	if total == 0 {
+		total = max(DefaultBudget, runs*runTime)
+	}
+	return Budget{total, runTime, max(1, cases)}
+}
+
+// ProfileTime returns how long each benchmark runs for a profile.
+func (b Budget) ProfileTime() time.Duration {
+	const least, most = 200 * time.Millisecond, 1500 * time.Millisecond
+	return min(max(b.Total/20/time.Duration(b.Cases), least), most)
+}
+
+// trial returns the longest that a trial measures one case. Clear gains are
+// settled much sooner.
+func (b Budget) trial() time.Duration { return b.Total / 50 }
+
+// closeLook returns the longest that any one case is measured.
+func (b Budget) closeLook() time.Duration { return b.Total / 15 }
+
+// closeLookTime estimates a close look at n cases, with one more's time for linking.
+func (b Budget) closeLookTime(n int) time.Duration {
+	return max(time.Duration(n+1)*b.closeLook(), workload.MeasuringRuns*b.RunTime)
+}
+
+// effort returns how hard a proof measures. Its figures are the ones that people
+// quote, so the expected gains are worth narrow intervals.
+func (b Budget) effort(expected []workload.Case) prove.Effort {
+	gains := b.Total / 6
+	if len(expected) == 0 { // no trial came first, so the proof has the time to itself
+		gains = b.Total / 2
+	}
+	return prove.Effort{
+		Expected: expected, LeastBlocks: stats.EnoughLayouts,
+		Gains:  prove.Allowance{Each: b.closeLook(), Total: gains},
+		Others: prove.Allowance{Each: b.trial(), Total: b.Total / 10},
+		Doubts: prove.Allowance{Each: b.closeLook(), Total: b.Total / 10},
+	}
+}
+
+// proofTime estimates the final proof. The time of a trial shows what linking and
+// testing cost on this machine.
+func (b Budget) proofTime(trial time.Duration) time.Duration {
+	const (
+		comparing = 20 * time.Second // the changed functions
+		disturbed = 10               // runs of a program
+	)
+	measuring := b.effort(make([]workload.Case, 1)).Gains.Per(b.Cases) * time.Duration(b.Cases)
+	return min(comparing, b.Total/5) + max(measuring+trial, (workload.MeasuringRuns+disturbed)*b.RunTime)
+}

@@ -1,0 +1,182 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/patch"
+	"github.com/whet/whet/internal/prove"
+	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/prove/check/build"
+	"github.com/whet/whet/internal/prove/check/speed"
+	"github.com/whet/whet/internal/stats"
+	"github.com/whet/whet/internal/workload"
+)
+
+// try times independent pools in one build, and keeps the winners that pass the tests.
+func (s *search) try(ctx context.Context, batch []pool) error {
+	start := time.Now()
+	if s.trials > 0 && !s.hasTimeFor(s.trialTime) {
+		s.OutOfTime = true
+		return nil
+	}
+	s.trials++
+	defer func() {
+		s.trialTime = (s.trialTime*time.Duration(s.trials-1) + time.Since(start)) / time.Duration(s.trials)
+		for _, p := range batch {
+			s.Tried(p[0].outcomes[0])
+		}
+	}()
+	for _, p := range batch {
+		s.Progress.Note("trying %s", p)
+	}
+	built, next, err := s.screen(ctx, slices.Concat(batch...), prove.Compiled)
+	if err != nil || len(built) == 0 {
+		return err
+	}
+	var pools []pool
+	var cases []workload.Case
+	for _, p := range batch {
+		if p = slices.DeleteFunc(slices.Clone(p), func(c *candidate) bool { return !slices.Contains(built, c) }); len(p) > 0 {
+			pools, cases = append(pools, p), append(cases, p.trialCases()...)
+		}
+	}
+	measured, err := s.Prover.Time(ctx, s.version(s.Patch), s.version(next), cases, s.Budget.trial())
+	if err != nil {
+		return err
+	}
+	if err := s.lookCloser(ctx, pools, next, measured); err != nil {
+		return err
+	}
+	for _, p := range pools {
+		own := p.own(measured)
+		p.record(Checked, s.Criteria.Compare(own), own)
+	}
+
+	winners := slices.DeleteFunc(built, func(c *candidate) bool { return !c.kept() })
+	if winners, next, err = s.screen(ctx, winners, prove.Screened); err == nil && len(winners) > 0 {
+		s.Patch, s.kept, s.proved = next, append(s.kept, winners...), false
+	}
+	return err
+}
+
+func (s *search) hasTimeFor(d time.Duration) bool {
+	return time.Now().Add(d + s.proposeTime + s.Budget.proofTime(s.trialTime)).Before(s.Deadline)
+}
+
+// lookCloser measures again, for longer, where a pool looks faster but noise
+// hides the gain. A second look raises the odds of a lucky pass, which the proof
+// is there to catch.
+func (s *search) lookCloser(ctx context.Context, pools []pool, next patch.Patch, measured []speed.Measurement) error {
+	var promising []workload.Case
+	for _, p := range pools {
+		own := p.own(measured)
+		if slices.ContainsFunc(own, speed.Measurement.Harmed) || s.Criteria.Compare(own).Status == check.Passed {
+			continue
+		}
+		best := slices.MinFunc(own, func(a, b speed.Measurement) int { return cmp.Compare(a.Time.Percent, b.Time.Percent) })
+		if best.Time.Verdict == stats.Inconclusive && best.Time.Percent < -stats.DefaultMargin {
+			promising = append(promising, best.Case())
+		}
+	}
+	if len(promising) == 0 || !s.hasTimeFor(s.Budget.closeLookTime(len(promising))) {
+		return nil
+	}
+	again, err := s.Prover.Time(ctx, s.version(s.Patch), s.version(next), promising, s.Budget.closeLook())
+	speed.Revise(measured, again)
+	return err
+}
+
+// screen rejects the candidates that fail the checks to some depth, and returns
+// the others with the patch that adds them.
+func (s *search) screen(ctx context.Context, candidates pool, depth prove.Depth) (passed pool, next patch.Patch, err error) {
+	if len(candidates) == 0 {
+		return nil, s.Patch, nil
+	}
+	all, objection, err := s.attempt(ctx, s.Patch, candidates, depth)
+	if err != nil || objection == nil {
+		return candidates, all, err
+	}
+	if len(candidates) == 1 {
+		candidates[0].reject(objection.cause, objection.check)
+		return nil, s.Patch, nil
+	}
+	// Find out which are to blame, adding one at a time.
+	next = s.Patch
+	for _, c := range candidates {
+		grown, objection, err := s.attempt(ctx, next, pool{c}, depth)
+		switch {
+		case err != nil:
+			return nil, next, err
+		case objection != nil:
+			c.reject(objection.cause, objection.check)
+		default:
+			passed, next = append(passed, c), grown
+		}
+	}
+	return passed, next, nil
+}
+
+// An objection is a reason to reject a change, whatever its speed.
+type objection struct {
+	cause Cause
+	check *check.Result // nil if no check says so
+}
+
+// attempt adds candidates to a patch, and checks the result.
+func (s *search) attempt(ctx context.Context, to patch.Patch, candidates pool, depth prove.Depth) (patch.Patch, *objection, error) {
+	next, refusal, err := s.apply(ctx, to, candidates)
+	if err != nil || refusal != nil {
+		return next, refusal, err
+	}
+	checks, err := s.Prover.Check(ctx, s.version(next), depth)
+	return next, objectionIn(checks), err
+}
+
+// objectionIn returns nil unless a check failed, or an output cannot be compared.
+func objectionIn(checks []check.Result) *objection {
+	for _, r := range checks {
+		if r.Status == check.Failed || r.Status == check.Unknown && r.Kind == check.Output {
+			return &objection{Checked, &r}
+		}
+	}
+	return nil
+}
+
+// apply adds candidates to a patch, and notes the lines that each changes.
+func (s *search) apply(ctx context.Context, to patch.Patch, candidates pool) (patch.Patch, *objection, error) {
+	p := to
+	for _, c := range candidates {
+		next, err := c.Apply(ctx, p)
+		if errors.As(err, new(*gotool.BuildError)) {
+			result, _ := build.Result(err)
+			return p, &objection{Checked, &result}, nil
+		} else if err != nil {
+			return p, nil, err
+		}
+		c.lines, p = changedLines(p, next), next
+	}
+	if len(candidates) > 0 && p.Equal(to) {
+		return p, &objection{cause: Obsolete}, nil
+	}
+	return p, nil, nil
+}
+
+// changedLines returns the lines of the user's files at which two patches differ.
+func changedLines(before, after patch.Patch) []patch.Span {
+	var step patch.Patch
+	for _, file := range after.Files() {
+		was, _ := before.Read(file) // nil if it is not there, as With wants
+		now, _ := after.Read(file)
+		step = step.With(file, was, now)
+	}
+	spans := step.Changed()
+	for i, s := range spans {
+		spans[i].First, spans[i].Last = before.OriginalLine(s.File, s.First), before.OriginalLine(s.File, s.Last)
+	}
+	return spans
+}
