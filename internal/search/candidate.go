@@ -18,8 +18,11 @@ import (
 // A candidate is a proposal, with what the search has learnt of it.
 type candidate struct {
 	*propose.Proposal
-	outcomes []*Outcome   // one for each edit
-	lines    []patch.Span // of the user's files, that it changed when it was last applied
+	outcomes []*Outcome // one for each edit
+
+	// It was last applied to the patch before, which gave after and changed these lines of the user's files.
+	before, after patch.Patch
+	lines         []patch.Span
 
 	// undecided is set if it was not shown to be faster, slower or wrong. It may
 	// yet win with others, or when its share has grown.

@@ -151,6 +151,11 @@ func objectionIn(checks []check.Result) *objection {
 func (s *search) apply(ctx context.Context, to patch.Patch, candidates pool) (patch.Patch, *objection, error) {
 	p := to
 	for _, c := range candidates {
+		// Applying a rewrite runs the rules again, which takes a while.
+		if len(c.lines) > 0 && c.before.Equal(p) {
+			p = c.after
+			continue
+		}
 		next, err := c.Apply(ctx, p)
 		if errors.As(err, new(*gotool.BuildError)) {
 			result, _ := build.Result(err)
@@ -158,7 +163,8 @@ func (s *search) apply(ctx context.Context, to patch.Patch, candidates pool) (pa
 		} else if err != nil {
 			return p, nil, err
 		}
-		c.lines, p = changedLines(p, next), next
+		c.before, c.after, c.lines = p, next, changedLines(p, next)
+		p = next
 	}
 	if len(candidates) > 0 && p.Equal(to) {
 		return p, &objection{cause: Obsolete}, nil
