@@ -137,12 +137,22 @@ func (s *search) attempt(ctx context.Context, to patch.Patch, candidates pool, d
 	return next, objectionIn(checks), err
 }
 
-// objectionIn returns nil unless a check failed, or an output cannot be compared.
+// objectionIn returns the first check that speaks against a rewrite, or nil. Some
+// evidence may be missing, since a rule also has its own analysis to show that it is safe.
 func objectionIn(checks []check.Result) *objection {
 	for _, r := range checks {
-		if r.Status == check.Failed || r.Status == check.Unknown && r.Kind == check.Output {
-			return &objection{Checked, &r}
+		switch {
+		case r.Status == check.Failed:
+		case r.Status == check.Passed:
+			continue
+		// An output that cannot be compared, or new shared state that may race.
+		case r.Kind == check.Output, r.Kind == check.Race:
+		// A difference that was seen, though perhaps no caller can cause it.
+		case r.Counterexample != nil:
+		default:
+			continue
 		}
+		return &objection{Checked, &r}
 	}
 	return nil
 }
