@@ -99,7 +99,8 @@ type comparison struct {
 // evidence is what is known of one changed function.
 type evidence struct {
 	calls  check.Calls
-	varied int // generated inputs of which nothing could be compared
+	varied int  // generated inputs of which nothing could be compared
+	direct bool // it was called as another package would call it
 	// inside is a difference that no exported function has shown.
 	inside *check.Counterexample
 }
@@ -269,7 +270,9 @@ func (c *comparison) results() (results []check.Result) {
 		if c.change.Base.Func(name) == nil && e.inside == nil {
 			continue
 		}
-		r.Calls = &e.calls
+		if r.Calls = &e.calls; e.direct {
+			e.calls.Through = nil
+		}
 		if e.calls.Generated == 0 {
 			e.calls.Effect, e.calls.Argument = c.plan.Obstacles[name].Effect, c.plan.Obstacles[name].Argument
 		}

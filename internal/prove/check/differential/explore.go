@@ -42,12 +42,12 @@ type explorer struct {
 }
 
 // generate compares the versions on generated inputs, through each entry in turn.
-func (c *comparison) generate(ctx context.Context, real *recording) error {
+func (c *comparison) generate(ctx context.Context, recorded *recording) error {
 	names := slices.Clone(c.plan.Changed)
 	for _, entry := range c.plan.Entries {
 		names = append(names, entry.Func.Targets...)
 	}
-	words, seeds := inputs.NewDictionary(c.change.Constants(c.plan.Changed, names)), c.seeds(real)
+	words, seeds := inputs.NewDictionary(c.change.Constants(c.plan.Changed, names)), c.seeds(recorded)
 	for _, name := range c.hooks {
 		for _, args := range seeds[name] {
 			words.Add(args)
@@ -229,7 +229,10 @@ func (e *explorer) count(hooks []int, varied bool) {
 			continue
 		}
 		known.calls.Generated++
-		if !slices.Contains(e.entry.Func.Targets, name) && !slices.Contains(known.calls.Through, e.entry.Func.Name) {
+		switch {
+		case slices.Contains(e.entry.Func.Targets, name):
+			known.direct = known.direct || !e.entry.Catalog.Internal()
+		case !slices.Contains(known.calls.Through, e.entry.Func.Name):
 			known.calls.Through = append(known.calls.Through, e.entry.Func.Name)
 		}
 	}

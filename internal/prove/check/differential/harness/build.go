@@ -173,8 +173,25 @@ func (x *execution) reader(v Value, name string) io.Reader {
 		return iotest.DataErrReader(data)
 	case ReadThenFail:
 		return io.MultiReader(data, iotest.ErrReader(errInjected))
+	case ReadInPieces:
+		var readers []io.Reader
+		for _, piece := range Pieces(v.Text) {
+			readers = append(readers, strings.NewReader(piece))
+		}
+		return io.MultiReader(readers...)
 	}
 	return data
+}
+
+// Pieces cuts a text into short pieces of uneven lengths, so that a buffer holds
+// some bytes of a character or a token, and not all.
+func Pieces(text string) (pieces []string) {
+	lengths := [...]int{3, 2, 5, 7}
+	for text != "" {
+		n := min(len(text), lengths[len(pieces)%len(lengths)])
+		pieces, text = append(pieces, text[:n]), text[n:]
+	}
+	return pieces
 }
 
 func (x *execution) writer(v Value) io.Writer {

@@ -72,6 +72,7 @@ const (
 	ReadHalf               // half of what is asked for
 	ReadDataWithEOF        // the last data and io.EOF together
 	ReadThenFail           // an error in place of io.EOF
+	ReadInPieces           // the [Pieces] of the text, as packets arrive
 	ReadManners
 )
 

@@ -224,6 +224,13 @@ func (p *printer) result(s *catalog.Shape, v harness.Value) string {
 }
 
 func (p *printer) reader(v harness.Value, name string) string {
+	if v.Bits == harness.ReadInPieces {
+		var readers []string
+		for _, piece := range harness.Pieces(v.Text) {
+			readers = append(readers, "strings.NewReader("+quote(piece)+")")
+		}
+		return "io.MultiReader(" + strings.Join(readers, ", ") + ")"
+	}
 	data := "strings.NewReader(" + quote(v.Text) + ")"
 	if name != "" && p.mentions(name+"Data") {
 		p.statement("%s := %s", p.declare(name+"Data", "data"), data)

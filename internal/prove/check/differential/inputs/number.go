@@ -141,7 +141,7 @@ var usualLengths = []int{8, 12, 16, 32, 64, 128, 256, 512, 1024, 4096, 32768, 65
 // length returns a length for a string or a collection: mostly a short one, and
 // at times one beside a threshold.
 func (b *builder) length(most int) int {
-	most = min(most, b.longest)
+	most = max(0, min(most, b.longest)) // the room may be overdrawn
 	var n int
 	switch roll := b.IntN(100); {
 	case roll < 6:
