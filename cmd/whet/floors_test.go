@@ -44,6 +44,7 @@ var floors = map[string]int{
 	"internal/read/":    3,
 
 	"internal/gotool":  2,
+	"internal/hook":    2,
 	"internal/latency": 2,
 	"internal/logtext": 2,
 	"internal/store":   2,

@@ -1,16 +1,14 @@
 package catalog
 
 import (
-	"bytes"
 	"fmt"
-	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/hook"
 	"github.com/whet/whet/internal/prove/check/differential/harness"
 )
 
@@ -113,7 +111,9 @@ func (s *Side) Hooks(names []Name, harnessPath string, text func(path string) ([
 			if err != nil {
 				return nil, err
 			}
-			if hooked := addHooks(src, harnessPath, func(name string) int { return slices.Index(names, Name{dir, name}) }); hooked != nil {
+			if hooked := hook.Add(src, "whet_harness", harnessPath, func(name string, args, results []string) string {
+				return recordCall(slices.Index(names, Name{dir, name}), args, results)
+			}); hooked != nil {
 				overlay[path] = hooked
 			}
 		}
@@ -121,105 +121,13 @@ func (s *Side) Hooks(names []Name, harnessPath string, text func(path string) ([
 	return overlay, nil
 }
 
-// A splice replaces the bytes from start to end.
-type splice struct {
-	start, end token.Pos
-	text       string
-}
-
-// addHooks returns a file with its hooks, or nil if it gets none.
-func addHooks(src []byte, harnessPath string, hookOf func(name string) int) []byte {
-	fset := token.NewFileSet()
-	file, err := parse(fset, "", src)
-	if err != nil {
-		return nil // it has already been compiled
+// recordCall returns the code of a hook, or "" for the number -1.
+func recordCall(number int, args, results []string) string {
+	if number < 0 {
+		return ""
 	}
-	splices := []splice{{file.Name.End(), file.Name.End(), fmt.Sprintf("; import whet_harness %q", harnessPath)}}
-	for _, decl := range file.Decls {
-		decl, ok := decl.(*ast.FuncDecl)
-		if !ok || decl.Body == nil || hookOf(declaredName(decl)) < 0 {
-			continue
-		}
-		// The linker refuses such a function if its frame grows.
-		if decl.Doc != nil && slices.ContainsFunc(decl.Doc.List, func(c *ast.Comment) bool { return c.Text == "//go:nosplit" }) {
-			continue
-		}
-		splices = append(splices, hook(decl, hookOf(declaredName(decl)))...)
-	}
-	if len(splices) == 1 {
-		return nil
-	}
-	var out bytes.Buffer
-	copied, offset := 0, fset.File(file.Pos()).Offset
-	for _, s := range splices {
-		out.Write(src[copied:offset(s.start)])
-		out.WriteString(s.text)
-		copied = offset(s.end)
-	}
-	out.Write(src[copied:])
-	return out.Bytes()
-}
-
-// declaredName returns the Func of a declaration's [Name].
-func declaredName(decl *ast.FuncDecl) string {
-	if decl.Recv != nil {
-		for node := range ast.Preorder(decl.Recv.List[0].Type) {
-			if id, ok := node.(*ast.Ident); ok {
-				return id.Name + "." + decl.Name.Name
-			}
-		}
-	}
-	return decl.Name.Name
-}
-
-// hook returns the edits, in order, that have a function report its arguments
-// and results. Those without names are given some.
-func hook(decl *ast.FuncDecl, number int) (splices []splice) {
-	unnamed := 0
-	variables := func(list *ast.FieldList) (all []string) {
-		if list == nil {
-			return nil
-		}
-		for _, field := range list.List {
-			names := field.Names
-			if names == nil {
-				names = []*ast.Ident{{NamePos: field.Pos()}}
-			}
-			for _, id := range names {
-				name := id.Name
-				if name == "" || name == "_" {
-					unnamed++
-					name = fmt.Sprint("whet_v", unnamed)
-					splices = append(splices, splice{id.Pos(), id.End(), name + " "})
-				}
-				all = append(all, name)
-			}
-		}
-		return all
-	}
-	args := append(variables(decl.Recv), variables(decl.Type.Params)...)
-	bare := decl.Type.Results != nil && !decl.Type.Results.Opening.IsValid()
-	if bare {
-		splices = append(splices, splice{decl.Type.Results.Pos(), decl.Type.Results.Pos(), "("})
-	}
-	results := variables(decl.Type.Results)
-	if bare {
-		splices = append(splices, splice{decl.Type.Results.End(), decl.Type.Results.End(), ")"})
-	}
-	copyArgs, argPointers := copies(args)
-	copyResults, resultPointers := copies(results)
-	code := fmt.Sprintf("if whet_harness.On(%d) { %s whet_call := whet_harness.Enter(%[1]d, %[3]s); defer func() { %s whet_call.Exit(%s) }() };",
+	copyArgs, argPointers := hook.Copies(args)
+	copyResults, resultPointers := hook.Copies(results)
+	return fmt.Sprintf("if whet_harness.On(%d) { %s whet_call := whet_harness.Enter(%[1]d, %[3]s); defer func() { %s whet_call.Exit(%s) }() };",
 		number, copyArgs, argPointers, copyResults, resultPointers)
-	return append(splices, splice{decl.Body.Lbrace + 1, decl.Body.Lbrace + 1, code})
-}
-
-// copies returns statements that copy variables, and the addresses of the copies.
-// Taking a variable's own address would move it to the heap in every call,
-// recorded or not.
-func copies(variables []string) (statements, pointers string) {
-	for i, name := range variables {
-		statements += fmt.Sprintf("whet_copy%d := %s; ", i, name)
-		pointers += fmt.Sprintf("&whet_copy%d, ", i)
-	}
-	return statements, pointers
 }

@@ -7,11 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
-	"os"
 	"slices"
 	"strings"
 
@@ -33,56 +29,16 @@ type Side struct {
 // Load reads the packages in dirs, and all that they import outside the
 // standard library. It leaves out a directory in which v builds no package.
 func Load(ctx context.Context, v *version.Version, dirs []string) (*Side, error) {
-	args := []string{"-e", "-deps", "-f={{if not (or .Error (and .Standard .DepOnly))}}{{.ImportPath}}{{end}}"}
-	for _, dir := range dirs {
-		args = append(args, v.Place(dir))
-	}
-	listed, err := v.Tool.Output(ctx, "list", args...)
+	loaded, err := v.TypeCheck(ctx, dirs...)
 	if err != nil {
 		return nil, err
 	}
 	s := &Side{Version: v, packages: map[string]*packages.Package{}, byTypes: map[*types.Package]*packages.Package{}}
-	var loaded []*packages.Package
-	if paths := strings.Fields(string(listed)); len(paths) > 0 {
-		if loaded, err = s.load(ctx, paths); err != nil {
-			return nil, err
-		}
-	}
 	for _, pkg := range loaded {
-		if len(pkg.Errors) > 0 {
-			return nil, fmt.Errorf("cannot read %s: %w", pkg.PkgPath, pkg.Errors[0])
-		}
 		s.packages[v.Origin(pkg.Dir)], s.byTypes[pkg.Types] = pkg, pkg
 	}
 	s.Effects = effects.NewProgram(loaded)
 	return s, nil
-}
-
-func (s *Side) load(ctx context.Context, paths []string) ([]*packages.Package, error) {
-	// Config.Overlay would have the standard library type-checked from source.
-	// Given to the go command instead, the overlay leaves its export data in use.
-	list, done, err := s.Version.Tool.Invocation("list")
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	return packages.Load(&packages.Config{
-		Context:    ctx,
-		Mode:       packages.LoadSyntax | packages.NeedModule,
-		Dir:        list.Dir,
-		Env:        append(os.Environ(), list.Env...),
-		BuildFlags: list.Args[1:],
-		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
-			if laid, ok := s.Version.Tool.Overlay[name]; ok {
-				src = laid
-			}
-			return parse(fset, name, src)
-		},
-	}, paths...)
-}
-
-func parse(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
-	return parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
 }
 
 // Package returns the package in a directory of the working tree, or nil.
