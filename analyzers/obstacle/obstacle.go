@@ -42,6 +42,7 @@ const (
 	Use          Kind = "use"
 	Inexact      Kind = "inexact"
 	NoGain       Kind = "no-gain"
+	Backtracks   Kind = "backtracks"
 
 	// What limits the editing.
 	Exported  Kind = "exported"
@@ -86,6 +87,7 @@ func (k Kind) clause() string {
 		Use:          "$ is used in a way that the rewrite cannot keep",
 		Inexact:      "the faster form of $ does not always give the same result",
 		NoGain:       "the rewrite of $ would gain nothing",
+		Backtracks:   "$ cannot be matched without backtracking",
 		Exported:     "other packages can use $",
 		Unseen:       "a test, or a file for another platform, also uses $",
 		GoVersion:    "the rewrite needs $, which is later than the go line of the module",

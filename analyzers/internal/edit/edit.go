@@ -25,12 +25,18 @@ import (
 type Editor struct {
 	pkg     *index.Package
 	taken   map[scopedName]bool
-	helpers map[scopedName]string // by file and source
+	helpers map[scopedName]helper // by source, and by file if no other file may use it
+}
+
+// A helper is a declaration that fixes add to the end of a file.
+type helper struct {
+	name string
+	file *ast.File
 }
 
 // New returns an Editor for pkg.
 func New(pkg *index.Package) *Editor {
-	return &Editor{pkg: pkg, taken: map[scopedName]bool{}, helpers: map[scopedName]string{}}
+	return &Editor{pkg: pkg, taken: map[scopedName]bool{}, helpers: map[scopedName]helper{}}
 }
 
 // A Fix is a rewrite under construction. A step that cannot be done safely

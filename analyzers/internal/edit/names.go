@@ -267,34 +267,55 @@ func (f *Fix) Global(user inspector.Cursor, candidates ...string) string {
 
 // Helper returns the name of a package-level function or type that the code at
 // user needs, and adds it to the end of user's file unless an earlier rewrite
-// has. In source, $name stands for the name and ${path.Member} for a member of
-// a standard package.
+// has. In source, $name stands for the name, ${path.Member} for a member of a
+// standard package, and $$ for a dollar sign.
 func (f *Fix) Helper(user inspector.Cursor, name, source string) string {
 	file := f.pkg.File(user.Node().Pos())
 	if obj := f.pkg.Types.Scope().Lookup(name); obj != nil && f.Lookup(user.Node().Pos(), name) == obj {
 		def, _ := f.pkg.Def(obj)
-		doc, _, _ := strings.Cut(strings.ReplaceAll(source, "$name", name), "\n")
-		if own := f.Leading(index.Decl(def)); own != nil && own.List[0].Text == doc && f.pkg.File(obj.Pos()) == file {
+		doc, _, _ := strings.Cut(strings.NewReplacer("$$", "$", "$name", name).Replace(source), "\n")
+		if own := f.Leading(index.Decl(def)); own != nil && own.List[0].Text == doc && (f.pkg.File(obj.Pos()) == file || f.pkg.InEveryBuild(obj.Pos())) {
 			return name
 		}
 	}
 	key := scopedName{file, source}
-	if _, ok := f.helpers[key]; !ok {
-		f.helpers[key] = f.Global(user, name)
+	if f.pkg.InEveryBuild(file.Pos()) {
+		key.scope = nil
 	}
-	name = f.helpers[key]
+	if _, ok := f.helpers[key]; !ok {
+		f.helpers[key] = helper{f.Global(user, name), file}
+	}
+	name, file = f.helpers[key].name, f.helpers[key].file
 	if f.Lookup(user.Node().Pos(), name) != nil {
 		f.Decline(obstacle.Shadowed, name)
 	}
 	f.names = append(f.names, scopedName{nil, name})
+	// The package may have a len or a min of its own.
+	for _, word := range strings.FieldsFunc(withoutComments(source), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if types.Universe.Lookup(word) != nil {
+			f.Builtin(file.Name.Pos(), word)
+		}
+	}
 	end := file.FileEnd
 	f.Insert(end, "\n"+os.Expand(source, func(ref string) string {
 		if pkgPath, member, ok := strings.Cut(ref, "."); ok {
 			return f.Import(file.Name.Pos(), pkgPath, member)
 		}
+		if ref == "$" {
+			return ref
+		}
 		return name
 	})+"\n")
 	return name
+}
+
+func withoutComments(source string) string {
+	var code strings.Builder
+	for line := range strings.Lines(source) {
+		line, _, _ = strings.Cut(line, "//")
+		code.WriteString(line + "\n")
+	}
+	return code.String()
 }
 
 func (f *Fix) fresh(scope ast.Node, candidates []string, free func(string) bool) string {

@@ -93,6 +93,11 @@ func (p *Package) File(pos token.Pos) *ast.File { return p.file(pos).syntax }
 // its line directives lead back to the original.
 func (p *Package) Editable(pos token.Pos) bool { return p.file(pos).editable }
 
+// InEveryBuild reports whether pos lies in an editable file that is no test, and is built for every platform.
+func (p *Package) InEveryBuild(pos token.Pos) bool {
+	return p.Editable(pos) && !p.file(pos).constrained && !strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
+}
+
 // Allows reports whether the code at pos may use the language and library of a
 // Go release, such as "go1.21".
 func (p *Package) Allows(pos token.Pos, release string) bool {

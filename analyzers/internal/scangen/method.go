@@ -26,6 +26,7 @@ type Declarer func(name, source string) string
 type Call struct {
 	Method   string
 	Template string
+	Comment  string // whole lines, to end the function's own comment
 }
 
 // Supports reports whether a function can stand for a method, given a suitable pattern.
@@ -179,7 +180,8 @@ func (g *generator) function() string {
 		body = strings.NewReplacer("SEARCH", first, "GROUPS", g.groups(), "REPLACEMENT", replacement,
 			"EACH", fmt.Sprintf("for start, end := %s; start >= 0; start, end = %s", first, next)).Replace(m.body)
 	}
-	return g.declare(fmt.Sprintf(m.name, g.noun), fmt.Sprintf("// $name %s.\n// It is written out because package regexp is several times slower.\nfunc $name%s {\n%s}", doc, m.signature, body))
+	return g.declare(fmt.Sprintf(m.name, g.noun), fmt.Sprintf("// $name %s.\n// It is written out because package regexp is several times slower.\n%sfunc $name%s {\n%s}",
+		doc, escape(g.Comment), m.signature, body))
 }
 
 func (g *generator) groups() string { return fmt.Sprintf("[%d]string", g.compiled.NumSubexp()+1) }

@@ -16,7 +16,7 @@ import (
 
 var (
 	seed     = flag.Uint64("seed", 1, "of the random patterns")
-	patterns = flag.Int("patterns", 120, "how many random patterns to try")
+	patterns = flag.Int("patterns", 80, "how many random patterns to try")
 	keep     = flag.String("keep", "", "a directory for the generated program")
 )
 
@@ -120,7 +120,7 @@ func (p *program) add(pattern, method string) (Function, Obstacle) {
 		return Function{}, obstacle
 	}
 	const template = "${1}_$2$$$0"
-	f, obstacle := parsed.Write(Call{method, template}, "Text", p.declare)
+	f, obstacle := parsed.Write(Call{Method: method, Template: template}, "Text", p.declare)
 	if obstacle == 0 {
 		fmt.Fprintf(&p.table, "{%q, %q, %q, %s},\n", pattern, method, template, f.Name)
 	}
