@@ -63,7 +63,12 @@ func Rules() []Rule {
 
 // speculative names the rules that match much ordinary code, and are worth a
 // reader's attention only where a profile shows the cost.
-func speculative() []string { return []string{"bufferstdout", "guesscap", "fmterror"} }
+func speculative() []string {
+	return []string{
+		"bufferstdout", "guesscap", "fmterror",
+		"regexpscan", "unescaped", "knowntype", "cheapcall", "bytewalk", "bytetable",
+	}
+}
 
 // Analyzers returns the rules that apply when there is no profile.
 func Analyzers() []*analysis.Analyzer {
