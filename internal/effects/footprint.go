@@ -177,6 +177,9 @@ func dynamicFootprint(call *ssa.CallCommon) footprint {
 	if call.IsInvoke() && (call.Method.Name() == "Write" || call.Method.Name() == "WriteString") {
 		u = usage{} // io.Writer forbids changing or keeping the bytes
 	}
+	if isNamed(call.Value.Type(), "reflect.Type") {
+		u = usage{}
+	}
 	f := u.footprint(callee + 1)
 	for i := range callee {
 		if call.IsInvoke() && u.Shares.has(i) {

@@ -14,6 +14,7 @@ type runs struct {
 	does      Effect          // itself, and through code of other packages
 	functions []*ssa.Function // of this package
 	unseen    bool            // it may run a method or function whose use of memory is not known
+	updates   bool            // it may run a standard method that writes memory, through an interface
 }
 
 // A resolver works out what an instruction runs, from where its operands come from.
@@ -93,7 +94,7 @@ func (r *resolver) method(method *types.Func) {
 	default:
 		r.outside(method, lookup(method))
 		r.streams(method.Signature().Recv().Type())
-		r.unseen = r.unseen || lookup(method).uses.Writes != 0
+		r.updates = r.updates || lookup(method).uses.Writes != 0
 	}
 }
 
@@ -152,6 +153,9 @@ func (r *resolver) dynamicValues(v ssa.Value, elements bool) (values []ssa.Value
 
 // invoke accounts for calling a method of the interface value v.
 func (r *resolver) invoke(v ssa.Value, method *types.Func) {
+	if isNamed(v.Type(), "reflect.Type") { // only package reflect implements it
+		return
+	}
 	values, all := r.dynamicValues(v, false)
 	if !all {
 		r.anyImplementation(method)
@@ -216,6 +220,9 @@ func (r *resolver) argument(arg ssa.Value, optional []string) {
 		t = slice.Elem()
 	}
 	iface, ok := t.Underlying().(*types.Interface)
+	if isNamed(t, "reflect.Type") {
+		return
+	}
 	if !ok {
 		r.streams(arg.Type())
 		return

@@ -1,5 +1,10 @@
 package effects
 
+import (
+	"slices"
+	"strings"
+)
+
 // The optional methods that parts of the standard library look for.
 const (
 	formatters = "Format GoString Error String"
@@ -8,6 +13,15 @@ const (
 	marshalers = "MarshalJSON MarshalText AppendText IsZero MarshalXML MarshalXMLAttr MarshalBinary GobEncode Error"
 	parsers    = "UnmarshalJSON UnmarshalText UnmarshalXML UnmarshalXMLAttr UnmarshalBinary GobDecode"
 )
+
+// neverPanics reports whether a standard function returns for any arguments.
+// Package fmt recovers from a panic in a method that it calls.
+func neverPanics(name string) bool {
+	return slices.Contains(strings.Fields(`errors.New fmt.Errorf fmt.Sprint fmt.Sprintf fmt.Sprintln strconv.Itoa
+		strconv.Quote strconv.FormatBool strings.Join strings.ToLower strings.ToUpper strings.TrimSpace
+		encoding/hex.EncodeToString reflect.TypeOf (time.Duration).String log/slog.Any log/slog.Bool
+		log/slog.Duration log/slog.Int log/slog.Int64 log/slog.String`), name)
+}
 
 // standardLibrary is the one table of the standard library, by import paths.
 // The first row that matches a name describes it, and a package's last row is
@@ -79,6 +93,7 @@ func standardLibrary() map[string][]row {
 		"io": {
 			{names: "Pipe*", does: Blocks | Syncs, uses: anything},
 			{names: "ReadFull ReadAtLeast", uses: fills(0, 1)},
+			{names: "Copy CopyN CopyBuffer", uses: fills(0, 1, 2), calls: streamers},
 			{names: "ReadAll WriteString", uses: fills(0), calls: "WriteString"},
 			{names: "*", uses: anything, calls: streamers},
 		},

@@ -38,7 +38,7 @@ func (w writeSearch) run() bool {
 func (w writeSearch) instruction(instr ssa.Instruction, inCallee bool) bool {
 	r := w.runsOf(instr, inCallee)
 	// Another goroutine may take its turn, or code may run that is not known.
-	if r.unseen || r.does&(Spawns|Blocks|Syncs|System|Unknown) != 0 {
+	if r.unseen || r.updates || r.does&(Spawns|Blocks|Syncs|System|Unknown) != 0 {
 		return true
 	}
 	switch instr := instr.(type) {
