@@ -76,6 +76,24 @@ func (p Patch) With(path string, current, next []byte) Patch {
 	return Patch{files}
 }
 
+// Since returns what p changes in the files as an earlier patch leaves them.
+func (p Patch) Since(earlier Patch) Patch {
+	var step Patch
+	for path, c := range p.files {
+		was := c.before
+		if e, ok := earlier.files[path]; ok {
+			was = e.after
+		}
+		step = step.With(path, was, c.after)
+	}
+	for path, e := range earlier.files {
+		if _, ok := p.files[path]; !ok {
+			step = step.With(path, e.after, e.before)
+		}
+	}
+	return step
+}
+
 // sameContents tells an empty file from an absent one, as bytes.Equal does not.
 func sameContents(a, b []byte) bool {
 	return (a == nil) == (b == nil) && bytes.Equal(a, b)

@@ -5,10 +5,9 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/whet/whet/analyzers/obstacle"
 	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/patch"
@@ -24,13 +23,14 @@ type Declined struct {
 	File     string  `json:"file"`
 	Line     int     `json:"line"`
 	Function string  `json:"function"`
-	Share    float64 `json:"share"` // of the case where it is largest, with its callees
+	Share    float64 `json:"share"` // of the time
 
 	Cause DeclineCause `json:"cause"`
 	Kind  finding.Kind `json:"kind,omitempty"` // of the line's cost
-	// Obstacle and Advice are the rule's own words: what stopped it, and what a person can do.
-	Obstacle string `json:"obstacle,omitempty"`
-	Advice   string `json:"advice,omitempty"`
+	// Obstacle is what stopped the rule, and Subject the variable, function or type that it is about.
+	Obstacle obstacle.Kind `json:"obstacle,omitempty"`
+	Subject  string        `json:"subject,omitempty"`
+	Advice   string        `json:"advice,omitempty"` // in the rule's own words
 	// Reason is all of that as a sentence, which package render fills in.
 	Reason string `json:"reason"`
 }
@@ -41,6 +41,7 @@ type DeclineCause string
 // The causes.
 const (
 	Obstructed DeclineCause = "obstructed" // a rule matches, and cannot make its rewrite here
+	OnlyAdvice DeclineCause = "advice"     // a rule matches, and says what a person can do
 	NoRule     DeclineCause = "no-rule"
 	Vendored   DeclineCause = "vendored"  // go mod vendor would undo a change
 	Generated  DeclineCause = "generated" // so would the generator
@@ -51,41 +52,53 @@ const (
 const worthExplaining = 0.05
 
 // declined explains the costly lines that have no rewrite, costliest first.
-func (r *Rules) declined(p patch.Patch, rec *recording.Recording, lines *attribute.Lines, matches []rewrite.Match, findings []finding.Finding) []Declined {
-	rewritten := func(file string, line int) bool {
-		return slices.ContainsFunc(matches, func(m rewrite.Match) bool { return m.Fixable() && m.Costs(file, line) })
+func (r *Rules) declined(profile *profiled, rec *recording.Recording, found rewrite.Found) []Declined {
+	offered := slices.Concat(profile.rewrites, profile.suggestions)
+	covers := func(matches []rewrite.Match, file string, line int) bool {
+		return slices.ContainsFunc(matches, func(m rewrite.Match) bool { return m.Costs(file, line) })
 	}
 	var all []Declined
-	var obstructed []rewrite.Match
-	for _, m := range matches {
-		if _, share := lines.Beneath(m.Cost).Largest(); !m.Fixable() && share >= attribute.MinShare && !rewritten(m.File, m.Line) {
-			obstructed = append(obstructed, m)
-			all = append(all, Declined{
-				Rule: m.Rule, File: m.File, Line: m.Line, Function: m.Function, Share: share,
-				Cause: Obstructed, Kind: m.Kind, Obstacle: m.Reason, Advice: m.Advice,
-			})
+	var explained []rewrite.Match
+	for _, m := range slices.Concat(found.Declines, found.Matches) {
+		switch {
+		case m.Fixable():
+		case slices.ContainsFunc(offered, func(o rewrite.Match) bool { return o.File == m.File && o.Line == m.Line }):
+		// A rule may both decline and advise, or decline twice on a line.
+		case slices.ContainsFunc(explained, func(o rewrite.Match) bool { return o.Rule == m.Rule && o.File == m.File && o.Line == m.Line }):
+		default:
+			if share := Largest(r.shares(profile, m)); share >= attribute.MinShare {
+				all, explained = append(all, newDeclined(m, share)), append(explained, m)
+			}
 		}
 	}
-	for i, f := range findings {
-		_, share := lines.Beneath([]patch.Span{patch.Line(f.File, f.Line)}).Largest()
+	for i, f := range profile.findings {
 		switch {
-		case f.File == "", r.vendored(f.File), rewritten(f.File, f.Line):
 		case i > 0 && f.Share < worthExplaining:
-		case slices.ContainsFunc(obstructed, func(m rewrite.Match) bool { return m.Costs(f.File, f.Line) }):
+		case f.File == "", r.vendored(f.File), covers(offered, f.File, f.Line), covers(explained, f.File, f.Line):
 		case slices.ContainsFunc(all, func(d Declined) bool { return d.File == f.File && d.Line == f.Line }):
 		default:
-			d := Declined{File: f.File, Line: f.Line, Function: f.Function, Share: max(share, f.Share), Cause: NoRule, Kind: f.Kind}
-			if generated(p, f.File) {
+			d := Declined{File: f.File, Line: f.Line, Function: f.Function, Share: f.Share, Cause: NoRule, Kind: f.Kind}
+			if generated(profile.patch, f.File) {
 				d.Cause = Generated
 			}
 			all = append(all, d)
 		}
 	}
-	if d := r.costliestVendored(rec, lines); d.Share >= worthExplaining {
+	if d := r.costliestVendored(rec, profile.lines); d.Share >= worthExplaining {
 		all = append(all, d)
 	}
 	slices.SortStableFunc(all, func(a, b Declined) int { return cmp.Compare(b.Share, a.Share) })
 	return all
+}
+
+func newDeclined(m rewrite.Match, share float64) Declined {
+	d := Declined{Rule: m.Rule, File: m.File, Line: m.Line, Function: m.Function, Share: share, Kind: m.Kind}
+	if m.Obstacle.Kind == "" {
+		d.Cause, d.Advice = OnlyAdvice, m.Reason+". "+m.Advice
+	} else {
+		d.Cause, d.Obstacle, d.Subject = Obstructed, m.Obstacle.Kind, m.Obstacle.Name
+	}
+	return d
 }
 
 func generated(p patch.Patch, name string) bool {
@@ -96,12 +109,7 @@ func generated(p patch.Patch, name string) bool {
 
 func (r *Rules) vendored(file string) bool {
 	// The standard library has a vendor directory of its own.
-	if !strings.Contains(filepath.ToSlash(file), "/vendor/") || source.Within(r.Base.Tool.Env.GOROOT, file) {
-		return false
-	}
-	// So may the path to the user's own module.
-	owner := r.Workspace.Owner(file)
-	return owner == nil || owner.Dir != filepath.Dir(file)
+	return r.Workspace.Vendored(file) && !source.Within(r.Base.Tool.Env.GOROOT, file)
 }
 
 // costliestVendored looks in the profile itself, since findings charge vendored

@@ -9,16 +9,9 @@ import (
 	"github.com/whet/whet/internal/workload"
 )
 
-// A Diff proposes the change in a file, once.
-type Diff struct {
-	name  string
-	patch patch.Patch
-	first patch.Span
-}
-
 // ReadDiff reads a diff whose paths are found from dir, and refuses one that
 // cannot be judged in the workspace.
-func ReadDiff(name, dir string, w *workload.Workspace) (*Diff, error) {
+func ReadDiff(name, dir string, w *workload.Workspace) (*Proposal, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
@@ -35,16 +28,8 @@ func ReadDiff(name, dir string, w *workload.Workspace) (*Diff, error) {
 	if file := w.PastOverlay(p.Files()); file != "" {
 		return nil, fmt.Errorf("the build reads %s from the disk, whatever a patch says; apply the patch and run \"whet prove\"", file)
 	}
-	return &Diff{name, p, spans[0]}, nil
-}
-
-// Propose implements [Proposer].
-func (d *Diff) Propose(_ context.Context, current patch.Patch) ([]*Proposal, error) {
-	if !current.Empty() {
-		return nil, nil
-	}
-	return []*Proposal{{
-		Edits: []Edit{{Rule: "patch", File: d.first.File, Line: d.first.First, Change: "Apply " + d.name}},
-		Apply: func(context.Context, patch.Patch) (patch.Patch, error) { return d.patch, nil },
-	}}, nil
+	return &Proposal{
+		Edits: []Edit{{Rule: "patch", File: spans[0].File, Line: spans[0].First, Change: "Apply " + name}},
+		Apply: func(context.Context, patch.Patch) (patch.Patch, error) { return p, nil },
+	}, nil
 }

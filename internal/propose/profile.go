@@ -19,57 +19,81 @@ import (
 // profiled is what one recording shows of the code as a patch leaves it.
 type profiled struct {
 	patch    patch.Patch
-	rewrites []costedMatch
+	lines    *attribute.Lines
+	labels   map[workload.Case]string // on each case's samples
+	escapes  []escape
 	findings []finding.Finding
-	declined []Declined
-}
 
-// A costedMatch is a match that has a rewrite, with its shares as in a [Proposal].
-type costedMatch struct {
-	rewrite.Match
-	shares map[workload.Case]float64
+	rewrites, suggestions []rewrite.Match
+	declined              []Declined
 }
 
 func (r *Rules) profile(ctx context.Context, p patch.Patch) (*profiled, error) {
 	if r.profiled != nil && r.profiled.patch.Equal(p) {
 		return r.profiled, nil
 	}
-	r.Progress.Step("profiling")
-	run, err := r.Workload.Profile(ctx, r.Base.With(p.Overlay()), r.BenchTime)
+	if r.original != nil && p.Empty() { // all was withdrawn
+		return r.original, nil
+	}
+	profile, rec, err := r.record(ctx, p)
 	if err != nil {
 		return nil, err
+	}
+	found, err := r.find(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if learnt, err := r.observe(ctx, profile, found); err != nil {
+		return nil, err
+	} else if learnt {
+		if found, err = r.find(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	profile.rewrites = slices.DeleteFunc(slices.Clone(found.Matches), func(m rewrite.Match) bool { return !m.Fixable() })
+	profile.suggestions, profile.declined = found.Suggestions, r.declined(profile, rec, found)
+	if r.profiled = profile; p.Empty() {
+		r.original = profile
+	}
+	return profile, nil
+}
+
+// record profiles the workload, and fills in what needs no rule.
+func (r *Rules) record(ctx context.Context, p patch.Patch) (*profiled, *recording.Recording, error) {
+	r.Progress.Step("profiling")
+	benchTime := r.LaterProfiles
+	if p.Empty() {
+		benchTime = r.FirstProfile
+	}
+	run, err := r.Workload.Profile(ctx, r.Base.With(p.Overlay()), benchTime)
+	if err != nil {
+		return nil, nil, err
 	}
 	rec, err := recording.OfRun(run)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lines, err := attribute.TimeOf(rec, rec.Path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if lines == nil {
-		return nil, errors.New("no CPU profile could be recorded; \"whet run\" on the same target says why")
-	}
-	matches, err := r.find(ctx, p)
-	if err != nil {
-		return nil, err
+		return nil, nil, errors.New("no CPU profile could be recorded; \"whet run\" on the same target says why")
 	}
 	diagnosis, err := cost.Diagnose(rec)
 	if err != nil {
-		return nil, err
-	}
-	// A benchmark's own lines are not what is being made faster.
-	findings := slices.DeleteFunc(diagnosis.Findings, func(f finding.Finding) bool { return strings.HasSuffix(f.File, "_test.go") })
-	result := &profiled{patch: p, findings: findings, declined: r.declined(p, rec, lines, matches, findings)}
-	for _, m := range matches {
-		if m.Fixable() {
-			result.rewrites = append(result.rewrites, costedMatch{m, r.shares(m, lines, rec.Summary())})
-		}
+		return nil, nil, err
 	}
 	if p.Empty() {
 		r.explain(diagnosis.Warnings, rec.Warnings)
 	}
-	r.profiled = result
-	return result, nil
+	log, err := rec.CompilerLog()
+	profile := &profiled{patch: p, lines: lines, labels: map[workload.Case]string{}, escapes: costlyEscapes(log, lines)}
+	// A benchmark's own lines are not what is being made faster.
+	profile.findings = slices.DeleteFunc(diagnosis.Findings, func(f finding.Finding) bool { return strings.HasSuffix(f.File, "_test.go") })
+	for _, c := range r.Workload.Cases() {
+		profile.labels[c] = labelOf(c, rec.Summary())
+	}
+	return profile, rec, err
 }
 
 // explain passes on the first profile's warnings, which say why little was found.
@@ -81,23 +105,36 @@ func (r *Rules) explain(diagnosis, recorded []finding.Warning) {
 	}
 	for _, w := range recorded {
 		// The workload has already warned of a program's status.
-		if w.Kind != "target-failed" || r.onBenchmarks() {
+		if w.Kind != "target-failed" || !r.onProgram() {
 			r.Warnings.Include(w)
 		}
 	}
 }
 
-func (r *Rules) shares(m rewrite.Match, lines *attribute.Lines, summary *execution.Summary) map[workload.Case]float64 {
-	shares := map[workload.Case]float64{}
-	own, entered := lines.Beneath(m.Cost), lines.Beneath(m.Reach)
-	for _, c := range r.Workload.Cases() {
-		label := labelOf(c, summary)
-		share := own.Shares[label]
-		if r.Allocations {
-			share = max(share, own.Allocated[label])
+// shares returns those of some matches together, as in a [Proposal]: the cost of
+// their own lines, and of the allocations elsewhere that those lines cause.
+func (r *Rules) shares(profile *profiled, matches ...rewrite.Match) map[workload.Case]float64 {
+	var own, reach []patch.Span
+	for _, m := range matches {
+		own, reach = append(own, m.Cost...), append(reach, m.Reach...)
+	}
+	costs, entered := []attribute.Cost{profile.lines.Beneath(own)}, profile.lines.Beneath(reach)
+	for _, e := range profile.escapes {
+		if slices.ContainsFunc(matches, e.causedAt) {
+			costs = append(costs, e.cost)
 		}
-		if share > 0 || entered.Shares[label] > 0 {
-			shares[c] = share
+	}
+	shares := map[workload.Case]float64{}
+	for c, label := range profile.labels {
+		var time, allocated float64
+		for _, cost := range costs {
+			time, allocated = time+cost.Shares[label], allocated+cost.Allocated[label]
+		}
+		if r.Allocations {
+			time = max(time, allocated)
+		}
+		if time > 0 || entered.Shares[label] > 0 {
+			shares[c] = min(1, time)
 		}
 	}
 	return shares
@@ -129,8 +166,8 @@ func (r *Rules) Remainder(ctx context.Context, p patch.Patch) (Remainder, error)
 	}
 	rest := Remainder{Findings: slices.Clone(profile.findings), Declined: slices.Clone(profile.declined)}
 	for _, m := range profile.rewrites {
-		if Largest(m.shares) < attribute.MinShare {
-			rest.Cold = append(rest.Cold, keyOf(m.Match))
+		if Largest(r.shares(profile, m)) < attribute.MinShare {
+			rest.Cold = append(rest.Cold, keyOf(m))
 		}
 	}
 	return rest, nil

@@ -47,6 +47,8 @@ type Prover struct {
 	original *workload.Build // nil until Prepare
 	output   output.Check    // nil if the workload has no output
 
+	sharing bool // see [Prover.Against]
+
 	changes []*change
 	builds  []*workload.Build // the latest last
 	timed   bool              // some of those have been measured

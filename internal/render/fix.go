@@ -16,6 +16,8 @@ import (
 // and the patch. git apply takes the whole text, since it skips what is not a diff.
 func (p *Printer) Fix(r *fix.Report) {
 	switch {
+	case r.Patch == "" && len(r.Suggestions) > 0:
+		p.Printf("%s\n", p.Styled(Bold, "Nothing was kept yet: "+unit.Plural(len(r.Suggestions), "suggestion")+" to decide on."))
 	case len(r.Fixes) == 0:
 		p.Printf("%s\n", p.Styled(Bold, "No rule has a rewrite for the costly lines."))
 	case r.Patch == "":
@@ -32,6 +34,10 @@ func (p *Printer) Fix(r *fix.Report) {
 	for _, f := range r.Fixes {
 		p.oneFix(f)
 	}
+	for _, s := range r.Suggestions {
+		p.oneFix(s)
+		p.suggestion(s)
+	}
 	p.declined(r.Declined)
 	if r.Cold > 0 {
 		p.Printf("\nNot tried: %s on lines that cost too little.\n", unit.Plural(r.Cold, "rewrite"))
@@ -42,10 +48,10 @@ func (p *Printer) Fix(r *fix.Report) {
 	}
 	if r.Patch != "" {
 		p.Printf("\n")
-		p.diff(r.Patch)
+		p.diff("", r.Patch)
 		p.Printf("\n%s\n", nextStep(r))
 	} else if len(r.Remaining) > 0 {
-		p.Printf("\nTo prove a change of your own, give its diff to whet fix --patch.\n")
+		p.Printf("\nTo prove a change of your own, make it and run whet prove.\n")
 	}
 	p.Stored(r.Run)
 }
@@ -55,14 +61,20 @@ func (p *Printer) oneFix(f *search.Outcome) {
 	if f.Status != search.Kept {
 		style = Caution
 	}
-	p.Printf("\n%s  %s", p.Styled(style, string(f.Status)), p.Styled(Place, p.Position(f.File, f.Line)))
+	p.Printf("\n%s", p.Styled(style, string(f.Status)))
+	if f.File != "" {
+		p.Printf("  %s", p.Styled(Place, p.Position(f.File, f.Line)))
+	}
 	if f.Function != "" {
 		p.Printf("  %s", Clean(f.Function))
 	}
 	p.Printf("  %s\n", p.Styled(Faint, "["+f.Rule+"]"))
 	p.Paragraph("  ", f.Change+".")
+	if f.Assumption != "" {
+		p.Paragraph("  ", "Assumption: "+f.Assumption)
+	}
 	label := "Why not"
-	if f.Status == search.Kept {
+	if f.Status != search.Rejected {
 		label = "Gain"
 	}
 	if f.Together > 0 {
@@ -73,13 +85,30 @@ func (p *Printer) oneFix(f *search.Outcome) {
 	if c := f.Check; c != nil && c.Counterexample != nil && c.Kind != check.Output {
 		p.evidence(*c)
 	}
+	if a := f.Attempt; a != nil && len(a.Files) == 0 && a.Output != "" {
+		p.Printf("    %s\n", strings.ReplaceAll(Clean(a.Output), "\n", "\n    "))
+	}
+}
+
+// suggestion indents its diff, so that git apply passes over it.
+func (p *Printer) suggestion(s *search.Outcome) {
+	for _, c := range s.Proof {
+		if c.Status != check.Passed {
+			p.Paragraph("  ", c.Message)
+		}
+	}
+	p.Printf("\n")
+	p.diff("    ", s.Diff)
+	p.Printf("\n")
+	p.Paragraph("  ", "If the assumption holds, add --accept "+s.ID+" --write to this command.")
 }
 
 func (p *Printer) declined(all []propose.Declined) {
 	if len(all) > 0 {
 		p.Printf("\n%s\n", p.Styled(Bold, "Left alone:"))
 	}
-	for _, d := range all {
+	const shown = 6
+	for _, d := range all[:min(shown, len(all))] {
 		p.Printf("  %s", p.Styled(Place, p.Position(d.File, d.Line)))
 		if d.Function != "" {
 			p.Printf("  %s", Clean(d.Function))
@@ -91,21 +120,24 @@ func (p *Printer) declined(all []propose.Declined) {
 		p.Printf("\n")
 		p.Paragraph("    ", d.Reason)
 	}
+	if more := len(all) - shown; more > 0 {
+		p.Printf("  and %d more, which --json lists\n", more)
+	}
 }
 
 // diff writes a patch byte for byte, unless a person is looking at it.
-func (p *Printer) diff(patch string) {
-	if !p.Terminal() {
-		p.Printf("%s", patch)
-		return
-	}
+func (p *Printer) diff(indent, patch string) {
 	styles := map[byte]Style{'+': Good, '-': Bad, '@': Place, 'd': Bold}
 	for line := range strings.Lines(patch) {
+		if !p.Terminal() {
+			p.Printf("%s%s", indent, line)
+			continue
+		}
 		text := Clean(strings.TrimRight(line, "\r\n"))
 		if style, ok := styles[line[0]]; ok {
 			text = p.Styled(style, text)
 		}
-		p.Printf("%s\n", text)
+		p.Printf("%s%s\n", indent, text)
 	}
 }
 

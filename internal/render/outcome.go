@@ -2,8 +2,10 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	obstacles "github.com/whet/whet/analyzers/obstacle"
 	"github.com/whet/whet/internal/flow/fix"
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove/check"
@@ -11,13 +13,16 @@ import (
 	"github.com/whet/whet/internal/unit"
 )
 
-// DescribeFix fills in a report's sentences.
-func DescribeFix(r *fix.Report) {
-	for _, o := range r.Fixes {
-		DescribeOutcome(o)
+// FixDescriber implements [fix.Describer].
+type FixDescriber struct{}
+
+// Report fills in a report's sentences.
+func (d FixDescriber) Report(r *fix.Report) {
+	for _, o := range slices.Concat(r.Fixes, r.Suggestions) {
+		d.Outcome(o)
 	}
-	for i, d := range r.Declined {
-		r.Declined[i].Reason = declineSentence(d)
+	for i, line := range r.Declined {
+		r.Declined[i].Reason = declineSentence(line)
 	}
 	describeEffects(r.Confirmed)
 	r.Checks = nil
@@ -33,13 +38,33 @@ func DescribeFix(r *fix.Report) {
 	}
 }
 
-// DescribeOutcome fills in the sentences of what became of one edit.
-func DescribeOutcome(o *search.Outcome) {
+// Outcome fills in the sentences of what became of one edit.
+func (FixDescriber) Outcome(o *search.Outcome) {
 	describeEffects(o.Measured)
 	if o.Check != nil {
 		o.Check.Message, o.Reason = sentence(*o.Check), clause(*o.Check)
 	}
+	for i, c := range o.Proof {
+		o.Proof[i].Message = sentence(c)
+	}
+	a := o.Attempt
+	if a != nil {
+		if o.Change = fmt.Sprintf("Attempt %d", a.Number); len(a.Files) > 0 {
+			o.Change += ", which edits " + files(a.Files)
+		}
+		if len(a.Ignored) > 0 {
+			o.Change += ". Its changes to " + files(a.Ignored) + " are left out"
+		}
+	}
 	switch o.Cause {
+	case search.CommandFailed:
+		if o.Reason = fmt.Sprintf("the command failed with exit status %d", a.Status); a.TimedOut {
+			o.Reason = "the command was stopped at its time limit, which --attempt-timeout sets"
+		}
+	case search.NoEdit:
+		if o.Reason = "the command changed nothing"; len(a.Ignored) > 0 {
+			o.Reason = "the command changed only tests, data, go.mod or vendored code, which cannot make the code faster"
+		}
 	case search.Unconfirmed:
 		o.Reason = "a fresh measurement did not confirm its gain"
 		if f := o.Check.Figure; f != nil {
@@ -66,6 +91,17 @@ func declineSentence(d propose.Declined) string {
 		return "This file is generated, so a change belongs in its generator or that generator's input."
 	case propose.NoRule:
 		return fmt.Sprintf("No rule matches here; the cost is of the kind %s.", d.Kind)
+	case propose.OnlyAdvice:
+		return "The rule has only advice here: " + d.Advice
 	}
-	return fmt.Sprintf("The rule has no rewrite here: %s. %s", d.Obstacle, d.Advice)
+	return fmt.Sprintf("The rule nearly applied, but %s.", obstacles.Obstacle{Kind: d.Obstacle, Name: d.Subject})
+}
+
+// files names the first few of some files.
+func files(paths []string) string {
+	var lines []check.Line
+	for _, path := range paths {
+		lines = append(lines, check.Line{File: path})
+	}
+	return places(lines)
 }

@@ -20,8 +20,9 @@ import (
 
 // A Probe is a value that a rule would like to see in a run.
 type Probe struct {
-	File string
-	Line int
+	File   string
+	Line   int
+	Within patch.Span // the declaration that holds it
 
 	analyzers.Probe
 	offset      int
@@ -31,7 +32,11 @@ type Probe struct {
 // newProbe locates a probe. The result is false in a file that cgo has translated.
 func newProbe(pkg *packages.Package, probe analyzers.Probe, text func(string) []byte) (Probe, bool) {
 	at := pkg.Fset.PositionFor(probe.Pos, false)
-	return Probe{at.Filename, at.Line, probe, at.Offset, pkg.Name}, !byCgo(text(at.Filename))
+	within := patch.Line(at.Filename, at.Line)
+	if decl := declarationAt(pkg, probe.Pos); decl != nil {
+		within = spanOf(pkg.Fset, decl.Pos(), decl.End())
+	}
+	return Probe{at.Filename, at.Line, within, probe, at.Offset, pkg.Name}, !byCgo(text(at.Filename))
 }
 
 // Instrument returns p with code that appends what the probes see to the file

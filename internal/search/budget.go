@@ -8,9 +8,12 @@ import (
 	"github.com/whet/whet/internal/workload"
 )
 
-// DefaultBudget is the time that a search aims to end within, unless the program
-// is so slow that a few trials take longer.
+// DefaultBudget is the time that a search aims to end within, unless there are
+// many benchmarks, or the program is so slow that a few trials take longer.
 const DefaultBudget = 150 * time.Second
+
+// Past a few, each benchmark adds the time to profile it and to rule out a loss in it.
+const fewCases, perCase = 10, 4 * time.Second
 
 // A Budget divides a search's time between its parts.
 type Budget struct {
@@ -23,23 +26,33 @@ type Budget struct {
 func NewBudget(total, runTime time.Duration, cases int) Budget {
 	const runs = 100 // for four trials that gain nothing, more that do, and the proof
 	if total == 0 {
-		total = max(DefaultBudget, runs*runTime)
+		total = max(DefaultBudget+time.Duration(max(0, cases-fewCases))*perCase, runs*runTime)
 	}
 	return Budget{total, runTime, max(1, cases)}
 }
 
-// ProfileTime returns how long each benchmark runs for a profile.
-func (b Budget) ProfileTime() time.Duration {
-	const least, most = 200 * time.Millisecond, 1500 * time.Millisecond
-	return min(max(b.Total/20/time.Duration(b.Cases), least), most)
+// ProfileTimes returns how long each benchmark runs for the first profile, and
+// for later ones, which have only to show what a kept rewrite has uncovered.
+func (b Budget) ProfileTimes() (first, later time.Duration) {
+	// The kernel may allow as few as 250 samples a second. A line with a twentieth of
+	// the time then has ten in the shortest first profile, which is enough to rank it.
+	const leastFirst, leastLater, most = 800 * time.Millisecond, 300 * time.Millisecond, 1500 * time.Millisecond
+	each := b.Total / time.Duration(b.Cases)
+	return min(max(each/15, leastFirst), most), min(max(each/25, leastLater), most)
+}
+
+// sized returns the total less what many benchmarks add to it, for sizing the
+// measurement of one.
+func (b Budget) sized() time.Duration {
+	return max(b.Total-time.Duration(max(0, b.Cases-fewCases))*perCase, min(b.Total, DefaultBudget))
 }
 
 // trial returns the longest that a trial measures one case. Clear gains are
 // settled much sooner.
-func (b Budget) trial() time.Duration { return b.Total / 50 }
+func (b Budget) trial() time.Duration { return b.sized() / 50 }
 
 // closeLook returns the longest that any one case is measured.
-func (b Budget) closeLook() time.Duration { return b.Total / 15 }
+func (b Budget) closeLook() time.Duration { return b.sized() / 15 }
 
 // closeLookTime estimates a close look at n cases, with one more's time for linking.
 func (b Budget) closeLookTime(n int) time.Duration {

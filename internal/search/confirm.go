@@ -12,36 +12,10 @@ import (
 	"github.com/whet/whet/internal/workload"
 )
 
-// proveAlone judges a candidate that no profile and no analysis speaks for. The
-// proof is all that is known of it, so it is kept only if it is proved outright.
-func (s *search) proveAlone(ctx context.Context, c *candidate) error {
-	next, objection, err := s.apply(ctx, s.Patch, pool{c})
-	if err != nil || objection != nil {
-		if objection != nil {
-			c.reject(objection.cause, objection.check)
-		}
-		return err
-	}
-	proof, err := s.Prover.Prove(ctx, s.version(next), s.Budget.effort(nil))
-	if err != nil {
-		return err
-	}
-	_, deciding := prove.Conclude(proof.Checks)
-	pool{c}.record(Checked, deciding, proof.Measured)
-	if c.undecided = false; c.kept() {
-		s.Patch, s.kept, s.proved = next, append(s.kept, c), true
-		c.setExercised(All)
-	}
-	if c.kept() || len(s.kept) == 0 {
-		s.Proof = proof
-	}
-	return nil
-}
-
-// confirm proves the whole patch against the original. The trials picked winners,
+// Confirm proves the whole patch against the original. The trials picked winners,
 // which flatters them, so this gives the figures to report. Whatever the proof
 // speaks against is withdrawn, and the rest is proved afresh.
-func (s *search) confirm(ctx context.Context) error {
+func (s *Search) Confirm(ctx context.Context) error {
 	for len(s.kept) > 0 && !s.proved {
 		s.Progress.Note("proving the whole patch")
 		s.Proof = nil
@@ -67,9 +41,12 @@ func (s *search) confirm(ctx context.Context) error {
 }
 
 // confirmOnce either upholds the patch, or rejects at least one kept candidate.
-func (s *search) confirmOnce(ctx context.Context) error {
+func (s *Search) confirmOnce(ctx context.Context) error {
 	head := s.version(s.Patch)
-	checks, err := s.Prover.Check(ctx, head, prove.Thorough)
+	if slices.ContainsFunc(s.kept, func(c *candidate) bool { return c.Edits[0].Assumption != "" }) {
+		s.prover = s.Prover(s.Base, true)
+	}
+	checks, err := s.prover.Check(ctx, head, prove.Thorough)
 	if err != nil {
 		return err
 	}
@@ -88,7 +65,7 @@ func (s *search) confirmOnce(ctx context.Context) error {
 			}
 		}
 	}
-	proof, err := s.Prover.Prove(ctx, head, s.Budget.effort(expected))
+	proof, err := s.prover.Prove(ctx, head, s.Budget.effort(expected))
 	if err != nil {
 		return err
 	}
@@ -115,7 +92,7 @@ func (s *search) confirmOnce(ctx context.Context) error {
 }
 
 // blameBehaviour rejects the kept candidate with which the checks first fail.
-func (s *search) blameBehaviour(ctx context.Context, found *objection) error {
+func (s *Search) blameBehaviour(ctx context.Context, found *objection) error {
 	// The checks pass with the first `good` candidates, and fail with the first `bad`.
 	good, bad := 0, len(s.kept)
 	for bad-good > 1 {
@@ -136,7 +113,7 @@ func (s *search) blameBehaviour(ctx context.Context, found *objection) error {
 
 // blameLoss rejects the kept candidates that harm a case on their own, or else
 // the latest that reaches it.
-func (s *search) blameLoss(ctx context.Context, harm speed.Measurement) error {
+func (s *Search) blameLoss(ctx context.Context, harm speed.Measurement) error {
 	suspects := slices.DeleteFunc(slices.Clone(s.kept), func(c *candidate) bool { return !c.reaches(harm.Case()) })
 	if len(suspects) == 0 {
 		suspects = s.kept
@@ -152,7 +129,7 @@ func (s *search) blameLoss(ctx context.Context, harm speed.Measurement) error {
 		} else if objection != nil {
 			continue // it builds on another
 		}
-		measured, err := s.Prover.Time(ctx, s.Base, s.version(alone), []workload.Case{harm.Case()}, s.Budget.trial())
+		measured, err := s.prover.Time(ctx, s.Base, s.version(alone), []workload.Case{harm.Case()}, s.Budget.trial())
 		if err != nil {
 			return err
 		}
@@ -172,12 +149,15 @@ func (s *search) blameLoss(ctx context.Context, harm speed.Measurement) error {
 //
 // One that ran in part stays. A rule's rewrite is also shown to be safe by the
 // rule's own analysis, and the lines that do not run are mostly for errors.
-func (s *search) rejectUnexercised(checks []check.Result) (rejected bool) {
+func (s *Search) rejectUnexercised(checks []check.Result) (rejected bool) {
 	var coverage check.Result
 	if i := slices.IndexFunc(checks, func(r check.Result) bool { return r.Kind == check.Coverage }); i >= 0 {
 		coverage = checks[i]
 	}
 	for _, c := range s.kept {
+		if c.outcomes[0].Exercised != "" { // by a proof of its own, or one before a withdrawal
+			continue
+		}
 		ran, unrun := c.among(coverage.Covered, s.Patch), c.among(coverage.Lines, s.Patch)
 		// A value that is hoisted out of a function is made at start-up, even if the function never runs.
 		if inRan, inUnrun := c.inFunction(ran, s.Patch), c.inFunction(unrun, s.Patch); len(inRan) == 0 && len(inUnrun) > 0 {

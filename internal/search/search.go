@@ -28,10 +28,10 @@ type Prover interface {
 
 // Options describes a search.
 type Options struct {
-	Proposer propose.Proposer
-	Prover   Prover
-	Base     *version.Version // the prover's
-	Criteria speed.Criteria   // the prover's
+	Base *version.Version // the original
+	// Prover returns one that judges against a base: see [prove.Prover.Against].
+	Prover   func(base *version.Version, sharing bool) Prover
+	Criteria speed.Criteria // the prover's
 
 	Budget   Budget
 	Deadline time.Time // the first trial and the proof are made whatever the time
@@ -44,15 +44,17 @@ type Result struct {
 	Patch    patch.Patch // the edits that were kept
 	Outcomes []*Outcome  // of all that were considered
 	// Proof is that of the patch. If nothing was kept, it is that of the last
-	// proposal to go straight to one, or nil.
+	// proposal given to [Search.Judge], or nil.
 	Proof     *prove.Proof
 	OutOfTime bool
 }
 
-type search struct {
+// A Search grows a patch. Call [Search.Confirm] before using the result.
+type Search struct {
 	Options
 	Result
 
+	prover Prover
 	kept   pool                       // in the order that they were applied
 	proved bool                       // the proof is of the patch as it is
 	met    map[propose.Key]*candidate // the latest candidate for each edit
@@ -62,55 +64,62 @@ type search struct {
 	proposeTime time.Duration // the latest
 }
 
-// Run tries proposals, round by round until a round keeps none, and proves the result.
-func Run(ctx context.Context, opts Options) (*Result, error) {
-	s := &search{Options: opts, met: map[propose.Key]*candidate{}}
+// New returns a search that has kept nothing.
+func New(opts Options) *Search {
+	return &Search{
+		Options: opts, prover: opts.Prover(opts.Base, false), met: map[propose.Key]*candidate{},
+		trialTime: (1 + workload.MeasuringRuns) * opts.Budget.RunTime,
+	}
+}
+
+// Try tries a proposer's changes, round by round until a round keeps none.
+func (s *Search) Try(ctx context.Context, proposer propose.Proposer) error {
 	for kept := -1; len(s.kept) > kept && !s.OutOfTime; {
 		kept = len(s.kept)
 		started := time.Now()
-		proposals, err := s.Proposer.Propose(ctx, s.Patch)
+		proposals, err := proposer.Propose(ctx, s.Patch)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		s.proposeTime = time.Since(started)
 		if err := s.round(ctx, proposals); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if !s.OutOfTime {
 		// What still waits for a trial has gone, or has stopped being costly.
 		s.Outcomes = slices.DeleteFunc(s.Outcomes, func(o *Outcome) bool { return o.Cause == Untried })
 	}
-	return &s.Result, s.confirm(ctx)
+	return nil
 }
 
 // round tries each proposal that is large enough alone, and then the rest together.
-func (s *search) round(ctx context.Context, proposals []*propose.Proposal) error {
+func (s *Search) round(ctx context.Context, proposals []*propose.Proposal) error {
 	var queue []pool
 	var small pool
 	for _, proposal := range proposals {
 		c, previous := newCandidate(proposal), s.met[proposal.Edits[0].Key()]
 		switch {
-		case previous != nil && previous.undecided && c.Shares != nil && c.share() < 2*previous.share():
+		case previous != nil && previous.undecided && c.share() < 2*previous.share():
 			small = append(small, previous)
 			continue
 		case previous != nil && !previous.undecided && !previous.untried():
 			continue
 		}
-		switch s.meet(c); {
-		case c.Shares == nil:
-			if err := s.proveAlone(ctx, c); err != nil {
-				return err
-			}
-		case c.share() < provableShare:
+		if s.meet(c); c.share() < provableShare {
 			small = append(small, c)
-		default:
+		} else {
 			queue = append(queue, pool{c})
 		}
 	}
 	for len(queue) > 0 {
-		var batch []pool
-		batch, queue = nextBatch(queue)
+		batch, rest := nextBatch(queue)
+		// With time for one more trial only, it is better spent on all that is left.
+		if len(rest) > 0 && !s.hasTimeFor(2*s.trialTime) {
+			small = append(slices.Concat(queue...), small...)
+			break
+		}
+		queue = rest
 		if err := s.try(ctx, batch); err != nil {
 			return err
 		}
@@ -136,7 +145,7 @@ func (c *candidate) outdatesProfile() bool {
 }
 
 // tryTogether pools candidates whose gains are too small to see alone.
-func (s *search) tryTogether(ctx context.Context, small pool) error {
+func (s *Search) tryTogether(ctx context.Context, small pool) error {
 	var queue []pool
 	add := func(p pool) {
 		if propose.Largest(p.shares()) >= measurableShare {
@@ -179,11 +188,11 @@ func (c *candidate) didNotLose() bool {
 }
 
 // meet lists a candidate, in place of any earlier one for its edits.
-func (s *search) meet(c *candidate) {
+func (s *Search) meet(c *candidate) {
 	for _, o := range c.outcomes {
 		s.Outcomes = slices.DeleteFunc(s.Outcomes, func(old *Outcome) bool { return old.Key() == o.Key() && old.Status != Kept })
 		s.met[o.Key()], s.Outcomes = c, append(s.Outcomes, o)
 	}
 }
 
-func (s *search) version(p patch.Patch) *version.Version { return s.Base.With(p.Overlay()) }
+func (s *Search) version(p patch.Patch) *version.Version { return s.Base.With(p.Overlay()) }

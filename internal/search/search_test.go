@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"path/filepath"
@@ -207,25 +208,25 @@ func TestSearch(t *testing.T) {
 		},
 		"fewer allocations are not enough": {rewrites: allocsOnly, want: map[string]string{"lean": "fewer-allocations"}, trials: 1},
 		"unless that is asked for":         {rewrites: allocsOnly, keepAllocs: true, want: map[string]string{"lean": "kept"}, trials: 1},
-		"the budget ends the search": {
-			rewrites: []plantedRewrite{winner("one", "A", 0.3), winner("two", "A", 0.2)},
+		"the last trial takes all that is left, and ends the search": {
+			rewrites: []plantedRewrite{winner("one", "A", 0.3), winner("two", "A", 0.2), with(winner("next", "A", 0.2), func(r *plantedRewrite) { r.after = "one" })},
 			late:     true,
-			want:     map[string]string{"one": "kept", "two": "untried"},
+			want:     map[string]string{"one": "kept", "two": "kept", "next": "untried"},
 			trials:   1,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sim := &simulation{dir: t.TempDir(), rewrites: c.rewrites, budget: NewBudget(0, 0, 4)}
 			opts := Options{
-				Proposer: sim, Prover: sim, Base: version.WorkingTree(gotool.Tool{}), Budget: sim.budget,
+				Prover: func(*version.Version, bool) Prover { return sim }, Base: version.WorkingTree(gotool.Tool{}), Budget: sim.budget,
 				Criteria: speed.Criteria{MaxLoss: speed.DefaultMaxLoss, KeepAllocs: c.keepAllocs},
 				Progress: progress.Discard{}, Tried: func(*Outcome) {},
 			}
 			if !c.late {
 				opts.Deadline = time.Now().Add(time.Hour)
 			}
-			result, err := Run(t.Context(), opts)
-			if err != nil {
+			result := New(opts)
+			if err := errors.Join(result.Try(t.Context(), sim), result.Confirm(t.Context())); err != nil {
 				t.Fatal(err)
 			}
 			got := map[string]string{}

@@ -18,7 +18,7 @@ import (
 )
 
 // try times independent pools in one build, and keeps the winners that pass the tests.
-func (s *search) try(ctx context.Context, batch []pool) error {
+func (s *Search) try(ctx context.Context, batch []pool) error {
 	start := time.Now()
 	if s.trials > 0 && !s.hasTimeFor(s.trialTime) {
 		s.OutOfTime = true
@@ -45,7 +45,7 @@ func (s *search) try(ctx context.Context, batch []pool) error {
 			pools, cases = append(pools, p), append(cases, p.trialCases()...)
 		}
 	}
-	measured, err := s.Prover.Time(ctx, s.version(s.Patch), s.version(next), cases, s.Budget.trial())
+	measured, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), cases, s.Budget.trial())
 	if err != nil {
 		return err
 	}
@@ -64,14 +64,14 @@ func (s *search) try(ctx context.Context, batch []pool) error {
 	return err
 }
 
-func (s *search) hasTimeFor(d time.Duration) bool {
+func (s *Search) hasTimeFor(d time.Duration) bool {
 	return time.Now().Add(d + s.proposeTime + s.Budget.proofTime(s.trialTime)).Before(s.Deadline)
 }
 
 // lookCloser measures again, for longer, where a pool looks faster but noise
 // hides the gain. A second look raises the odds of a lucky pass, which the proof
 // is there to catch.
-func (s *search) lookCloser(ctx context.Context, pools []pool, next patch.Patch, measured []speed.Measurement) error {
+func (s *Search) lookCloser(ctx context.Context, pools []pool, next patch.Patch, measured []speed.Measurement) error {
 	var promising []workload.Case
 	for _, p := range pools {
 		own := p.own(measured)
@@ -86,14 +86,14 @@ func (s *search) lookCloser(ctx context.Context, pools []pool, next patch.Patch,
 	if len(promising) == 0 || !s.hasTimeFor(s.Budget.closeLookTime(len(promising))) {
 		return nil
 	}
-	again, err := s.Prover.Time(ctx, s.version(s.Patch), s.version(next), promising, s.Budget.closeLook())
+	again, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), promising, s.Budget.closeLook())
 	speed.Revise(measured, again)
 	return err
 }
 
 // screen rejects the candidates that fail the checks to some depth, and returns
 // the others with the patch that adds them.
-func (s *search) screen(ctx context.Context, candidates pool, depth prove.Depth) (passed pool, next patch.Patch, err error) {
+func (s *Search) screen(ctx context.Context, candidates pool, depth prove.Depth) (passed pool, next patch.Patch, err error) {
 	if len(candidates) == 0 {
 		return nil, s.Patch, nil
 	}
@@ -128,12 +128,12 @@ type objection struct {
 }
 
 // attempt adds candidates to a patch, and checks the result.
-func (s *search) attempt(ctx context.Context, to patch.Patch, candidates pool, depth prove.Depth) (patch.Patch, *objection, error) {
+func (s *Search) attempt(ctx context.Context, to patch.Patch, candidates pool, depth prove.Depth) (patch.Patch, *objection, error) {
 	next, refusal, err := s.apply(ctx, to, candidates)
 	if err != nil || refusal != nil {
 		return next, refusal, err
 	}
-	checks, err := s.Prover.Check(ctx, s.version(next), depth)
+	checks, err := s.prover.Check(ctx, s.version(next), depth)
 	return next, objectionIn(checks), err
 }
 
@@ -158,7 +158,7 @@ func objectionIn(checks []check.Result) *objection {
 }
 
 // apply adds candidates to a patch, and notes the lines that each changes.
-func (s *search) apply(ctx context.Context, to patch.Patch, candidates pool) (patch.Patch, *objection, error) {
+func (s *Search) apply(ctx context.Context, to patch.Patch, candidates pool) (patch.Patch, *objection, error) {
 	p := to
 	for _, c := range candidates {
 		// Applying a rewrite runs the rules again, which takes a while.
@@ -184,13 +184,7 @@ func (s *search) apply(ctx context.Context, to patch.Patch, candidates pool) (pa
 
 // changedLines returns the lines of the user's files at which two patches differ.
 func changedLines(before, after patch.Patch) []patch.Span {
-	var step patch.Patch
-	for _, file := range after.Files() {
-		was, _ := before.Read(file) // nil if it is not there, as With wants
-		now, _ := after.Read(file)
-		step = step.With(file, was, now)
-	}
-	spans := step.Changed()
+	spans := after.Since(before).Changed()
 	for i, s := range spans {
 		spans[i].First, spans[i].Last = before.OriginalLine(s.File, s.First), before.OriginalLine(s.File, s.Last)
 	}

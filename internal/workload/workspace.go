@@ -18,6 +18,7 @@ import (
 type Workspace struct {
 	packages []*gotool.Package
 	targets  []*gotool.Package
+	modules  []string // their directories
 
 	byPath, byDir map[string]*gotool.Package
 	embeds        map[*gotool.Package]bool
@@ -41,6 +42,7 @@ func LoadWorkspace(ctx context.Context, tool gotool.Tool, target gotool.Target, 
 	if err != nil || len(modules) == 0 {
 		return w, err
 	}
+	w.modules = modules
 	// With -e, a broken package elsewhere in the module does not stop the job.
 	args := []string{"-e", "-json=ImportPath,Name,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,TestImports,XTestImports,EmbedPatterns"}
 	for _, dir := range modules {
@@ -92,6 +94,18 @@ func localModules(ctx context.Context, tool gotool.Tool, target gotool.Target) (
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs), err
+}
+
+// Modules returns the directories of the workspace's modules.
+func (w *Workspace) Modules() []string { return slices.Clone(w.modules) }
+
+// Vendored reports whether a file is in a vendor directory.
+func (w *Workspace) Vendored(file string) bool {
+	// The path to the user's own packages may lead through a directory of that name.
+	if owner := w.Owner(file); owner != nil {
+		file = strings.TrimPrefix(file, owner.Dir)
+	}
+	return strings.Contains(filepath.ToSlash(file), "/vendor/")
 }
 
 // Linked returns the packages that are built into the target.

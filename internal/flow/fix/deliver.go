@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/patch"
+	"github.com/whet/whet/internal/search"
 	"github.com/whet/whet/internal/store"
 )
 
@@ -19,8 +21,10 @@ const (
 // deliver completes and stores the report, and writes the patch if that was asked for.
 func (j *job) deliver(ctx context.Context, kept patch.Patch) (err error) {
 	r := j.report
+	if r.Root, err = setDiffs(slices.Concat(r.Fixes, r.Suggestions), kept.Root(j.Tool.Dir)); err != nil {
+		return err
+	}
 	if !kept.Empty() {
-		r.Root = kept.Root(j.Tool.Dir)
 		if r.Patch, err = kept.Diff(r.Root); err != nil {
 			return err
 		}
@@ -29,11 +33,26 @@ func (j *job) deliver(ctx context.Context, kept patch.Patch) (err error) {
 		}
 	}
 	r.Warnings = *j.Warnings
-	j.Describe(r)
+	j.Describer.Report(r)
 	if err := j.store(ctx); err != nil {
 		r.Warnings = append(r.Warnings, finding.Warningf("not-stored", "The result could not be stored: %v.", err))
 	}
 	return err
+}
+
+// setDiffs gives each outcome its own diff, and returns the directory, dir or
+// one above it, that their paths are relative to.
+func setDiffs(outcomes []*search.Outcome, dir string) (root string, err error) {
+	root = dir
+	for _, o := range outcomes {
+		root = o.Step.Root(root)
+	}
+	for _, o := range outcomes {
+		if o.Diff, err = o.Step.Diff(root); err != nil {
+			return "", err
+		}
+	}
+	return root, nil
 }
 
 func (j *job) write(kept patch.Patch) error {
@@ -56,7 +75,7 @@ func (j *job) store(ctx context.Context) error {
 	stored := j.report
 	if j.Target.IsProgram() {
 		stored = stored.concealed()
-		j.Describe(stored)
+		j.Describer.Report(stored)
 	}
 	draft, err := j.Store.Begin(ctx, store.Manifest{
 		Command: "fix", Target: stored.Target, Dir: j.Tool.Dir, Toolchain: j.Tool.Env.GOVERSION, Flags: j.Tool.Flags,

@@ -5,7 +5,6 @@
 package fix
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +21,6 @@ import (
 	"github.com/whet/whet/internal/store"
 	"github.com/whet/whet/internal/unit"
 	"github.com/whet/whet/internal/version"
-	"github.com/whet/whet/internal/workload"
 )
 
 // Options describes a job. Run sets the base, the scratch directory and the warnings.
@@ -33,11 +31,21 @@ type Options struct {
 	PatchFile string        // judge this diff in place of the rules' rewrites
 	Disable   []string      // rules not to try
 	Budget    time.Duration // 0 for the default
+	Accept    []string      // the ids of suggestions to keep
 	Write     bool
 
-	// Describe fills in a report's sentences, and DescribeOutcome one outcome's.
-	Describe        func(*Report)
-	DescribeOutcome func(*search.Outcome)
+	With         string        // a shell command that proposes further changes
+	Attempts     int           // that it gets
+	AttemptLimit time.Duration // of each; 0 for the default
+
+	Describer Describer
+}
+
+// A Describer makes a job's sentences.
+type Describer interface {
+	Report(*Report)          // fills in all of a report's
+	Outcome(*search.Outcome) // and one outcome's
+	Brief(*Brief) string
 }
 
 // A job is one call of [Run].
@@ -45,6 +53,7 @@ type job struct {
 	Options
 	started time.Time
 	prover  *prove.Prover
+	search  *search.Search
 	report  *Report
 }
 
@@ -77,76 +86,97 @@ func (j *job) find(ctx context.Context) (kept patch.Patch, err error) {
 	}
 	defer func() { err = errors.Join(err, j.prover.Close()) }()
 
-	if j.PatchFile == "" {
-		return j.findRewrites(ctx)
+	var diff *propose.Proposal
+	if j.PatchFile != "" {
+		if diff, err = propose.ReadDiff(j.PatchFile, j.Tool.Dir, j.prover.Workspace); err != nil {
+			return kept, err
+		}
 	}
-	diff, err := propose.ReadDiff(j.PatchFile, j.Tool.Dir, j.prover.Workspace)
-	if err != nil {
+	if err := j.prepare(ctx); err != nil {
 		return kept, err
 	}
-	budget, err := j.prepare(ctx)
-	if err != nil {
-		return kept, err
+	if diff != nil {
+		err = j.search.Judge(ctx, diff)
+	} else {
+		err = j.improve(ctx)
 	}
-	return j.search(ctx, diff, budget)
+	if j.search.OutOfTime {
+		j.Warnings.Add("budget", "The time budget of %s ended the search. Raise --budget, or apply the patch and run whet fix again.", unit.Duration(j.search.Budget.Total))
+	}
+	j.report.setResult(j.search.Result)
+	return j.search.Patch, err
 }
 
-// prepare runs the original, which shows how much time the job needs.
-func (j *job) prepare(ctx context.Context) (search.Budget, error) {
+// prepare runs the original, which shows how much time the search needs.
+func (j *job) prepare(ctx context.Context) error {
 	if err := j.prover.Prepare(ctx); err != nil {
-		return search.Budget{}, err
+		return err
 	}
 	w := j.prover.Workload
 	if len(w.Cases()) == 0 && j.PatchFile == "" { // a patch may bring its own
-		return search.Budget{}, fmt.Errorf("no benchmark matches %s; \"whet extract\" writes one from a real run", j.Target)
+		return fmt.Errorf("no benchmark matches %s; \"whet extract\" writes one from a real run", j.Target)
 	}
 	budget := search.NewBudget(j.Budget, w.RunTime(), len(w.Cases()))
-	if j.Budget == 0 && budget.Total > search.DefaultBudget && w.RunTime() > 0 {
+	switch {
+	case j.Budget != 0 || budget.Total == search.DefaultBudget:
+	case w.RunTime() > 0:
 		j.Progress.Note("one run takes %s, so this may take %s; a smaller input would be quicker", unit.Duration(w.RunTime()), unit.Duration(budget.Total))
+	default:
+		j.Progress.Note("there are %d benchmarks, so this may take %s; fewer would be quicker", len(w.Cases()), unit.Duration(budget.Total))
 	}
-	return budget, nil
-}
-
-func (j *job) findRewrites(ctx context.Context) (kept patch.Patch, err error) {
-	budget, err := j.prepare(ctx)
-	if err != nil {
-		return kept, err
-	}
-	_, onBenchmarks := j.prover.Workload.(*workload.Benchmarks)
-	rules := &propose.Rules{
-		Base: j.Base, Workload: j.prover.Workload, Workspace: j.prover.Workspace,
-		Disable: j.Disable, Allocations: j.Criteria.KeepAllocs && onBenchmarks, BenchTime: budget.ProfileTime(),
-		Progress: j.Progress, Warnings: j.Warnings,
-	}
-	if kept, err = j.search(ctx, rules, budget); err != nil {
-		return kept, err
-	}
-	rest, err := rules.Remainder(ctx, kept)
-	j.report.setRemainder(rest)
-	return kept, err
-}
-
-// search reports on a proposer's changes, and returns those that are kept.
-func (j *job) search(ctx context.Context, proposer propose.Proposer, budget search.Budget) (patch.Patch, error) {
-	result, err := search.Run(ctx, search.Options{
-		Proposer: proposer, Prover: j.prover, Base: j.Base, Criteria: j.Criteria,
-		Budget: budget, Deadline: j.started.Add(budget.Total), Progress: j.Progress,
+	j.search = search.New(search.Options{
+		Base: j.Base, Criteria: j.Criteria, Budget: budget, Deadline: j.started.Add(budget.Total), Progress: j.Progress,
+		Prover: func(base *version.Version, sharing bool) search.Prover {
+			if base == j.Base && !sharing {
+				return j.prover
+			}
+			return j.prover.Against(base, sharing)
+		},
 		Tried: func(o *search.Outcome) {
-			j.DescribeOutcome(o)
+			j.Describer.Outcome(o)
 			j.Progress.Note("  %s: %s", o.Status, o.Reason)
 		},
 	})
+	return nil
+}
+
+// improve tries the safe rewrites, then the suggestions, and then the user's command.
+func (j *job) improve(ctx context.Context) error {
+	rules := &propose.Rules{
+		Base: j.Base, Workload: j.prover.Workload, Workspace: j.prover.Workspace,
+		Disable: j.Disable, Allocations: j.Criteria.KeepAllocs && !j.Target.IsProgram(), Progress: j.Progress, Warnings: j.Warnings,
+	}
+	rules.FirstProfile, rules.LaterProfiles = j.search.Budget.ProfileTimes()
+	if err := j.search.Try(ctx, rules); err != nil {
+		return err
+	}
+	// What follows is built on the rewrites, so none may be withdrawn later if that can be helped.
+	if err := j.search.Confirm(ctx); err != nil {
+		return err
+	}
+	if err := j.suggest(ctx, rules); err != nil {
+		return err
+	}
+	if err := j.attempt(ctx, rules); err != nil {
+		return err
+	}
+	if err := j.search.Confirm(ctx); err != nil {
+		return err
+	}
+	rest, err := rules.Remainder(ctx, j.search.Patch)
+	j.report.setRemainder(rest, j.search.Outcomes)
+	return err
+}
+
+func (j *job) suggest(ctx context.Context, rules *propose.Rules) error {
+	suggestions, err := rules.Suggest(ctx, j.search.Patch)
 	if err != nil {
-		return patch.Patch{}, err
+		return err
 	}
-	if result.OutOfTime {
-		j.Warnings.Add("budget", "The time budget of %s ended the search. Raise --budget, or apply the patch and run whet fix again.", unit.Duration(budget.Total))
+	for _, id := range j.Accept {
+		if !slices.ContainsFunc(suggestions, func(p *propose.Proposal) bool { return p.Edits[0].ID == id }) {
+			return fmt.Errorf("no suggestion has the id %q, so no file was changed; whet fix without --accept lists them", id)
+		}
 	}
-	j.report.Fixes = result.Outcomes
-	slices.SortStableFunc(j.report.Fixes, func(a, b *search.Outcome) int { return cmp.Compare(a.Status, b.Status) })
-	if proof := result.Proof; proof != nil {
-		j.report.Proof, j.report.Confirmed = proof.Checks, proof.Measured
-		j.report.Verdict, _ = prove.Conclude(proof.Checks)
-	}
-	return result.Patch, nil
+	return j.search.Suggest(ctx, suggestions, j.Accept)
 }

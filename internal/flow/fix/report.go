@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/whet/whet/internal/finding"
@@ -17,6 +18,9 @@ type Report struct {
 	Target string            `json:"target"`
 	Fixes  []*search.Outcome `json:"fixes"` // the kept ones first
 	Cold   int               `json:"cold"`  // rewrites left untried because their lines cost little
+	// Suggestions are faster and passed their checks, but are right only under an
+	// assumption. They are not in the patch, and each one's own applies after it.
+	Suggestions []*search.Outcome `json:"suggestions"`
 
 	// Verdict and Proof are what whet prove says of the whole patch, or of a
 	// rejected --patch. Checks is the proof as sentences, if something was kept.
@@ -41,11 +45,26 @@ type Report struct {
 	Warnings []finding.Warning `json:"warnings"`
 }
 
-func (r *Report) setRemainder(rest propose.Remainder) {
+func (r *Report) setResult(result search.Result) {
+	for _, o := range result.Outcomes {
+		if o.Status == search.Suggested {
+			r.Suggestions = append(r.Suggestions, o)
+		} else {
+			r.Fixes = append(r.Fixes, o)
+		}
+	}
+	slices.SortStableFunc(r.Fixes, func(a, b *search.Outcome) int { return cmp.Compare(a.Status, b.Status) })
+	if proof := result.Proof; proof != nil {
+		r.Proof, r.Confirmed = proof.Checks, proof.Measured
+		r.Verdict, _ = prove.Conclude(proof.Checks)
+	}
+}
+
+func (r *Report) setRemainder(rest propose.Remainder, tried []*search.Outcome) {
 	const shown = 3
 	r.Declined, r.Remaining = rest.Declined, rest.Findings[:min(shown, len(rest.Findings))]
 	for _, key := range rest.Cold {
-		if !slices.ContainsFunc(r.Fixes, func(o *search.Outcome) bool { return o.Key() == key }) {
+		if !slices.ContainsFunc(tried, func(o *search.Outcome) bool { return o.Key() == key }) {
 			r.Cold++
 		}
 	}
@@ -66,9 +85,11 @@ func (r *Report) toOriginalLines(p patch.Patch) {
 
 // concealed returns a copy of a program's report that can be stored: see [prove.Concealed].
 func (r Report) concealed() *Report {
-	r.Fixes, r.Proof = slices.Clone(r.Fixes), slices.Clone(r.Proof)
-	for i, o := range r.Fixes {
-		r.Fixes[i] = o.Concealed()
+	r.Fixes, r.Suggestions, r.Proof = slices.Clone(r.Fixes), slices.Clone(r.Suggestions), slices.Clone(r.Proof)
+	for _, outcomes := range [][]*search.Outcome{r.Fixes, r.Suggestions} {
+		for i, o := range outcomes {
+			outcomes[i] = o.Concealed()
+		}
 	}
 	for i, c := range r.Proof {
 		r.Proof[i] = prove.Concealed(c)

@@ -91,6 +91,9 @@ func (c *comparison) newSide(name string, code *catalog.Side, counted *version.V
 	// The two sides' binaries, and perhaps their sources, lie in different places.
 	aliases := []string{filepath.Join(c.Scratch, name), "$WHET", code.Version.Place(root), root}
 	s.env = []string{harness.EnvAliases + "=" + strings.Join(aliases, "\n")}
+	if c.Sharing {
+		s.env = append(s.env, harness.EnvSharing+"=1")
+	}
 	return s, err
 }
 

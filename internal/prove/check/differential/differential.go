@@ -75,6 +75,8 @@ type Options struct {
 	// OutputCompared is set if another check has compared the workload's output, so
 	// that all it runs is checked.
 	OutputCompared bool
+	// Sharing is set if it is no difference that results share memory with other values.
+	Sharing bool
 
 	Budget   time.Duration // 0 for the default
 	Scratch  string

@@ -58,7 +58,9 @@ func (x *execution) run(input Input) {
 			x.seen.value(v.name, v.value)
 		}
 	}
-	x.seen.sharing(x.variables)
+	if !sharingAllowed {
+		x.seen.sharing(x.variables)
+	}
 }
 
 // call reports whether the input can go on.

@@ -5,6 +5,7 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,6 +14,11 @@ import (
 
 // maxRegions bounds the search for shared memory in one input.
 const maxRegions = 4000
+
+// EnvSharing is set if it is no difference that values share memory.
+const EnvSharing = "WHET_HARNESS_SHARING"
+
+var sharingAllowed = os.Getenv(EnvSharing) != ""
 
 // A region is memory that a caller can reach from a variable.
 type region struct {
