@@ -5,6 +5,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/rewrite"
 	"github.com/whet/whet/internal/search"
 	"github.com/whet/whet/internal/store"
@@ -69,6 +71,8 @@ func Run(ctx context.Context, opts Options) (_ *Report, err error) {
 	defer os.RemoveAll(j.Scratch)
 	j.Warnings, j.Base = new(finding.Warnings), version.WorkingTree(opts.Tool)
 	j.Base.Scratch = j.Scratch
+	// Fuzzing takes its part of a short budget, and no more.
+	j.Fuzz = cmp.Or(j.Fuzz, min(opts.Budget/5, differential.DefaultBudget))
 
 	kept, err := j.find(ctx)
 	if ctx.Err() != nil {
