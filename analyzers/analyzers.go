@@ -62,7 +62,9 @@ func rewriteRules() []*analysis.Analyzer {
 		byteWalkRule(),
 		byteTableRule(),
 		guessCapRule(),
+		typeGuardRule(),
 		fmtErrorRule(),
+		lazyErrorRule(),
 	}
 }
 

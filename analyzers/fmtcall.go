@@ -11,8 +11,10 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
+	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/printf"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func fmtCallRule() *analysis.Analyzer {
@@ -24,16 +26,17 @@ The fmt functions parse their format and box their operands on every call.
 	fmt.Fprintf(&b, "%s\n", line)       =>  b.WriteString(line); b.WriteByte('\n')
 	append(p, fmt.Sprint(n)...)         =>  strconv.AppendInt(p, n, 10)
 	fmt.Appendf(p, "#%d", n)            =>  strconv.AppendInt(append(p, '#'), n, 10)
+	fmt.Sprintf("%s-%04d", kind, n)     =>  kind + "-" + zeroPadded(int64(n), 10, 4)
 	fmt.Sprintf("%x", sum)              =>  hex.EncodeToString(sum[:])
 
-The format must be a literal with no flag, width or index, but for %02x of a
-byte. The operands must be strings, bytes, booleans or numbers with no Format,
-Error, String or GoString method. One write becomes several only if the target
-is a buffer.`, fmtCall)
+The format must be a literal. It may have widths, with the flag 0 for integers
+or the flag -, but no other flag and no index. The operands must be strings,
+bytes, booleans or numbers with no Format, Error, String or GoString method.
+One write becomes several only if the target is a buffer.`, fmtCall)
 }
 
 // maxPieces is where a format becomes easier to read than its replacement.
-const maxPieces = 9
+const maxPieces = 13
 
 // A printing is a call of fmt that is being replaced.
 type printing struct {
@@ -44,38 +47,64 @@ type printing struct {
 }
 
 func fmtCall(p *pass) {
-	for _, c := range p.Calls("fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln",
-		"fmt.Append", "fmt.Appendf", "fmt.Appendln") {
+	for _, c := range p.printingCalls() {
 		call := c.Node().(*ast.CallExpr)
-		name, args := p.Callee(call), call.Args
-		writes, appends := strings.HasPrefix(name, "fmt.F"), strings.HasPrefix(name, "fmt.A")
-		if writes || appends {
-			args = args[1:]
-		}
-		if !index.Func(c).Valid() || index.Delayed(c) || p.onFailurePath(c) {
+		p.consider(call, kindFormatting)
+		fix := p.editor.Fix("Format without %s", p.Callee(call))
+		if p.printWithout(c, fix, printf.Guess{}); fix.Obstacle().Kind != "" && p.printInPlace(c) {
 			continue
 		}
-		pieces, ok := printf.Parse(p.Package, call, args)
-		if ok && name == "fmt.Sprintf" && len(pieces) == 1 && p.unsliceable(pieces[0]) && p.nameChecksum(c, pieces[0].Arg) {
-			continue
-		}
-		if !ok || len(pieces) == 0 || len(pieces) > maxPieces || !p.keepsOrder(c, pieces) || slices.ContainsFunc(pieces, p.unsliceable) {
-			if !writes && !appends {
-				p.printInPlace(c)
-			}
-			continue
-		}
-		fix := p.editor.Fix("Format without %s", name)
-		pr := printing{p, printf.Speller{Fix: fix, Pos: call.Pos()}, c, pieces}
-		switch {
-		case writes:
-			pr.write(c, call.Args[0])
-		case appends:
-			pr.nest(call.Args[0])
-		case !pr.intoBuffer() && !pr.intoSlice():
-			pr.concat()
-		}
-		p.suggest(call, kindFormatting, name+" parses a format and boxes its operands, though their types are known", fix)
+		p.suggest(call, kindFormatting, p.Callee(call)+" parses a format and boxes its operands, though their types are known", fix)
+	}
+}
+
+// printingCalls returns the calls of fmt that make strings or bytes, or write them.
+func (p *pass) printingCalls() []inspector.Cursor {
+	return slices.DeleteFunc(p.Calls("fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln",
+		"fmt.Append", "fmt.Appendf", "fmt.Appendln"), func(c inspector.Cursor) bool {
+		return !index.Func(c).Valid() || index.Delayed(c) || p.onFailurePath(c)
+	})
+}
+
+// printed returns the arguments of a call of fmt that say what to print.
+func (p *pass) printed(call *ast.CallExpr) []ast.Expr {
+	if name := p.Callee(call); strings.HasPrefix(name, "fmt.F") || strings.HasPrefix(name, "fmt.A") {
+		return call.Args[1:]
+	}
+	return call.Args
+}
+
+// pieces takes the call at c apart, or gives the fix up.
+func (p *pass) pieces(c inspector.Cursor, fix *edit.Fix, guess printf.Guess) []printf.Piece {
+	call := c.Node().(*ast.CallExpr)
+	pieces, blocked := printf.Parse(p.Package, call, p.printed(call), guess)
+	switch {
+	case blocked.Kind != "":
+		fix.Decline(blocked.Kind, blocked.Name)
+	case len(pieces) == 0 || len(pieces) > maxPieces:
+		fix.Abandon()
+	case !p.keepsOrder(c, pieces): // fmt.Sprintf("%d %d", counter, bump())
+		fix.Decline(obstacle.Order, "the operands")
+	default:
+		return pieces
+	}
+	return nil
+}
+
+// printWithout adds to fix the edits that replace the call of fmt at c.
+func (p *pass) printWithout(c inspector.Cursor, fix *edit.Fix, guess printf.Guess) {
+	call := c.Node().(*ast.CallExpr)
+	name, pr := p.Callee(call), printing{p, printf.NewSpeller(fix, c, guess), c, p.pieces(c, fix, guess)}
+	switch {
+	case pr.pieces == nil:
+	case slices.ContainsFunc(pr.pieces, p.unsliceable):
+		pr.nameChecksum()
+	case strings.HasPrefix(name, "fmt.F"):
+		pr.write(c, call.Args[0])
+	case strings.HasPrefix(name, "fmt.A"):
+		pr.nest(call.Args[0])
+	case !pr.intoBuffer() && !pr.intoSlice():
+		pr.concat()
 	}
 }
 
@@ -85,7 +114,19 @@ func (p *pass) unsliceable(piece printf.Piece) bool {
 
 // nameChecksum handles fmt.Sprintf("%x", sha256.Sum256(b)), whose array needs a
 // variable. Nothing else in the statement may be evaluated, so that order is kept.
-func (p *pass) nameChecksum(c inspector.Cursor, array ast.Expr) bool {
+func (pr printing) nameChecksum() {
+	array := pr.pieces[0]
+	if len(pr.pieces) > 1 || array.Verb != 'x' || array.Width > 0 || pr.Callee(pr.call.Node()) != "fmt.Sprintf" || !pr.standsAlone(pr.call) {
+		pr.Decline(obstacle.Order, "the operands")
+		return
+	}
+	sum := pr.Local(index.Func(pr.call), "sum", "digest")
+	pr.InsertBefore(pr.call.Parent(), sum+" := "+pr.Text(array.Arg))
+	pr.Replace(pr.call.Node(), pr.Import(pr.Pos, "encoding/hex", "EncodeToString")+"("+sum+"[:])")
+}
+
+// standsAlone reports whether c is all that a return or an assignment in a block evaluates.
+func (p *pass) standsAlone(c inspector.Cursor) bool {
 	stmt := c.Parent()
 	switch stmt.Node().(type) {
 	case *ast.ReturnStmt, *ast.AssignStmt:
@@ -98,33 +139,25 @@ func (p *pass) nameChecksum(c inspector.Cursor, array ast.Expr) bool {
 			return false
 		}
 	}
-	if !index.Listed(stmt) {
-		return false
-	}
-	fix := p.editor.Fix("Format without fmt.Sprintf")
-	sum := fix.Local(index.Func(c), "sum", "digest")
-	fix.InsertBefore(stmt, sum+" := "+fix.Text(array))
-	fix.Replace(c.Node(), fix.Import(c.Node().Pos(), "encoding/hex", "EncodeToString")+"("+sum+"[:])")
-	p.suggest(c.Node(), kindFormatting, "fmt.Sprintf reaches the bytes of an array through reflection", fix)
-	return true
+	return index.Listed(stmt)
 }
 
 // printInPlace keeps fmt for a format that needs it, but spares the string
 // when that is only written to a buffer or appended to bytes.
-func (p *pass) printInPlace(c inspector.Cursor) {
+func (p *pass) printInPlace(c inspector.Cursor) bool {
 	call := c.Node().(*ast.CallExpr)
 	outer, ok := c.Parent().Node().(*ast.CallExpr)
-	if !ok || index.Delayed(c.Parent()) || len(call.Args) == 0 || outer.Args[len(outer.Args)-1] != call {
-		return
+	if !ok || !strings.HasPrefix(p.Callee(call), "fmt.S") || index.Delayed(c.Parent()) || len(call.Args) == 0 || outer.Args[len(outer.Args)-1] != call {
+		return false
 	}
 	if isTuple(p.Info.TypeOf(call.Args[0])) {
-		return
+		return false
 	}
 	var function, target string
 	suffix := strings.TrimPrefix(p.Callee(call), "fmt.Sprint")
 	if buffer, ok := p.writesString(c.Parent()); ok {
 		if isBufio(p.Info.TypeOf(buffer)) && !p.writesAlike(outer) {
-			return
+			return false
 		}
 		function, target = "Fprint"+suffix, p.editor.Text(buffer)
 		if !strings.HasPrefix(index.TypeName(p.Info.TypeOf(buffer)), "*") {
@@ -133,12 +166,13 @@ func (p *pass) printInPlace(c inspector.Cursor) {
 	} else if p.appendsBytes(outer) && p.Allows(call.Pos(), "go1.19") {
 		function, target = "Append"+suffix, p.editor.Text(outer.Args[0])
 	} else {
-		return
+		return false
 	}
 	fix := p.editor.Fix("Format in place with fmt.%s", function)
 	fix.ReplaceRange(outer.Pos(), call.Lparen+1, fix.Import(call.Pos(), "fmt", function)+"("+target+", ")
 	fix.ReplaceRange(call.Rparen, outer.End(), ")")
 	p.suggest(call, kindFormatting, p.Callee(call)+" allocates a string that is only copied", fix)
+	return true
 }
 
 // writesString returns b if c is b.WriteString(…) and b is a buffer.
@@ -188,7 +222,7 @@ func (pr printing) concat() {
 		return p.Arg != nil && (pr.Info.Types[p.Arg].Value == nil || !p.IsString() && p.Verb != 'c')
 	})
 	if !variable || pr.call.ParentEdgeKind() == edge.ExprStmt_X {
-		pr.Abandon()
+		pr.Decline(obstacle.NoGain, "this call")
 	}
 	text := pr.Concat(pr.pieces)
 	if kind := pr.call.ParentEdgeKind(); kind == edge.IndexExpr_X || kind == edge.SliceExpr_X {
@@ -216,8 +250,9 @@ func (pr printing) write(call inspector.Cursor, target ast.Expr) {
 		target = address.X
 	}
 	t := pr.Info.TypeOf(target)
+	// Each write to a file or a connection is a system call.
 	if !isBuffer(t) {
-		pr.Abandon()
+		pr.Decline(obstacle.Type, types.ExprString(target))
 	}
 	buffer := pr.Operand(target)
 	if isBufio(t) && !pr.writesAlike(call.Node().(*ast.CallExpr)) {
@@ -244,8 +279,9 @@ func (pr printing) writeOnce(call inspector.Cursor, target ast.Expr) {
 		pr.Replace(call.Node(), buffer+".WriteString("+pr.Concat(pr.pieces)+")")
 		return
 	}
-	if !pr.Allows(pr.Pos, "go1.18") || !pr.Pure(target) {
-		pr.Abandon()
+	pr.Require(pr.Pos, "go1.18")
+	if !pr.Pure(target) {
+		pr.Decline(obstacle.Effects, types.ExprString(target))
 	}
 	pr.Replace(call.Node(), buffer+".Write("+pr.appended(buffer+".AvailableBuffer()")+")")
 }
@@ -276,13 +312,20 @@ func (pr printing) divisible(target ast.Expr) bool {
 	return true
 }
 
-// nest replaces a call that appends the pieces to dst by one call for each, one
-// inside the next. An operand that is bytes could be overwritten before it is read,
-// and so could the tail of a resliced dst, which fmt spares if the whole does not fit.
+// nest replaces a call that appends the pieces to dst by one call for each, one inside the next.
 func (pr printing) nest(dst ast.Expr) {
-	_, resliced := ast.Unparen(dst).(*ast.SliceExpr)
-	if resliced || pr.call.ParentEdgeKind() == edge.ExprStmt_X || !pr.Pure(dst) ||
-		pr.Info.Types[dst].IsNil() || index.TypeName(pr.Info.TypeOf(dst)) != "[]byte" {
+	// fmt.Appendf(p[:0], …) spares the tail of p if the whole does not fit.
+	if _, resliced := ast.Unparen(dst).(*ast.SliceExpr); resliced {
+		pr.Decline(obstacle.Aliased, types.ExprString(dst))
+	}
+	if !pr.Pure(dst) {
+		pr.Decline(obstacle.Effects, types.ExprString(dst))
+	}
+	// The result of append would have the type of dst.
+	if pr.Info.Types[dst].IsNil() || index.TypeName(pr.Info.TypeOf(dst)) != "[]byte" {
+		pr.Decline(obstacle.Type, types.ExprString(dst))
+	}
+	if pr.call.ParentEdgeKind() == edge.ExprStmt_X {
 		pr.Abandon()
 	}
 	pr.Replace(pr.call.Node(), pr.appended(pr.Text(dst)))
@@ -295,8 +338,13 @@ func (pr printing) appended(text string) string {
 		pr.Abandon()
 	}
 	for _, piece := range pr.pieces {
-		if piece.Arg != nil && (piece.IsBytes() || !pr.Pure(piece.Arg) || !pr.Stable(piece.Arg)) {
-			pr.Abandon()
+		// fmt.Appendf(p, "<%s", p[1:]) could overwrite its operand before reading it.
+		if piece.IsBytes() {
+			pr.Decline(obstacle.Aliased, types.ExprString(piece.Arg))
+		}
+		// An operand that panics would leave the earlier pieces written.
+		if piece.Arg != nil && !pr.Stable(piece.Arg) {
+			pr.Decline(obstacle.Order, types.ExprString(piece.Arg))
 		}
 		text = pr.Append(text, piece)
 	}

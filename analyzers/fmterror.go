@@ -8,6 +8,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/printf"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func fmtErrorRule() *analysis.Analyzer {
@@ -20,18 +21,24 @@ fmtcall. Most errors are too rare for this to matter, so it needs a profile.`, f
 }
 
 func fmtError(p *pass) {
-	for _, c := range p.Calls("fmt.Errorf") {
+	for _, c := range p.Calls("fmt.Errorf", "fmt.Sprintf") {
 		call := c.Node().(*ast.CallExpr)
-		pieces, ok := printf.Parse(p.Package, call, call.Args)
-		if !ok || len(call.Args) == 1 || len(pieces) == 0 || len(pieces) > maxPieces || !index.Func(c).Valid() || !p.keepsOrder(c, pieces) {
+		wrapped := p.Callee(call) == "fmt.Sprintf"
+		if wrapped && !p.passedTo(c, "errors.New") || len(call.Args) == 1 || !index.Func(c).Valid() {
 			continue
 		}
+		p.consider(call, kindFormatting)
+		fix := p.editor.Fix("Make the error with errors.New")
+		pieces := p.pieces(c, fix, printf.Guess{})
 		// fmt.Errorf("%x", sha256.Sum256(b))
 		if slices.ContainsFunc(pieces, p.unsliceable) {
-			continue
+			fix.Decline(obstacle.Order, "the operands")
 		}
-		fix := p.editor.Fix("Make the error with errors.New")
-		fix.Replace(call, fix.Import(call.Pos(), "errors", "New")+"("+printf.Speller{Fix: fix, Pos: call.Pos()}.Concat(pieces)+")")
-		p.suggest(call, kindFormatting, "fmt.Errorf parses a format and boxes its operands, though their types are known", fix)
+		text := printf.NewSpeller(fix, c, printf.Guess{}).Concat(pieces)
+		if !wrapped {
+			text = fix.Import(call.Pos(), "errors", "New") + "(" + text + ")"
+		}
+		fix.Replace(call, text)
+		p.suggest(call, kindFormatting, p.Callee(call)+" parses a format and boxes its operands, though their types are known", fix)
 	}
 }

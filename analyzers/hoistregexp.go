@@ -15,6 +15,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func hoistRegexpRule() *analysis.Analyzer {
@@ -25,60 +26,105 @@ func hoistRegexpRule() *analysis.Analyzer {
 		                                  })
 
 The arguments must be constant and valid, and the value used only through
-methods that leave it unchanged, which rules out Longest. A regular expression
-is compiled on first use, so that start-up is no slower. One whose pattern is
-only fixed while a loop runs is compiled once for that loop.`, hoistRegexp)
+methods that leave it unchanged. A call of Longest before any other use moves
+with it. A regular expression is compiled on first use, so that start-up is no
+slower. One whose pattern is only fixed while a loop runs is compiled once for
+that loop.`, hoistRegexp)
 }
 
 func hoistRegexp(p *pass) {
 	for _, c := range p.Calls("regexp.MustCompile", "regexp.MustCompilePOSIX", "regexp.Compile", "regexp.MatchString", "regexp.Match") {
-		call := c.Node().(*ast.CallExpr)
-		name := strings.TrimPrefix(p.Callee(call), "regexp.")
-		if !p.mayRepeat(c) || index.Delayed(c) {
-			continue
+		if p.mayRepeat(c) && !index.Delayed(c) {
+			p.consider(c.Node(), kindRegexpCompile)
+			p.hoistCompile(c)
 		}
-		fix := p.editor.Fix("Compile the regular expression once")
-		pattern, text := p.constantArgument(fix, c, call.Args[0])
-		compile, compiler := regexp.Compile, "MustCompile"
-		if name == "MustCompilePOSIX" {
-			compile, compiler = regexp.CompilePOSIX, name
-		}
-		if text == "" {
-			p.hoistFromLoop(c, name)
-		}
-		if _, err := compile(pattern); err != nil || text == "" {
-			continue
-		}
-		pos := p.File(call.Pos()).Name.Pos()
-		value := fix.Import(pos, "regexp", compiler) + "(" + text + ")"
-		global := p.globalName(fix, c, "regexp")
-		declare := func(comment string) string {
-			return p.hoisted(fix, c, global, comment, value, "*"+fix.Import(pos, "regexp", "Regexp"))
-		}
-		switch {
-		case strings.HasPrefix(name, "Match"):
-			fix.ReplaceRange(call.Pos(), call.Args[1].Pos(), declare("")+"."+name+"(")
-			p.dropError(fix, c)
-		case !p.onlyQueried(c):
-			continue
-		case name == "Compile":
-			fix.Replace(call, declare(""))
-			p.dropError(fix, c)
-		default:
-			p.substitute(fix, c, global, declare)
-		}
-		p.suggest(call, kindRegexpCompile, "this constant regular expression is compiled again on every call", fix)
 	}
 	for _, c := range p.Calls("strings.NewReplacer") {
 		p.hoistReplacer(c)
 	}
 }
 
-func (p *pass) hoistReplacer(c inspector.Cursor) {
+func (p *pass) hoistCompile(c inspector.Cursor) bool {
 	call := c.Node().(*ast.CallExpr)
-	if !p.mayRepeat(c) || !p.onlyQueried(c) || len(call.Args)%2 != 0 || !p.editor.Movable(call, p.File(call.Pos()).Name.Pos()) ||
-		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return p.Info.Types[arg].Value == nil }) {
-		return
+	name := strings.TrimPrefix(p.Callee(call), "regexp.")
+	fix := p.editor.Fix("Compile the regular expression once")
+	pattern, text := p.constantArgument(fix, c, call.Args[0])
+	if text == "" {
+		return p.hoistFromLoop(c, name) || p.decline(obstacle.NotConstant, types.ExprString(call.Args[0]))
+	}
+	compile, compiler := regexp.Compile, "MustCompile"
+	if name == "MustCompilePOSIX" {
+		compile, compiler = regexp.CompilePOSIX, name
+	}
+	if _, err := compile(pattern); err != nil {
+		return p.decline(obstacle.Panics, name)
+	}
+	pos := p.File(call.Pos()).Name.Pos()
+	value := fix.Import(pos, "regexp", compiler) + "(" + text + ")"
+	longest, prefersLongest := p.initialLongest(c)
+	if prefersLongest {
+		if above, after := fix.Cut(longest); above+after != "" {
+			value = "\n" + above + value + "," + after + "\n"
+		}
+		value = fix.Helper(c, "preferLongest", `// $name makes re prefer its longest match, and returns it.
+func $name(re *${regexp.Regexp}) *${regexp.Regexp} {
+	re.Longest()
+	return re
+}`) + "(" + value + ")"
+	}
+	global := p.globalName(fix, c, "regexp")
+	declare := func(comment string) string {
+		return p.hoisted(fix, c, global, comment, value, "*"+fix.Import(pos, "regexp", "Regexp"))
+	}
+	switch {
+	case strings.HasPrefix(name, "Match"):
+		fix.ReplaceRange(call.Pos(), call.Args[1].Pos(), declare("")+"."+name+"(")
+		p.dropError(fix, c)
+	case !p.onlyQueried(c, longest):
+		return false
+	case name == "Compile":
+		fix.Replace(call, declare(""))
+		p.dropError(fix, c)
+	case prefersLongest:
+		fix.Overwrite(call.Pos(), call.End(), declare(""))
+	default:
+		p.substitute(fix, c, global, declare)
+	}
+	p.suggest(call, kindRegexpCompile, "this constant regular expression is compiled again on every call", fix)
+	return true
+}
+
+// initialLongest returns the statement "re.Longest()", if that is the first thing done with the result of call.
+func (p *pass) initialLongest(call inspector.Cursor) (stmt inspector.Cursor, ok bool) {
+	v := p.TargetVar(call)
+	if v == nil || len(p.Uses(v)) < 2 || index.HasGoto(call) {
+		return stmt, false
+	}
+	first, method := methodCall(p.Uses(v)[0])
+	if method != "Longest" || first.ParentEdgeKind() != edge.ExprStmt_X || !index.Listed(first.Parent()) || first.Parent().Parent() != index.Stmt(call).Parent() {
+		return stmt, false
+	}
+	return first.Parent(), true
+}
+
+func (p *pass) hoistReplacer(c inspector.Cursor) bool {
+	call := c.Node().(*ast.CallExpr)
+	if !p.mayRepeat(c) {
+		return false
+	}
+	p.consider(call, kindAllocation)
+	if i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return p.Info.Types[arg].Value == nil }); i >= 0 {
+		return p.decline(obstacle.NotConstant, types.ExprString(call.Args[i]))
+	}
+	if len(call.Args)%2 != 0 {
+		return p.decline(obstacle.Panics, "NewReplacer")
+	}
+	// A constant that is declared in the function.
+	if !p.editor.Movable(call, p.File(call.Pos()).Name.Pos()) {
+		return p.decline(obstacle.Shadowed, "")
+	}
+	if !p.onlyQueried(c, inspector.Cursor{}) {
+		return false
 	}
 	fix := p.editor.Fix("Build the Replacer once")
 	global, lazy := p.globalName(fix, c, "replacer"), ""
@@ -94,6 +140,7 @@ func (p *pass) hoistReplacer(c inspector.Cursor) {
 		}
 	}
 	p.suggest(call, kindAllocation, "this constant Replacer builds its tables again on every call", fix, cost...)
+	return true
 }
 
 // constantArgument returns the value of a constant string, and its text for use
@@ -122,20 +169,27 @@ func (p *pass) constantArgument(fix *edit.Fix, call inspector.Cursor, arg ast.Ex
 	return value, fix.Text(arg)
 }
 
-// onlyQueried reports whether the value that call makes is used only as the
-// receiver of methods that neither change it nor give out its insides.
-func (p *pass) onlyQueried(call inspector.Cursor) bool {
-	uses := []inspector.Cursor{call}
+// onlyQueried reports whether the value that call makes is used only as the receiver of
+// methods that neither change it nor give out its insides. The statement except may be invalid.
+func (p *pass) onlyQueried(call, except inspector.Cursor) bool {
+	uses, name := []inspector.Cursor{call}, "the value"
 	if v := p.TargetVar(call); v != nil {
 		if def, _ := p.Def(v); !index.IsLocal(v) || def.Parent() != call.Parent() || types.IsInterface(v.Type()) {
-			return false
+			return p.decline(obstacle.Escapes, v.Name())
 		}
-		uses = p.Uses(v)
+		uses, name = p.Uses(v), v.Name()
 	}
-	return !slices.ContainsFunc(uses, func(use inspector.Cursor) bool {
+	for _, use := range uses {
 		sel, ok := use.Parent().Node().(*ast.SelectorExpr)
-		return !ok || slices.Contains([]string{"Longest", "UnmarshalText", "SubexpNames"}, sel.Sel.Name) && !p.readOnlyResult(use.Parent())
-	})
+		if !ok {
+			return p.decline(obstacle.Escapes, name)
+		}
+		changes := slices.Contains([]string{"Longest", "UnmarshalText", "SubexpNames"}, sel.Sel.Name) && !p.readOnlyResult(use.Parent())
+		if changes && (!except.Valid() || !except.Contains(use)) {
+			return p.decline(obstacle.Written, name)
+		}
+	}
+	return true
 }
 
 // readOnlyResult reports whether method is SubexpNames, and its slice is only indexed or ranged over.

@@ -13,7 +13,7 @@ import (
 
 // hoistFromLoop handles a pattern that is not constant, but stays the same
 // throughout a loop. It may be invalid, so its error or panic keeps its place.
-func (p *pass) hoistFromLoop(c inspector.Cursor, name string) {
+func (p *pass) hoistFromLoop(c inspector.Cursor, name string) bool {
 	call := c.Node().(*ast.CallExpr)
 	var before inspector.Cursor
 	for loop := index.Loop(c); loop.Valid(); loop = index.Loop(loop) {
@@ -24,21 +24,19 @@ func (p *pass) hoistFromLoop(c inspector.Cursor, name string) {
 		before = stmt
 	}
 	matches := strings.HasPrefix(name, "Match")
-	if !before.Valid() || index.HasGoto(c) || p.Info.Types[call.Args[0]].Value != nil || !matches && !p.onlyQueried(c) {
-		return
+	if !before.Valid() || index.HasGoto(c) || p.Info.Types[call.Args[0]].Value != nil || !matches && !p.onlyQueried(c, inspector.Cursor{}) {
+		return false
 	}
 	fix, pos := p.editor.Fix("Compile the regular expression once for the loop"), before.Node().Pos()
 	compiled, pattern := fix.Local(index.Func(c), "compiled"), fix.Text(call.Args[0])
 	if strings.HasPrefix(name, "Must") {
-		if !p.Allows(pos, "go1.21") {
-			return
-		}
+		fix.Require(pos, "go1.21")
 		fix.InsertBefore(before, fmt.Sprintf("%s := %s(func() *%s { return %s(%s) })",
 			compiled, fix.Import(pos, "sync", "OnceValue"), fix.Import(pos, "regexp", "Regexp"), fix.Import(pos, "regexp", name), pattern))
 		fix.Replace(call, compiled+"()")
 	} else {
 		if kind := c.ParentEdgeKind(); kind != edge.AssignStmt_Rhs && kind != edge.ReturnStmt_Results || matches && !p.Stable(call.Args[1]) {
-			return
+			return false
 		}
 		err, value := fix.Local(index.Func(c), "compileErr"), compiled
 		if matches {
@@ -48,4 +46,5 @@ func (p *pass) hoistFromLoop(c inspector.Cursor, name string) {
 		fix.Replace(call, value+", "+err)
 	}
 	p.suggest(call, kindRegexpCompile, "this regular expression is compiled again on every turn of the loop", fix)
+	return true
 }

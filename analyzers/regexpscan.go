@@ -84,7 +84,10 @@ func (p *pass) constantRegexp(compile inspector.Cursor) (constantRegexp, bool) {
 		value = fn.Parent()
 	}
 	v := p.TargetVar(value)
-	if def, ok := p.Def(v); v == nil || !ok || def.Parent() != value.Parent() || types.IsInterface(v.Type()) {
+	if v == nil {
+		return constantRegexp{}, false
+	}
+	if def, ok := p.Def(v); !ok || def.Parent() != value.Parent() || types.IsInterface(v.Type()) {
 		return constantRegexp{}, false
 	}
 	re := constantRegexp{compile: compile, variable: v, hidden: !index.IsLocal(v) && !p.Internal(v)}

@@ -1,16 +1,20 @@
 package analyzers
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/whet/whet/analyzers/internal/alias"
+	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func sliceInsertRule() *analysis.Analyzer {
@@ -19,64 +23,49 @@ func sliceInsertRule() *analysis.Analyzer {
 	s = append(s[:i], append([]T{x}, s[i:]...)...)    =>    s = slices.Insert(s, i, x)
 	s = append([]T{x}, s...)                          =>    s = slices.Insert(s, 0, x)
 
-With s[i+k:] as the tail it becomes slices.Replace. Prepending in place changes
-the old array, and Replace zeroes what it frees, so those need a local slice
-whose array nothing else refers to.`, sliceInsert)
+With s[i+k:] as the tail it becomes slices.Replace. That zeroes what it frees, so
+where the slice may be shared, or the module is older than Go 1.21, a helper
+moves the tail in the same way as the appends. Prepending in place changes the
+old array, and needs a local slice whose array nothing else refers to.`, sliceInsert)
+}
+
+// A splice puts new elements in place of slice[from:to].
+type splice struct {
+	*pass
+	call            inspector.Cursor
+	slice, inserted ast.Expr
+	from, to        ast.Expr // nil at the start
 }
 
 func sliceInsert(p *pass) {
 	for _, c := range p.Calls("append") {
-		call := c.Node().(*ast.CallExpr)
-		slice := splicedSlice(c)
-		if slice == nil || !call.Ellipsis.IsValid() || !index.Func(c).Valid() || !p.Allows(call.Pos(), "go1.21") {
+		s, ok := p.splice(c)
+		if !ok || !index.Func(c).Valid() {
 			continue
 		}
-		s, ok := p.splice(call, slice)
-		if _, isSlice := p.Info.TypeOf(slice).Underlying().(*types.Slice); !ok || !isSlice || !p.spliceable(c, slice, s) {
+		p.consider(c.Node(), kindAllocation)
+		if !s.keepsOperands() {
 			continue
 		}
 		fix := p.editor.Fix("Shift the elements in place")
-		function, args := "Insert", []string{fix.Text(slice), "0"}
-		if s.from != nil {
-			args[1] = fix.Text(s.from)
+		if s.suitsSlices() {
+			s.withSlices(fix)
+		} else {
+			s.withHelper(fix)
 		}
-		if s.removed > 0 {
-			function, args = "Replace", append(args, fix.Text(s.to))
-		}
-		for _, elt := range s.inserted.Elts {
-			text := fix.Text(elt)
-			if lit, ok := elt.(*ast.CompositeLit); ok && lit.Type == nil {
-				text = strings.Replace(fix.Type(call.Pos(), p.Info.TypeOf(lit)), "*", "&", 1) + text
-			}
-			args = append(args, text)
-		}
-		fix.Replace(call, fix.Import(call.Pos(), "slices", function)+"("+strings.Join(args, ", ")+")")
-		p.suggest(call, kindAllocation, "the insertion allocates a temporary copy of the slice's tail", fix)
+		p.suggest(c.Node(), kindAllocation, "the insertion allocates a temporary copy of the slice's tail", fix)
 	}
 }
 
-// splicedSlice returns the slice that a call of append is assigned to, or the
-// one whose head it returns.
-func splicedSlice(c inspector.Cursor) ast.Expr {
-	if target, assigned := index.Target(c, 0); assigned {
-		return target.Node().(ast.Expr)
+func (p *pass) splice(c inspector.Cursor) (splice, bool) {
+	call, s := c.Node().(*ast.CallExpr), splice{pass: p, call: c}
+	if _, isSlice := index.Core(p.Info.TypeOf(call)).(*types.Slice); !isSlice || !call.Ellipsis.IsValid() {
+		return s, false
 	}
-	if head, ok := c.Node().(*ast.CallExpr).Args[0].(*ast.SliceExpr); ok && isReturn(c.Parent()) {
-		return head.X
-	}
-	return nil
-}
-
-// A splice puts new elements in place of s[from:to].
-type splice struct {
-	from, to ast.Expr // nil at the start
-	removed  int64
-	inserted *ast.CompositeLit
-}
-
-func (p *pass) splice(call *ast.CallExpr, slice ast.Expr) (s splice, ok bool) {
-	if s.inserted, ok = call.Args[0].(*ast.CompositeLit); ok {
-		return s, p.Same(call.Args[1], slice)
+	if _, literal := call.Args[0].(*ast.CompositeLit); literal {
+		s.inserted, s.slice = call.Args[0], call.Args[1]
+		target, assigned := index.Target(c, 0)
+		return s, assigned && index.InLoop(c) && p.Same(target.Node().(ast.Expr), s.slice)
 	}
 	head, _ := call.Args[0].(*ast.SliceExpr)
 	inner, _ := call.Args[1].(*ast.CallExpr)
@@ -84,38 +73,137 @@ func (p *pass) splice(call *ast.CallExpr, slice ast.Expr) (s splice, ok bool) {
 		return s, false
 	}
 	tail, _ := inner.Args[1].(*ast.SliceExpr)
-	s.inserted, _ = inner.Args[0].(*ast.CompositeLit)
-	if tail == nil || s.inserted == nil || !p.Same(head.X, slice) || !p.Same(tail.X, slice) || head.Slice3 ||
-		head.High == nil || head.Low != nil && !p.IsInt(head.Low, 0) || tail.Low == nil || tail.High != nil {
+	if tail == nil || tail.Low == nil || tail.High != nil || head.High == nil || head.Slice3 || head.Low != nil && !p.IsInt(head.Low, 0) {
 		return s, false
 	}
-	s.from, s.to = head.High, tail.Low
-	// Replace panics if to is less than from, which the appends allow.
-	if sum, ok := s.to.(*ast.BinaryExpr); ok && sum.Op == token.ADD && p.Same(sum.X, s.from) {
-		s.removed, ok = p.Int(sum.Y)
-		return s, ok && s.removed > 0 && isInt(p.Info.TypeOf(s.from))
-	}
-	return s, p.Same(s.from, s.to) && isInt(p.Info.TypeOf(s.from))
+	s.slice, s.inserted, s.from, s.to = head.X, inner.Args[0], head.High, tail.Low
+	return s, p.Same(head.X, tail.X) && types.Identical(p.Info.TypeOf(call), p.Info.TypeOf(s.slice))
 }
 
 func isInt(t types.Type) bool { return types.Identical(types.Default(t), types.Typ[types.Int]) }
 
-func (p *pass) spliceable(c inspector.Cursor, slice ast.Expr, s splice) bool {
-	undisturbed := p.Stable(slice) && (s.from == nil || p.Stable(s.from)) && p.sole(c, slice) // by a call among the elements
-	for _, elt := range s.inserted.Elts {
-		if _, keyed := elt.(*ast.KeyValueExpr); keyed || !p.Pure(elt) && !undisturbed {
-			return false
-		}
+// elements returns the inserted elements, if a literal without keys lists them.
+func (s splice) elements() []ast.Expr {
+	lit, ok := s.inserted.(*ast.CompositeLit)
+	if !ok || slices.ContainsFunc(lit.Elts, func(elt ast.Expr) bool { _, keyed := elt.(*ast.KeyValueExpr); return keyed }) {
+		return nil
 	}
-	if len(s.inserted.Elts) == 0 || p.Var(slice) != nil && alias.CapacityShows(p.Package, p.Var(slice)) && s.from == nil {
-		return false
-	}
-	if s.from == nil {
-		return index.InLoop(c) && p.sole(c, slice)
-	}
-	return s.removed <= int64(len(s.inserted.Elts)) || p.sole(c, slice)
+	return lit.Elts
 }
 
-func (p *pass) sole(c inspector.Cursor, slice ast.Expr) bool {
-	return p.Var(slice) != nil && !isReturn(c.Parent()) && alias.Sole(p.Package, p.Var(slice), c.Parent())
+// keepsOperands reports whether the operands would have the same values in one call.
+func (s splice) keepsOperands() bool {
+	for _, bound := range []ast.Expr{s.from, s.to} {
+		if bound != nil && !isInt(s.Info.TypeOf(bound)) {
+			return s.decline(obstacle.Type, types.ExprString(bound))
+		}
+		if bound != nil && !s.Pure(bound) {
+			return s.decline(obstacle.Effects, types.ExprString(bound))
+		}
+	}
+	// A call among the elements could change the slice.
+	undisturbed := s.Stable(s.slice) && (s.from == nil || s.Stable(s.from) && s.Stable(s.to)) && s.isSole()
+	if !s.Pure(s.inserted) && !undisturbed {
+		return s.decline(obstacle.Effects, "an inserted element")
+	}
+	if s.from != nil {
+		return true
+	}
+	// all = append(all, s) keeps the old array, which prepending in place would change.
+	if !s.isSole() {
+		return s.decline(obstacle.Aliased, types.ExprString(s.slice))
+	}
+	if alias.CapacityShows(s.Package, s.Var(s.slice)) {
+		return s.decline(obstacle.Capacity, types.ExprString(s.slice))
+	}
+	return true
+}
+
+// isSole reports whether the result is assigned to the slice, whose array nothing else refers to.
+func (s splice) isSole() bool {
+	v := s.Var(s.slice)
+	return v != nil && s.TargetVar(s.call) == v && alias.Sole(s.Package, v, s.call.Parent())
+}
+
+// removed returns how many elements go, if that is a constant.
+func (s splice) removed() (int64, bool) {
+	if s.from == nil || s.Same(s.from, s.to) {
+		return 0, true
+	}
+	if sum, ok := s.to.(*ast.BinaryExpr); ok && sum.Op == token.ADD && s.Same(sum.X, s.from) {
+		n, ok := s.Int(sum.Y)
+		return n, ok && n > 0
+	}
+	return 0, false
+}
+
+// suitsSlices reports whether package slices does the same. Replace panics if to
+// is less than from, and zeroes the end of a slice that shrinks.
+func (s splice) suitsSlices() bool {
+	removed, known := s.removed()
+	return known && len(s.elements()) > 0 && (removed <= int64(len(s.elements())) || s.isSole()) &&
+		(s.from == nil || s.Allows(s.call.Node().Pos(), "go1.21"))
+}
+
+func (s splice) withSlices(fix *edit.Fix) {
+	pos := s.call.Node().Pos()
+	fix.Require(pos, "go1.21")
+	function, args := "Insert", []string{fix.Text(ast.Unparen(s.slice)), "0"}
+	if s.from != nil {
+		args[1] = fix.Text(s.from)
+	}
+	if removed, _ := s.removed(); removed > 0 {
+		function, args = "Replace", append(args, fix.Text(s.to))
+	}
+	for _, elt := range s.elements() {
+		text := fix.Text(elt)
+		if lit, ok := elt.(*ast.CompositeLit); ok && lit.Type == nil {
+			text = strings.Replace(fix.Type(pos, s.Info.TypeOf(lit)), "*", "&", 1) + text
+		}
+		args = append(args, text)
+	}
+	fix.Replace(s.call.Node(), fix.Import(pos, "slices", function)+"("+strings.Join(args, ", ")+")")
+}
+
+func (s splice) withHelper(fix *edit.Fix) {
+	if s.from == nil {
+		fix.Abandon()
+		return
+	}
+	// append(more, s[i:]...) writes into the spare capacity of more, and copies it before s changes.
+	if _, literal := s.inserted.(*ast.CompositeLit); !literal && !s.isFreshVariadic(s.inserted) {
+		fix.Assume("%s shares no memory with %s, and nothing reads its spare capacity.", types.ExprString(s.inserted), types.ExprString(s.slice))
+	}
+	name, elements, signature := "spliceInPlace", "[]E", "[S ~[]E, E any](s S, i, j int, v []E) S"
+	if pos := s.File(s.call.Node().Pos()).Name.Pos(); !s.Allows(pos, "go1.18") {
+		t := s.Info.TypeOf(s.slice)
+		spelled := fix.Type(pos, t)
+		name = edit.Join("splice", spelled[strings.LastIndexAny(spelled, "]*.")+1:], "inPlace")
+		elements = fix.Type(pos, t.Underlying())
+		signature = fmt.Sprintf("(s %s, i, j int, v %s) %[1]s", spelled, elements)
+	}
+	helper := fix.Helper(s.call, name, `// $name puts v in place of s[i:j], with no temporary copy of the tail.
+func $name`+signature+` {
+	head, tail := s[:i], s[j:]
+	n := i + len(v) + len(tail)
+	if n > cap(s) {
+		s = append(head, make(`+elements+`, n-i)...)
+	}
+	s = s[:n]
+	copy(s[i+len(v):], tail)
+	copy(s[i:], v)
+	return s
+}`)
+	fix.Replace(s.call.Node(), fmt.Sprintf("%s(%s, %s, %s, %s)", helper, fix.Text(ast.Unparen(s.slice)), fix.Text(s.from), fix.Text(s.to), fix.Text(s.inserted)))
+}
+
+// isFreshVariadic reports whether x is a variadic parameter to which every caller passes single values.
+func (s splice) isFreshVariadic(x ast.Expr) bool {
+	fn, v := index.Func(s.call), s.Var(x)
+	params := s.Signature(fn).Params()
+	if !s.Signature(fn).Variadic() || v != params.At(params.Len()-1) || !s.Fixed(v) {
+		return false
+	}
+	calls, all := s.Callers(fn)
+	return all && !slices.ContainsFunc(calls, func(c inspector.Cursor) bool { return c.Node().(*ast.CallExpr).Ellipsis.IsValid() })
 }

@@ -23,7 +23,10 @@ func splitCutRule() *analysis.Analyzer {
 
 The second part may be used too, but only after a test of the length. The last
 part alone is found with LastIndex, if the separator is one byte. The separator
-must be a constant that is not empty, since an empty one splits a string into runes.`, splitCut)
+must be a constant that is not empty, since an empty one splits a string into runes.
+
+Parts that are indexed in other ways, but do not outlive their function, are
+appended to a slice on the stack. That also serves SplitN and Fields.`, splitCut)
 }
 
 // A cutting is a call of Split or SplitN that is being replaced.
@@ -36,32 +39,46 @@ type cutting struct {
 }
 
 func splitCut(p *pass) {
-	for _, c := range p.Calls("strings.Split", "strings.SplitN") {
+	for _, c := range p.Calls("strings.Split", "strings.SplitN", "strings.Fields") {
 		call := c.Node().(*ast.CallExpr)
-		if len(call.Args) < 2 || !index.Func(c).Valid() {
+		if len(call.Args) == 0 || isTuple(p.Info.TypeOf(call.Args[0])) || !index.Func(c).Valid() {
 			continue
 		}
 		s := cutting{p, p.editor.Fix("Cut the string instead of splitting it"), c, call, -1}
 		if len(call.Args) == 3 {
 			s.limit, _ = p.Int(call.Args[2])
 		}
-		if sep, _ := p.String(call.Args[1]); sep == "" || s.limit == 0 || s.limit == 1 {
+		if s.limit == 0 || s.limit == 1 {
 			continue
 		}
-		switch d, declared := p.Declaration(p.TargetVar(c)); {
-		case p.Callee(c.Parent().Node()) == "len" && s.limit < 0:
-			s.count()
-		case s.part(c) == 0:
-			s.first()
-		case declared && d.Value == c && s.onlyLast(d):
-			s.last(d)
-		case declared && d.Value == c && p.Allows(call.Pos(), "go1.18"):
-			s.variable(d)
-		default:
-			continue
+		p.consider(call, kindAllocation)
+		if !s.cut() {
+			if s.fix = p.editor.Fix("Split into a slice on the stack"); !s.onStack() {
+				continue
+			}
 		}
 		p.suggest(call, kindAllocation, p.Callee(call)+" allocates a slice of parts that are not needed as one", s.fix)
 	}
+}
+
+// cut tries the rewrites that need no slice at all.
+func (s cutting) cut() bool {
+	if sep, _ := s.String(s.call.Args[min(1, len(s.call.Args)-1)]); sep == "" || len(s.call.Args) == 1 {
+		return false
+	}
+	switch d, declared := s.Declaration(s.TargetVar(s.c)); {
+	case s.Callee(s.c.Parent().Node()) == "len" && s.limit < 0:
+		s.count()
+	case s.part(s.c) == 0:
+		s.first()
+	case declared && d.Value == s.c && s.onlyLast(d):
+		s.last(d)
+	case declared && d.Value == s.c && s.Allows(s.call.Pos(), "go1.18"):
+		s.variable(d)
+	default:
+		return false
+	}
+	return s.fix.Obstacle().Kind == ""
 }
 
 // part returns the constant index at which the slice at c is read, or -1.
@@ -244,19 +261,32 @@ func (s cutting) wantsExactlyTwo(c inspector.Cursor) bool {
 // known reports whether use runs only if the separator was found.
 func (s cutting) known(use inspector.Cursor, parts index.Declaration) bool {
 	for c := range use.Enclosing() {
-		if c.ParentEdgeKind() == edge.IfStmt_Body || c.ParentEdgeKind() == edge.IfStmt_Else {
-			found, ok := s.lengthTest(c.Parent().ChildAt(edge.IfStmt_Cond, -1), parts)
-			if ok && found == (c.ParentEdgeKind() == edge.IfStmt_Body) {
+		switch kind := c.ParentEdgeKind(); kind {
+		case edge.IfStmt_Body, edge.IfStmt_Else:
+			if s.showsFound(c.Parent().ChildAt(edge.IfStmt_Cond, -1), kind == edge.IfStmt_Body, parts) {
+				return true
+			}
+		case edge.BinaryExpr_Y:
+			op := c.Parent().Node().(*ast.BinaryExpr).Op
+			if (op == token.LAND || op == token.LOR) && s.showsFound(c.Parent().ChildAt(edge.BinaryExpr_X, -1), op == token.LAND, parts) {
+				return true
+			}
+		}
+		for stmt, ok := c.PrevSibling(); ok && index.Listed(c) && !index.HasGoto(c); stmt, ok = stmt.PrevSibling() {
+			if guard, ok := stmt.Node().(*ast.IfStmt); ok && s.showsFound(stmt.Child(guard.Cond), false, parts) && s.Leaves(stmt.Child(guard.Body)) {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(index.Statements(parts.Stmt.Parent()), func(stmt inspector.Cursor) bool {
-		guard, ok := stmt.Node().(*ast.IfStmt)
-		if !ok || guard.End() > use.Node().Pos() {
-			return false
-		}
-		found, ok := s.lengthTest(stmt.Child(guard.Cond), parts)
-		return ok && !found && s.Leaves(stmt.Child(guard.Body))
-	})
+	return false
+}
+
+// showsFound reports whether a condition can have an outcome only if the separator was found.
+func (s cutting) showsFound(condition inspector.Cursor, outcome bool, parts index.Declaration) bool {
+	condition = condition.Unparen()
+	if n, ok := condition.Node().(*ast.BinaryExpr); ok && n.Op == map[bool]token.Token{true: token.LAND, false: token.LOR}[outcome] {
+		return s.showsFound(condition.Child(n.X), outcome, parts) || s.showsFound(condition.Child(n.Y), outcome, parts)
+	}
+	found, ok := s.lengthTest(condition, parts)
+	return ok && found == outcome
 }

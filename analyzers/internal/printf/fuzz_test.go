@@ -22,6 +22,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("%d%% of %s: %.2f, %x\n", "0123")
 	f.Add("%5d %[1]v %.%", "0")
 	f.Add("%02x %x %x", "617")
+	f.Add("%04X %-6s %#x %04x", "0167")
 	values := map[string]any{"v0": -42, "v1": "é\"%d", "v2": 1234.5678, "v3": []byte("ab"), "v4": true, "v5": 'ß', "v6": byte(7), "v7": [2]byte{1, 254}}
 	f.Fuzz(func(t *testing.T, format, operands string) {
 		var names []string
@@ -35,22 +36,25 @@ func FuzzParse(f *testing.F) {
 			func Sprintf(string, ...any) string
 			var _ = Sprintf(%q, %s)`, format, strings.Join(names, ", ")))
 		call := p.Calls("p.Sprintf")[0].Node().(*ast.CallExpr)
-		pieces, ok := Parse(p, call, call.Args)
-		if !ok {
+		pieces, blocked := Parse(p, call, call.Args, Guess{})
+		if blocked.Kind != "" {
 			return
 		}
 		var got strings.Builder
 		for _, piece := range pieces {
-			switch name, _ := piece.Arg.(*ast.Ident); {
-			case name == nil:
+			name, _ := piece.Arg.(*ast.Ident)
+			if name == nil {
 				got.WriteString(piece.Text)
-			case piece.Padded:
-				fmt.Fprintf(&got, "%02x", values[name.Name])
-			case piece.Precision < 0:
-				fmt.Fprintf(&got, "%"+string(piece.Verb), values[name.Name])
-			default:
-				fmt.Fprintf(&got, "%.*"+string(piece.Verb), piece.Precision, values[name.Name])
+				continue
 			}
+			directive := "%" + strings.Trim(string(piece.Flag), "\x00")
+			if piece.Width > 0 {
+				directive += fmt.Sprint(piece.Width)
+			}
+			if piece.Precision >= 0 {
+				directive += fmt.Sprint(".", piece.Precision)
+			}
+			fmt.Fprintf(&got, directive+string(piece.Verb), values[name.Name])
 		}
 		if want := fmt.Sprintf(format, args...); got.String() != want {
 			t.Fatalf("the pieces print %q, want %q", &got, want)

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/tools/go/ast/inspector"
+
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 )
@@ -16,16 +18,43 @@ import (
 // A Speller writes the code that produces pieces, as it must be at one position.
 type Speller struct {
 	*edit.Fix
-	Pos token.Pos
+	Pos   token.Pos
+	user  inspector.Cursor
+	guess Guess
+}
+
+// NewSpeller returns a Speller for code that takes the place of call.
+func NewSpeller(fix *edit.Fix, call inspector.Cursor, guess Guess) Speller {
+	return Speller{fix, call.Node().Pos(), call, guess}
+}
+
+// Text returns the source of n, or the variable that stands for it.
+func (s Speller) Text(n ast.Node) string {
+	if s.guess.Arg != nil && n == ast.Unparen(s.guess.Arg) || n == s.guess.Arg {
+		return s.guess.Name
+	}
+	return s.Fix.Text(n)
 }
 
 // Concat returns a string expression for the pieces.
 func (s Speller) Concat(pieces []Piece) string {
-	var terms []string
-	for _, p := range pieces {
-		terms = append(terms, s.String(p))
+	const lineLength = 90
+	var text strings.Builder
+	column := 0
+	for i, p := range pieces {
+		term := s.String(p)
+		switch {
+		case i == 0:
+		case p.Arg != nil && column+len(term) > lineLength:
+			text.WriteString(" +\n")
+			column = 0
+		default:
+			text.WriteString(" + ")
+		}
+		text.WriteString(term)
+		column += len(term) + len(" + ")
 	}
-	return strings.Join(terms, " + ")
+	return text.String()
 }
 
 // String returns a string expression for one piece.
@@ -33,8 +62,15 @@ func (s Speller) String(p Piece) string {
 	switch {
 	case p.Arg == nil:
 		return quote(p.Text)
-	case p.IsString(), p.IsBytes() && p.Verb == 's':
+	case p.IsString(), p.isRawBytes():
 		return s.as(types.String, p)
+	case p.Width > 0 && p.Flag != '0':
+		return s.spacePadded(p)
+	case p.Verb == 'X':
+		p.Verb = 'x'
+		return s.Import(s.Pos, "strings", "ToUpper") + "(" + s.String(p) + ")"
+	case p.isZeroPadded():
+		return s.zeroPadded("", p)
 	case p.isHex():
 		return s.Import(s.Pos, "encoding/hex", "EncodeToString") + "(" + s.bytes(p) + ")"
 	case p.Verb == 'c':
@@ -53,7 +89,9 @@ func (s Speller) Append(dst string, p Piece) string {
 	switch {
 	case p.Arg == nil && len(p.Text) == 1:
 		return fmt.Sprintf("%s(%s, %s)", s.Builtin(s.Pos, "append"), dst, quoteByte(p.Text[0]))
-	case p.IsString(), p.IsBytes() && p.Verb == 's':
+	case p.isZeroPadded():
+		return s.zeroPadded(dst, p)
+	case p.IsString(), p.isRawBytes():
 		return fmt.Sprintf("%s(%s, %s...)", s.Builtin(s.Pos, "append"), dst, s.Text(p.Arg))
 	case !p.viaStrconv():
 		return fmt.Sprintf("%s(%s, %s...)", s.Builtin(s.Pos, "append"), dst, s.String(p))
@@ -68,11 +106,11 @@ func (s Speller) Write(buffer string, p Piece, spare bool) string {
 	switch {
 	case p.Arg == nil && len(p.Text) == 1:
 		return buffer + ".WriteByte(" + quoteByte(p.Text[0]) + ")"
-	case p.Verb == 'c':
+	case p.Verb == 'c' && p.Width == 0:
 		return buffer + ".WriteRune(" + s.as(types.Rune, p) + ")"
-	case p.IsBytes() && p.Verb == 's':
+	case p.isRawBytes():
 		return buffer + ".Write(" + s.Text(p.Arg) + ")"
-	case spare && p.viaStrconv() && !index.Is(p.Type, types.IsBoolean):
+	case spare && (p.viaStrconv() || p.isZeroPadded()) && !index.Is(p.Type, types.IsBoolean):
 		return buffer + ".Write(" + s.Append(buffer+".AvailableBuffer()", p) + ")"
 	}
 	return buffer + ".WriteString(" + s.String(p) + ")"
@@ -85,14 +123,14 @@ func (s Speller) bytes(p Piece) string {
 		return s.Text(p.Arg)
 	case p.IsByteArray():
 		return s.Operand(p.Arg) + "[:]"
-	case p.Padded:
+	case index.Is(p.Type, types.IsInteger):
 		return "[]" + s.Builtin(s.Pos, "byte") + "{" + s.as(types.Byte, p) + "}"
 	}
 	return "[]" + s.Builtin(s.Pos, "byte") + "(" + s.Text(p.Arg) + ")"
 }
 
 func (p Piece) viaStrconv() bool {
-	return p.Arg != nil && !p.IsString() && !p.IsBytes() && !p.isHex() && p.Verb != 'c'
+	return p.Arg != nil && !p.IsString() && !p.IsBytes() && !p.isHex() && p.Verb != 'c' && p.Verb != 'X' && p.Width == 0
 }
 
 // strconv returns the suffix of the Append and Format functions for a piece, and their arguments.

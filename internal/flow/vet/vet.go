@@ -66,7 +66,7 @@ func Rules() []Rule {
 func speculative() []string {
 	return []string{
 		"bufferstdout", "guesscap", "fmterror",
-		"regexpscan", "unescaped", "knowntype", "cheapcall", "bytewalk", "bytetable",
+		"regexpscan", "unescaped", "knowntype", "cheapcall", "bytewalk", "bytetable", "typeguard", "lazyerror",
 	}
 }
 
