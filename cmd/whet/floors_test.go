@@ -36,6 +36,7 @@ var floors = map[string]int{
 	"internal/rewrite":    5,
 
 	"internal/attribute":        4,
+	"internal/heapwalk":         4,
 	"internal/recording/locate": 4,
 	"internal/version":          4,
 

@@ -31,6 +31,9 @@ type Finding struct {
 	Notes  []string `json:"notes,omitempty"`  // further evidence, a sentence each
 	Sites  []Site   `json:"sites,omitempty"`  // other lines that take part
 
+	// Holder is the path that keeps retained memory alive, as in "main.app.audit.seen".
+	Holder string `json:"holder,omitempty"`
+
 	// Fix names the rule whose rewrite whet fix can try here.
 	Fix string `json:"fix,omitempty"`
 }

@@ -32,7 +32,7 @@ func (r *recorder) checkOutside() error {
 		return errors.New("a trace can be recorded only from inside a program; " + instead)
 	}
 	for _, kind := range r.Profiles {
-		if kind != execution.CPU {
+		if kind != execution.CPU && kind != execution.Holders {
 			return fmt.Errorf("the %s profile can be recorded only from inside a program; %s", kind, instead)
 		}
 	}

@@ -20,7 +20,7 @@ type pass struct {
 
 // Kinds lists what may be asked for in [Request.Profiles].
 func Kinds() []string {
-	return []string{execution.CPU, execution.Heap, execution.Allocs, execution.Block, execution.Mutex, execution.Goroutine, execution.ThreadCreate}
+	return []string{execution.CPU, execution.Heap, execution.Allocs, execution.Block, execution.Mutex, execution.Goroutine, execution.ThreadCreate, execution.Holders}
 }
 
 // planPasses returns the passes for a request, the main one first.
@@ -38,7 +38,7 @@ func planPasses(kinds []string, trace bool) ([]pass, error) {
 	}
 	for _, kind := range kinds {
 		switch kind {
-		case execution.CPU, execution.Heap, "mem":
+		case execution.CPU, execution.Heap, "mem", execution.Holders:
 			usual, _ := planPasses(nil, false)
 			add(usual[0])
 		case execution.Allocs, "alloc", "exact":

@@ -38,6 +38,9 @@ type Request struct {
 	// Children has the programs that a built target starts sampled too.
 	Children bool
 
+	// NameHolders has a large heap copied, unasked, so that findings can name its holders.
+	NameHolders bool
+
 	Profiles []string // from [Kinds], beyond CPU and sampled memory
 	Trace    bool     // record a trace in place of those two
 
@@ -78,6 +81,8 @@ type recorder struct {
 	found   map[string]*locate.File // the sources of programs that were sampled from outside
 	summary execution.Summary
 	parts   int // the processes started so far
+
+	heapWatch *heapWatch // nil unless a target's heap was watched
 }
 
 // Record runs the target and returns the stored run. A target that fails or is
@@ -88,6 +93,9 @@ func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error)
 	switch {
 	case req.PID != 0:
 		record, target = r.recordPID, "--pid "+strconv.Itoa(req.PID)
+		if r.wantsHolders() {
+			record = r.recordHolders
+		}
 	case req.Binary != "":
 		record = r.recordBinary
 	}
@@ -102,7 +110,11 @@ func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error)
 		return nil, err
 	}
 	defer os.RemoveAll(r.work)
+	defer func() { r.heapWatch.keep(nil) }()
 	if err := record(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.saveWatchedHolders(context.WithoutCancel(ctx)); err != nil {
 		return nil, err
 	}
 	return r.draft.Commit()
@@ -220,7 +232,9 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 }
 
 // execute runs a job's process to its end.
-func (r *recorder) execute(ctx context.Context, j job, p pass, cmd proc.Command, main bool) (program.Outcome, error) {
+func (r *recorder) execute(ctx context.Context, j job, p pass, cmd proc.Command, main bool) (outcome program.Outcome, err error) {
+	delay := r.watchHeap(&j, &p)
+	defer func() { outcome.Exit.Wall -= delay() }()
 	if r.Load != nil {
 		return r.runLoaded(ctx, j, p, cmd, main)
 	}

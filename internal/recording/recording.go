@@ -13,6 +13,7 @@ import (
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
+	"github.com/whet/whet/internal/read/holders"
 	"github.com/whet/whet/internal/read/optlog"
 	"github.com/whet/whet/internal/read/stacks"
 	"github.com/whet/whet/internal/recording/locate"
@@ -98,6 +99,8 @@ func kindsOf(p *stacks.Profile) []string {
 	switch {
 	case has("alloc_space") || has("inuse_space"):
 		return []string{execution.Allocs, execution.Heap}
+	case has(holders.SpaceType):
+		return []string{execution.Holders}
 	case has("delay"):
 		// Both have the same types, but a mutex profile's stacks end at an unlock.
 		if slices.ContainsFunc(p.Frames(), func(f stacks.Frame) bool {

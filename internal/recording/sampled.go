@@ -83,7 +83,7 @@ func (r *Recording) Name() string {
 
 // Kinds returns the kinds of profile that the recording has, the most telling first.
 func (r *Recording) Kinds() []string {
-	return append(r.derivedKinds(), slices.DeleteFunc(execution.ProfileKinds(), func(kind string) bool {
+	return append(r.derivedKinds(), slices.DeleteFunc(append(execution.ProfileKinds(), execution.Holders), func(kind string) bool {
 		return r.profiles[kind] == nil && (r.Run == nil || !r.Run.Has(execution.ProfileFile(kind)))
 	})...)
 }

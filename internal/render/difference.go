@@ -20,6 +20,11 @@ func (p *Printer) Comparison(c *inspect.Comparison, limit int) {
 		d.Type = strings.TrimSpace(d.Benchmark + " " + d.Type)
 		p.Difference(d.Difference, limit)
 	}
+	if c.Retention != nil {
+		if p.growth(c.Retention); len(c.Differences) == 0 {
+			return
+		}
+	}
 	p.Printf("\n")
 	p.Paragraph("", `One recording of each cannot tell slower code from a busier machine; "whet bench --base" and "whet time" can.`)
 }

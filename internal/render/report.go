@@ -42,8 +42,14 @@ func (p *Printer) Report(r inspect.Report) {
 	if r.GC != nil && (r.GC.Cycles > 0 || r.Trace != nil) {
 		p.heap(r.GC)
 	}
+	if r.HoldersAsked {
+		p.holders(r.Retention)
+	}
 
 	footer := r.Basis
+	if r.Retention != nil && !r.HoldersAsked {
+		footer += fmt.Sprintf(" The holder is from a snapshot that paused the program for %s.", unit.Duration(r.Retention.Snapshot.Paused))
+	}
 	if r.Omitted > 0 {
 		footer += fmt.Sprintf(" --findings 0 shows %d more.", r.Omitted)
 	}

@@ -33,15 +33,21 @@ type Plan struct {
 	// Timed follows the timers of the benchmarks that run.
 	Timed bool
 
+	// Snapshots has the agent ask for a snapshot of the heap when the program ends
+	// or gets a signal, if at least SnapshotHeap bytes are live.
+	Snapshots    bool
+	SnapshotHeap uint64
+
 	// Execs means that the program has a call of syscall.Exec in it.
 	Execs bool
 }
 
 // Files in Plan.Dir, besides each NAME.pprof.
 const (
-	JournalFile = "journal" // a series of records; see [Kind]
-	TraceFile   = "trace.out"
-	SignalsFile = "signals" // grows by a byte, the signal's number, for each one received
+	JournalFile  = "journal" // a series of records; see [Kind]
+	TraceFile    = "trace.out"
+	SnapshotFile = "snapshot" // asks for a snapshot; whet removes it when done
+	SignalsFile  = "signals"  // grows by a byte, the signal's number, for each one received
 )
 
 // WindowFile names a profile that was switched on only while a benchmark's timer

@@ -198,6 +198,7 @@ func (s *session) signalled(sig syscall.Signal, handled bool) {
 		s.state.write(s.journal)
 		s.checkpoint(true)
 		s.journal.Flush()
+		s.awaitSnapshot()
 	}
 }
 
@@ -230,6 +231,7 @@ func (s *session) finish() {
 	}
 	s.journal.Write(protocol.End, nil)
 	s.journal.Close()
+	s.awaitSnapshot()
 }
 
 // The runtime's clock, which CPU samples carry. Go has undertaken to keep it.

@@ -63,6 +63,10 @@ type Binary struct {
 	// Stop, once closed, ends a run as its time limit would.
 	Stop <-chan struct{}
 
+	// Watch, if set, is called with the process's id, and returns once that has
+	// ended. Nothing waits for the process meanwhile, so Watch may pause it.
+	Watch func(pid int)
+
 	Path string
 	Dir  string // where a test binary runs; empty for a program
 

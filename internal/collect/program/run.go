@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -48,6 +49,11 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 		}
 		defer os.Remove(b.Path + protocol.PlanSuffix)
 	}
+	if b.Watch != nil {
+		// A pause may end the thread that it uses, and a program dies with the thread that started it.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+	}
 	cmd.Path, cmd.Dir, cmd.Foreground = b.Path, b.Dir, true
 	process, err := b.start(context.WithoutCancel(ctx), cmd)
 	if err != nil {
@@ -57,6 +63,9 @@ func (b Binary) Run(ctx context.Context, plan protocol.Plan, cmd proc.Command, l
 	supervised := make(chan Outcome)
 	go func() { supervised <- s.watch(signals, limit) }()
 	terminal := proc.WatchTerminal(process.Pid())
+	if b.Watch != nil {
+		b.Watch(process.Pid())
+	}
 	exit, err := process.Wait()
 	close(s.done)
 	outcome := <-supervised

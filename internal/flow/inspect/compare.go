@@ -26,6 +26,8 @@ type Comparison struct {
 	Findings    []finding.Finding `json:"findings"`
 	Differences []Difference      `json:"differences"`
 	Warnings    []finding.Warning `json:"warnings"`
+
+	*Retention // what grew; nil unless both sides have holders
 }
 
 // A Difference is the change in one sample type, of the whole or of one benchmark.
@@ -54,6 +56,10 @@ func Compare(s store.Store, baseRef, ref string) (*Comparison, error) {
 	if len(kinds) == 0 {
 		return nil, fmt.Errorf("%s and %s have no kind of profile in common", c.Base, c.Title)
 	}
+	if err := c.addHolders(base, current); err != nil {
+		return nil, err
+	}
+	kinds = slices.DeleteFunc(kinds, func(kind string) bool { return kind == execution.Holders })
 	benchmarks := c.sharedBenchmarks(sides)
 	for _, kind := range kinds {
 		// A run's heap profile is of whichever checkpoint was largest, which varies by chance.

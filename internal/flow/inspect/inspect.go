@@ -31,6 +31,9 @@ type Report struct {
 	Trace *concurrency.Summary `json:"trace,omitempty"`
 	GC    *heap.Summary        `json:"gc,omitempty"`
 
+	*Retention        // nil without a snapshot of the heap
+	HoldersAsked bool `json:"-"` // and not there only to explain a finding
+
 	Load *latency.Result  `json:"load,omitempty"`
 	Tail *tail.Comparison `json:"tail,omitempty"`
 
@@ -46,6 +49,7 @@ type Report struct {
 // Run records a target and diagnoses it. The report has at most limit findings,
 // or all if limit is 0.
 func Run(ctx context.Context, s store.Store, req profiler.Request, limit int) (Report, error) {
+	req.NameHolders = true
 	run, err := profiler.Record(ctx, s, req)
 	if err != nil {
 		return Report{}, err
@@ -89,6 +93,9 @@ func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report
 		}
 		report.addRunGC(rec.Summary())
 		report.Programs = rec.Summary().Programs
+		if err := report.addHolders(rec); err != nil {
+			return Report{}, err
+		}
 		totals := rec.Summary().Totals()
 		report.Run, report.RunID, report.Status, report.Totals = rec.Run.Dir, rec.Run.ID, rec.Summary().Status, &totals
 	}

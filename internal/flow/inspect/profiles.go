@@ -16,6 +16,12 @@ import (
 
 // addProfiles adds the findings that a trace has not already given.
 func (r *Report) addProfiles(rec *recording.Recording) error {
+	if slices.Equal(rec.Kinds(), []string{execution.Holders}) { // its paths are not lines of code
+		if rec.Run == nil {
+			r.Verdict = `This is a profile of what holds a heap; "whet top" and "whet web" show it.`
+		}
+		return nil
+	}
 	d, err := diagnoseProfiles(rec)
 	if r.Trace == nil {
 		r.Verdict, r.Basis = d.Verdict, d.Basis

@@ -29,6 +29,10 @@ const (
 	Leak         = "goroutineleak"
 )
 
+// Holders is the profile of the live heap by the paths that keep it alive. Its
+// stacks are not calls, and so it is not among [ProfileKinds].
+const Holders = "holders"
+
 // ProfileKinds lists the profiles, most telling first.
 func ProfileKinds() []string {
 	return []string{CPU, Allocs, Heap, Block, Mutex, Goroutine, ThreadCreate, Leak}

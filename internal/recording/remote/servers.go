@@ -62,6 +62,9 @@ func (r *recorder) recordServers(ctx context.Context) error {
 
 func (r *recorder) newSessions() (sessions []*session, err error) {
 	for _, kind := range r.Profiles {
+		if kind == execution.Holders {
+			return nil, errors.New("a URL cannot tell the holders; on the server's own machine, use --pid")
+		}
 		if !slices.Contains(execution.ProfileKinds(), kind) {
 			return nil, fmt.Errorf("there is no %q profile; choose from %v", kind, execution.ProfileKinds())
 		}

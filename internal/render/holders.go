@@ -1,0 +1,92 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/whet/whet/internal/diagnose/retention"
+	"github.com/whet/whet/internal/unit"
+)
+
+// The text lists at most so many holders, and after the first only those with a
+// noticeable share of the heap or of its growth.
+const shownHolders, noticeableHolder = 10, 0.01
+
+// holders writes what keeps a heap alive, and what grew.
+func (p *Printer) holders(r *retention.Report) {
+	s := r.Snapshot
+	p.heading("Holders", fmt.Sprintf("%s in %s objects is reachable, %s of it from a global or a stack.",
+		unit.Bytes(s.Bytes), unit.Count(s.Objects), unit.Percent(float64(s.Attributed)/float64(max(s.Bytes, 1)))))
+	p.holderList(r.Holders, func(h retention.Holder) retention.Amount { return h.Amount }, "", s.Bytes)
+	paused := unit.Duration(s.Paused)
+	if s.Growth != nil {
+		p.growth(r)
+		paused = unit.Duration(s.PausedEarlier) + " and " + paused
+	}
+	p.Printf("\n")
+	p.Paragraph("", "The process was paused for "+paused+`. "whet top --profile holders" lists every path.`)
+}
+
+// growth writes what grew between two snapshots.
+func (p *Printer) growth(r *retention.Report) {
+	s := r.Snapshot
+	p.heading("Growth", fmt.Sprintf("the heap went from %s to %s in %s.", unit.Bytes(s.Bytes-s.Growth.Bytes), unit.Bytes(s.Bytes), unit.Duration(s.Interval.Abs())))
+	var grown int64
+	for _, h := range r.Grown {
+		grown += h.Growth.Bytes
+	}
+	if grown == 0 {
+		p.Printf("No holder grew.\n")
+	}
+	p.holderList(r.Grown, func(h retention.Holder) retention.Amount { return *h.Growth }, "+", grown)
+}
+
+func (p *Printer) holderList(list []retention.Holder, amount func(retention.Holder) retention.Amount, sign string, total int64) {
+	for i, h := range list {
+		a := amount(h)
+		share := float64(a.Bytes) / float64(total)
+		if i == shownHolders || i > 0 && share < noticeableHolder {
+			break
+		}
+		p.Printf("\n%10s %4s  %s", sign+unit.Bytes(a.Bytes), unit.Percent(share), p.Styled(Bold, h.Path))
+		if h.Type != "" {
+			p.Printf("  %s", p.Styled(Faint, abridge(h.Type)))
+		}
+		p.Printf("\n")
+		for _, line := range p.holderDetails(h) {
+			p.Printf("%17s%s\n", "", line)
+		}
+	}
+}
+
+func (p *Printer) holderDetails(h retention.Holder) (lines []string) {
+	facts := []string{counted(h.Objects, "object")}
+	if h.Elements > 0 {
+		facts = append(facts, counted(h.Elements, "element"))
+	}
+	if h.Goroutines > 0 {
+		facts = append(facts, "on the stack of "+counted(int64(h.Goroutines), "goroutine"))
+	}
+	if m := h.Mostly; m != nil {
+		facts = append(facts, fmt.Sprintf("%s in %s", unit.Bytes(m.Bytes), Clean(abridge(m.Path))))
+	}
+	lines = append(lines, strings.Join(facts, ", "))
+	if h.Unused > 0 {
+		lines = append(lines, fmt.Sprintf("%s is pinned by strings or slices that refer to a small part of it; copy that part", unit.Bytes(h.Unused)))
+	}
+	if h.AlsoHeldBy != "" {
+		lines = append(lines, "also held by "+Clean(h.AlsoHeldBy))
+	}
+	if len(h.Allocated) > 0 {
+		lines = append(lines, "allocated at "+p.Styled(Place, p.Position(h.Allocated[0].File, h.Allocated[0].Line)))
+	}
+	return lines
+}
+
+// counted formats a count that may be large, as in "1 object" or "1.2 M objects".
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return unit.Count(n) + " " + noun + "s"
+}
