@@ -51,7 +51,6 @@ type Change struct {
 // includes the library and runtime code that it calls.
 type LineChange struct {
 	Place
-	InBase bool   `json:"in_base,omitempty"` // Place is the base's, since the work has gone
 	Source string `json:"source,omitempty"`
 	Callee string `json:"callee,omitempty"` // the call that accounts for most of the change
 	Change
@@ -106,7 +105,8 @@ func Compare(base, current Side, sampleType string) (Difference, error) {
 	for _, line := range c.align(indexes) {
 		if change := c.change(line.values); change.Clear {
 			f, side := line.site.frame, line.site.side
-			d.Lines = append(d.Lines, LineChange{Lines.place(f), side == 0, c.sides[side].text(f), c.mainCallee(line, change), change})
+			f.InBase = side == 0
+			d.Lines = append(d.Lines, LineChange{Lines.place(f), c.sides[side].text(f), c.mainCallee(line, change), change})
 			d.Rest -= change.Delta
 		}
 	}

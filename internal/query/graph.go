@@ -27,6 +27,7 @@ type Place struct {
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
 	Address  uint64 `json:"address,omitempty"`
+	InBase   bool   `json:"in_base,omitempty"` // in a difference: the position is the base's, since the work has gone
 }
 
 func (g Granularity) place(f stacks.Frame) Place {
@@ -38,9 +39,9 @@ func (g Granularity) place(f stacks.Frame) Place {
 	case g == FileFunctions:
 		return Place{Function: f.Name(), File: f.File}
 	case g == Lines:
-		return Place{Function: f.Name(), File: f.File, Line: f.Line}
+		return Place{Function: f.Name(), File: f.File, Line: f.Line, InBase: f.InBase}
 	}
-	return Place{f.Name(), f.File, f.Line, f.Address}
+	return Place{f.Name(), f.File, f.Line, f.Address, f.InBase}
 }
 
 // String returns the name that pprof gives the place.
@@ -51,6 +52,9 @@ func (p Place) String() string {
 	}
 	if name != "" && p.File != "" {
 		name += " "
+	}
+	if p.InBase {
+		return fmt.Sprintf("%s%s:%d (in the base)", name, p.File, p.Line)
 	}
 	if p.Line != 0 {
 		return fmt.Sprintf("%s%s:%d", name, p.File, p.Line)

@@ -54,10 +54,16 @@ func (p *Printer) Listing(listing *dig.Listing) {
 	for _, function := range listing.Functions {
 		p.functionHeading(listing.Measure, function.Node)
 		var rows [][]Cell
-		for i, line := range function.Lines {
-			if i > 0 && function.Found && line.Line != function.Lines[i-1].Line+1 {
+		previous := 0
+		for _, line := range function.Lines {
+			if line.InBase && !function.InBase {
+				rows = append(rows, append(costCells(listing.Measure, line.Cost), Cell{"removed", Faint}, Cell{code(line.Source), Faint}))
+				continue
+			}
+			if previous > 0 && function.Found && line.Line != previous+1 {
 				rows = append(rows, []Cell{{}, {}, {"⋮", Faint}})
 			}
+			previous = line.Line
 			rows = append(rows, append(costCells(listing.Measure, line.Cost), Cell{strconv.Itoa(line.Line), Faint}, Cell{Text: code(line.Source)}))
 			for _, d := range line.Decisions {
 				rows = append(rows, []Cell{{}, {}, {}, {caret(line.Source, d.Column, d.Detail), decisionStyle(d.Kind)}})

@@ -91,6 +91,9 @@ func (p *Printer) functionHeading(m query.Measure, n query.Node) {
 	if n.File != "" {
 		p.Printf("  %s", p.Styled(Place, strings.TrimSuffix(p.Position(n.File, n.Line), ":0")))
 	}
+	if n.InBase {
+		p.Printf(" (in the base)")
+	}
 	p.Printf("\n%s\n", Clean(fmt.Sprintf("flat %s (%s), cum %s (%s)", m.Format(n.Flat), percent(n.FlatShare), m.Format(n.Cum), percent(n.CumShare))))
 }
 

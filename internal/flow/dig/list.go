@@ -1,6 +1,7 @@
 package dig
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -28,7 +29,8 @@ type ListedFunction struct {
 
 // A ListedLine is a line of source.
 type ListedLine struct {
-	Line int `json:"line"`
+	Line   int  `json:"line"`
+	InBase bool `json:"in_base,omitempty"` // in a difference: only the base has it, and Line is the base's
 	query.Cost
 	Source    string `json:"source"`
 	Decisions []Note `json:"decisions"`
@@ -52,6 +54,9 @@ func (s *Session) List(ctx context.Context, pattern string, withDecisions bool) 
 	files := make([]*locate.File, len(breakdowns))
 	var fitting []*locate.File
 	for i, b := range breakdowns {
+		if s.removedSource(b) != nil {
+			continue
+		}
 		files[i] = s.finder.Find(b.Function, b.File)
 		if s.checkSource(b, files[i]) {
 			fitting = append(fitting, files[i])
@@ -63,7 +68,7 @@ func (s *Session) List(ctx context.Context, pattern string, withDecisions bool) 
 	}
 	listing := &Listing{Measure: s.view.Measure}
 	for i, b := range breakdowns {
-		listing.Functions = append(listing.Functions, listFunction(b, files[i], logs[files[i]]))
+		listing.Functions = append(listing.Functions, s.listFunction(b, files[i], logs[files[i]]))
 	}
 	listing.Context = s.Context
 	return listing, ctx.Err()
@@ -74,7 +79,9 @@ func (s *Session) List(ctx context.Context, pattern string, withDecisions bool) 
 func (s *Session) checkSource(b query.Breakdown, file *locate.File) bool {
 	var sampled []int
 	for _, part := range b.Parts {
-		sampled = append(sampled, part.Line)
+		if !part.InBase {
+			sampled = append(sampled, part.Line)
+		}
 	}
 	switch {
 	case b.File == "":
@@ -106,28 +113,47 @@ const (
 	contextLines  = 3
 )
 
-func listFunction(b query.Breakdown, file *locate.File, log *optlog.Log) ListedFunction {
+// removedSource returns the base's source of a function that only the base has, or else nil.
+func (s *Session) removedSource(b query.Breakdown) *locate.File {
+	if s.moved == nil {
+		return nil
+	}
+	return s.moved.removedFunctions[b.Place]
+}
+
+func (s *Session) listFunction(b query.Breakdown, file *locate.File, log *optlog.Log) ListedFunction {
+	old := s.removedSource(b)
+	file = cmp.Or(old, file)
 	listed := ListedFunction{Node: b.Node, Found: file != nil}
+	listed.InBase = old != nil
 	costs := map[int]query.Cost{}
+	removed := map[int][]ListedLine{} // by the line before which they stood
 	var numbers []int
 	for _, part := range b.Parts {
-		costs[part.Line], numbers = part.Cost, append(numbers, part.Line)
+		if part.InBase && !listed.InBase {
+			was := s.moved.removedLines[part.Place]
+			removed[was.before] = append(removed[was.before], ListedLine{Line: part.Line, InBase: true, Cost: part.Cost, Source: was.text})
+			numbers = append(numbers, was.before)
+		} else {
+			costs[part.Line], numbers = part.Cost, append(numbers, part.Line)
+		}
 	}
 	if len(numbers) == 0 { // in a difference, its lines can cancel out
 		return listed
 	}
+	slices.Sort(numbers)
 	listed.Line = numbers[0]
 	if file != nil {
 		listed.File = file.Path
 		listed.Line, numbers = withContext(file, b.StartLine, numbers)
 	}
-	for _, n := range numbers {
-		line := ListedLine{Line: n, Cost: costs[n]}
+	for _, n := range slices.Compact(numbers) {
+		line := ListedLine{Line: n, InBase: listed.InBase, Cost: costs[n]}
 		if file != nil {
 			line.Source, _ = file.Line(n)
 			line.Decisions = notes(log.At(file.Path, n))
 		}
-		listed.Lines = append(listed.Lines, line)
+		listed.Lines = append(append(listed.Lines, removed[n]...), line)
 	}
 	return listed
 }

@@ -59,6 +59,7 @@ type Session struct {
 	sampled  *recording.Sampled
 	finder   *locate.Finder
 	view     *query.View
+	moved    *renumbering // of the base's lines; nil without one
 	progress Progress
 }
 
@@ -101,7 +102,8 @@ func open(request Request, progress Progress, read func([]string, recording.Choi
 	}
 	if !request.FunctionsOnly {
 		if profile = sampled.First.PlaceVariables(profile); options.Base != nil {
-			options.Base = baseRecording.PlaceVariables(options.Base)
+			s.moved = newRenumbering(baseRecording, sampled.First, profile)
+			options.Base = baseRecording.PlaceVariables(options.Base).EditFrames(s.moved.frame)
 		}
 	}
 	if request.OwnCode {

@@ -53,6 +53,7 @@ type Frame struct {
 	Line      int
 	StartLine int      // where the function begins; 0 if unknown
 	Inlined   bool     // the function was inlined into the next frame of the stack
+	InBase    bool     // in a difference: Line is the base's, since that line has been removed
 	Address   uint64   // 0 if unknown
 	Mapping   *Mapping // nil if unknown
 }
