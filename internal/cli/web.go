@@ -59,6 +59,7 @@ benchmark output.`,
 	flags.BoolVar(&noOpen, "no-open", false, "do not open a browser")
 	flags.StringVarP(&out, "out", "o", "", "write one self-contained HTML `file`, which includes source code, and exit")
 	flags.StringVar(&options.Base, "base", "", "compare the profiles with those of this `source`")
+	flags.StringVar(&options.Binary, "binary", "", "the executable `file` that was profiled, for its assembly")
 	flags.StringArrayVar(&options.SourcePath, "source_path", nil, "also show source files from under this `directory`")
 	return cmd
 }

@@ -69,6 +69,7 @@ type siteKey struct {
 	name  int32
 	kind  timeline.SpanKind
 	state timeline.State
+	last  bool // the goroutine ends with the span
 }
 
 type wait struct {
@@ -156,6 +157,9 @@ func (b *Builder) addGoroutine(s timeline.Span) {
 		g.wait, g.waker = wait{s.Stack, s.Waker, s.State}, s.WakerID
 	}
 	key := siteKey{kind: s.Kind, state: s.State, stack: s.Stack, group: s.Group, wait: g.wait}
+	if s.Last && s.State == timeline.Running {
+		key.last, key.stack = true, nil // the trace has no stack for an end, and this one is of an earlier stop
+	}
 	span := b.put(&g.row.track, key, Span{Start: s.Start, End: s.End, ID: s.ID, Waker: g.waker})
 	if s.State == timeline.Running {
 		g.wait, g.waker = wait{}, 0

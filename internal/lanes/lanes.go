@@ -74,6 +74,7 @@ type Index struct {
 	scope      source.Scope
 	byID       map[string]*Lane
 	laneOf     map[*track]*Lane
+	goroutines []*track // those of the groups' rows
 	sites      []site
 	names      []string
 	functions  map[*timeline.Group]string
@@ -98,6 +99,9 @@ func (b *Builder) Finish(t *timeline.Timeline, scope source.Scope) *Index {
 	var goroutines []*track
 	for _, lane := range program {
 		goroutines = append(goroutines, lane.tracks...)
+	}
+	for _, lane := range slices.Concat(program, system) {
+		x.goroutines = append(x.goroutines, lane.tracks...)
 	}
 	x.section("Program",
 		&Lane{ID: "active", Kind: "count", Name: "Running, runnable", Note: fmt.Sprint("GOMAXPROCS ", t.Procs), tracks: goroutines, only: []Colour{Running, Runnable}},

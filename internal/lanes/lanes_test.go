@@ -37,11 +37,11 @@ func busy() *Index {
 	for at := time.Duration(0); at < time.Second; at += 4 * time.Microsecond {
 		b.Add(timeline.Span{Start: at, End: at + time.Microsecond, ID: 7, Group: group, Stack: stack})
 		if at%(100*time.Microsecond) == 0 {
-			length := 2 * time.Microsecond
+			length, name := 2*time.Microsecond, "GC mark termination"
 			if at == rarePause {
-				length = 60 * time.Microsecond
+				length, name = 60*time.Microsecond, "all goroutines stack trace"
 			}
-			b.Add(timeline.Span{Kind: timeline.PauseSpan, Start: at, End: at + length, Name: "GC", Stack: stack})
+			b.Add(timeline.Span{Kind: timeline.PauseSpan, Start: at, End: at + length, Name: name, Stack: stack})
 		}
 	}
 	return b.Finish(&timeline.Timeline{Duration: time.Second, Groups: []*timeline.Group{group}}, source.Scope{})
@@ -76,6 +76,9 @@ func TestEveryZoomHasTheSameLoadAndTheRarePause(t *testing.T) {
 	if m := x.Moment(finding.Finding{Kind: finding.LongPause}, nil); m == nil || m.Start != rarePause || m.Lane != "pauses" {
 		t.Errorf("the long pause's moment is %+v", m)
 	}
+	if halves := x.Pauses(2); halves[0].Other != 0 || halves[1] != (Pause{time.Second / 2, 2 * time.Microsecond, 60 * time.Microsecond}) {
+		t.Errorf("the collector's pauses are not told from the others: %v", halves)
+	}
 	if _, err := x.Tile(Window{5, 5, 10}, nil, 10); err == nil {
 		t.Error("an empty window was drawn")
 	}
@@ -94,7 +97,7 @@ func TestRowsOfARealTraceHoldItsTimeWithoutOverlap(t *testing.T) {
 	}
 	x := b.Finish(summary, source.Scope{})
 	var running, want time.Duration
-	woken := 0
+	woken, ended := 0, 0
 	for in, lane := range x.laneOf {
 		var last time.Duration
 		for s := range in.spans(0, x.Duration) {
@@ -104,6 +107,14 @@ func TestRowsOfARealTraceHoldItsTimeWithoutOverlap(t *testing.T) {
 			last = s.End
 			if site, _ := x.Site(s.Site); lane.Kind != "processor" && site.State == "running" {
 				running += s.length()
+				if found := x.Goroutine(s.ID, s.Start); s.length() > 0 && (found == nil || found.Span != s || found.Lane != lane.ID) {
+					t.Fatalf("goroutine %d at %v is %+v, want %+v", s.ID, s.Start, found, s)
+				}
+				if site.Last {
+					if ended++; len(site.Stack) > 0 {
+						t.Fatalf("a goroutine that ended ran until %v", site.Stack)
+					}
+				}
 				if s.Waker != 0 && len(site.Waker) > 0 && len(site.WaitedAt) > 0 {
 					woken++
 				}
@@ -112,6 +123,9 @@ func TestRowsOfARealTraceHoldItsTimeWithoutOverlap(t *testing.T) {
 	}
 	for _, g := range summary.Groups {
 		want += g.Time[timeline.Running]
+	}
+	if ended == 0 || x.Goroutine(1<<40, 0) != nil {
+		t.Errorf("%d goroutines ended, or one that does not exist was found", ended)
 	}
 	if running != want || woken == 0 {
 		t.Errorf("the rows run for %v, want %v; %d runs say what woke them", running, want, woken)

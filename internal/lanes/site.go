@@ -3,6 +3,7 @@ package lanes
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/timeline"
@@ -13,6 +14,7 @@ type Site struct {
 	Style
 	Stack   []Frame `json:"stack,omitempty"`   // for a run, where it ended
 	Created []Frame `json:"created,omitempty"` // the goroutine's go statement
+	Last    bool    `json:"last,omitempty"`    // the goroutine ended with this run
 
 	// Wait is the state in which the goroutine waited, in this span or just
 	// before it, and Waker is what ended that.
@@ -38,7 +40,7 @@ func (x *Index) Site(id int) (Site, error) {
 		return Site{}, fmt.Errorf("the trace has no site %d", id)
 	}
 	s := &x.sites[id]
-	described := Site{Style: x.style(id), Stack: x.frames(s.stack), Waker: x.frames(s.wait.waker)}
+	described := Site{Style: x.style(id), Stack: x.frames(s.stack), Last: s.last, Waker: x.frames(s.wait.waker)}
 	if s.group != nil {
 		described.Created = x.frames(s.group.Created)
 	}
@@ -87,6 +89,29 @@ func (x *Index) Moment(f finding.Finding, sameFile func(recorded string) bool) *
 		return nil
 	}
 	return &Moment{x.laneOf[best.in].ID, best.longest}
+}
+
+// Goroutine returns the span that a goroutine was in at a time, or else its
+// nearest. It returns nil if the trace has no such goroutine.
+func (x *Index) Goroutine(id uint64, at time.Duration) (found *Moment) {
+	// Where one span ends as the next begins, the later one counts.
+	distance := func(s Span) time.Duration { return max(s.Start-at, at-s.End+1, 0) }
+	for _, t := range x.goroutines {
+		for _, b := range t.blocks {
+			if id < b.lowestID || id > b.highestID {
+				continue
+			}
+			if found != nil && distance(Span{Start: b.start, End: b.end}) >= distance(found.Span) {
+				continue
+			}
+			for s := range b.spans {
+				if s.ID == id && (found == nil || distance(s) < distance(found.Span)) {
+					found = &Moment{x.laneOf[t].ID, s}
+				}
+			}
+		}
+	}
+	return found
 }
 
 // shows reports whether a site's spans are what a kind of finding is about.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whet/whet/internal/read/timeline"
@@ -163,6 +164,31 @@ func (x *Index) pauseStrip(t *track, w Window, maxSpans int) *Strip {
 		}
 	}
 	return strip
+}
+
+// A Pause is the longest times for which the world was stopped in one part of a trace.
+type Pause struct {
+	Start     time.Duration `json:"start"`
+	Collector time.Duration `json:"collector"`
+	Other     time.Duration `json:"other"` // as for runtime.Stack or runtime.ReadMemStats
+}
+
+// Pauses divides the trace into equal parts.
+func (x *Index) Pauses(parts int) []Pause {
+	w := Window{To: x.Duration, Columns: parts}
+	pauses := make([]Pause, parts)
+	for i := range pauses {
+		pauses[i].Start = w.edge(i)
+	}
+	for s := range x.byID["pauses"].tracks[0].spans(0, x.Duration) {
+		p := &pauses[min(int(float64(s.Start)/w.step()), parts-1)]
+		if strings.HasPrefix(x.names[x.sites[s.Site].name], "GC ") {
+			p.Collector = max(p.Collector, s.length())
+		} else {
+			p.Other = max(p.Other, s.length())
+		}
+	}
+	return pauses
 }
 
 func (x *Index) style(id int) Style {

@@ -33,14 +33,15 @@ type track struct {
 const blockSpans = 128
 
 type block struct {
-	start, end time.Duration // the earliest and the latest of its spans
-	data       []byte
+	start, end          time.Duration // the earliest and the latest of its spans
+	lowestID, highestID uint64
+	data                []byte
 }
 
 func (t *track) add(s Span) {
 	if t.count%blockSpans == 0 {
 		t.seal()
-		t.blocks = append(t.blocks, block{start: s.Start})
+		t.blocks = append(t.blocks, block{start: s.Start, lowestID: s.ID})
 		t.last = Span{}
 	}
 	t.buffer = binary.AppendUvarint(t.buffer, uint64(s.End-t.last.End))
@@ -50,6 +51,7 @@ func (t *track) add(s Span) {
 	t.buffer = binary.AppendVarint(t.buffer, int64(s.Waker-t.last.Waker))
 	b := &t.blocks[len(t.blocks)-1]
 	b.start, b.end = min(b.start, s.Start), max(b.end, s.End)
+	b.lowestID, b.highestID = min(b.lowestID, s.ID), max(b.highestID, s.ID)
 	t.last = s
 	t.count++
 }
@@ -69,17 +71,25 @@ func (t *track) spans(from, to time.Duration) iter.Seq[Span] {
 			if b.end < from || b.start > to {
 				continue
 			}
-			var s Span
-			for in := varints(b.data); len(in) > 0; {
-				s.End += time.Duration(in.unsigned())
-				s.Start = s.End - time.Duration(in.unsigned())
-				s.Site = int(in.unsigned())
-				s.ID += in.signed()
-				s.Waker += in.signed()
+			for s := range b.spans {
 				if s.End >= from && s.Start <= to && !yield(s) {
 					return
 				}
 			}
+		}
+	}
+}
+
+func (b *block) spans(yield func(Span) bool) {
+	var s Span
+	for in := varints(b.data); len(in) > 0; {
+		s.End += time.Duration(in.unsigned())
+		s.Start = s.End - time.Duration(in.unsigned())
+		s.Site = int(in.unsigned())
+		s.ID += in.signed()
+		s.Waker += in.signed()
+		if !yield(s) {
+			return
 		}
 	}
 }

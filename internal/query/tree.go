@@ -16,6 +16,10 @@ type Tree struct {
 	// Running sums over paths. A path's width is the magnitude of its value,
 	// plus that of its base, so that what has gone still takes up room.
 	widths, values, bases []int64
+
+	// Where paths lead from a function to its callers, a path does not end where
+	// its cost was measured. selves then has each function's own cost, by name.
+	selves []int64
 }
 
 type branch struct {
@@ -69,7 +73,7 @@ func sortBranches(branches []branch) []branch {
 
 func newTree(measure Measure, names []string, sorted []branch) *Tree {
 	n := len(sorted)
-	t := &Tree{measure, names, make([][]int32, n), make([]int64, n+1), make([]int64, n+1), make([]int64, n+1)}
+	t := &Tree{measure, names, make([][]int32, n), make([]int64, n+1), make([]int64, n+1), make([]int64, n+1), nil}
 	for i, b := range sorted {
 		t.paths[i] = b.path
 		t.widths[i+1], t.values[i+1], t.bases[i+1] = t.widths[i]+abs(b.value)+abs(b.base), t.values[i]+b.value, t.bases[i]+b.base
@@ -95,7 +99,15 @@ func reversed(path []int32) []int32 {
 }
 
 // Inverted returns the tree whose roots are where the cost was measured.
-func (t *Tree) Inverted() *Tree { return t.reshape(reversed) }
+func (t *Tree) Inverted() *Tree { return t.reshape(reversed).withSelvesOf(t) }
+
+func (t *Tree) withSelvesOf(topDown *Tree) *Tree {
+	t.selves = make([]int64, len(t.names))
+	for i, path := range topDown.paths {
+		t.selves[path[len(path)-1]] += topDown.values[i+1] - topDown.values[i]
+	}
+	return t
+}
 
 // Callees returns the tree of what a function calls, with it as the root.
 func (t *Tree) Callees(function string) *Tree {
@@ -104,7 +116,7 @@ func (t *Tree) Callees(function string) *Tree {
 
 // Callers returns the tree of what calls a function, with it as the root.
 func (t *Tree) Callers(function string) *Tree {
-	return t.around(function, func(path []int32, at int) []int32 { return reversed(path[:at+1]) })
+	return t.around(function, func(path []int32, at int) []int32 { return reversed(path[:at+1]) }).withSelvesOf(t)
 }
 
 // around cuts each path at its outermost call to a function.
@@ -162,7 +174,7 @@ type Cell struct {
 	Left  int64   `json:"left"`
 	Width int64   `json:"width"`
 	Value int64   `json:"value"`
-	Self  int64   `json:"self,omitempty"`
+	Self  int64   `json:"self,omitempty"` // in a tree of callers, over all of the function's calls
 	Base  int64   `json:"base,omitempty"`
 	Share float64 `json:"share"`          // of Value less Base
 	Rest  int     `json:"rest,omitempty"` // how many narrow neighbours it stands for
@@ -184,7 +196,9 @@ func (t *Tree) Slice(from, to int64, columns, limit int) Slice {
 			Value: value, Base: base, Share: t.Share(value - base), Rest: rest}
 		if rest == 0 {
 			callees := s.start + sort.Search(s.end-s.start, func(i int) bool { return len(t.paths[s.start+i]) > s.depth })
-			cell.Self = t.values[callees] - t.values[s.start]
+			if cell.Self = t.values[callees] - t.values[s.start]; t.selves != nil && s.depth > 0 {
+				cell.Self = t.selves[t.paths[s.start][s.depth-1]]
+			}
 			pending = append(pending, stretch{callees, s.end, s.depth + 1})
 		} else if cell.Width < least {
 			return

@@ -42,6 +42,11 @@ func TestTreesHaveTheFiguresOfTop(t *testing.T) {
 	}
 	for _, n := range v.Nodes(Functions, true) {
 		callers, callees := tree.Callers(n.Function).Slice(0, 0, 1, 1).Cells[0], tree.Callees(n.Function).Slice(0, 0, 1, 1).Cells[0]
+		for _, c := range inverted.Cells[1:] {
+			if inverted.Names[c.Name] == n.Function && c.Self != n.Flat {
+				t.Fatalf("%s has flat %d, and in the inverted tree %d", n.Function, n.Flat, c.Self)
+			}
+		}
 		if self[n.Function] != n.Flat || leaves[n.Function] != n.Flat || callers.Value != n.Cum || callees.Value != n.Cum {
 			t.Errorf("%s has %+v; the trees give flat %d and %d, cum %d and %d", n.Function, n.Cost, self[n.Function], leaves[n.Function], callers.Value, callees.Value)
 		}

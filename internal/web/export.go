@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -14,6 +15,7 @@ import (
 	"strconv"
 
 	"github.com/whet/whet/internal/lanes"
+	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/unit"
 )
 
@@ -22,8 +24,9 @@ const (
 	exportColumns   = 10_000 // of a flame graph
 	exportBoxes     = 8000
 	exportRows      = 500
-	exportFunctions = 20 // with source, in the first sample type
-	exportOthers    = 4  // and in each other
+	exportListings  = 200 // of the user's functions, in each sample type
+	exportFunctions = 20  // with assembly, callers and callees too, in the first sample type
+	exportOthers    = 4   // and in each other
 	exportSpans     = 60_000
 	exportLanes     = 150
 	exportSites     = 2000
@@ -68,6 +71,9 @@ func (s *Site) Export(ctx context.Context, w io.Writer) (caps []string, err erro
 		diagnosis, _ := a.add("report", nil, nil).(*report)
 		if diagnosis == nil {
 			diagnosis = new(report)
+		}
+		if a.site.base != nil {
+			a.add("comparison", params{"base": a.site.base.id}, nil)
 		}
 		a.addProfiles(opened.Profiles, diagnosis.Evidence)
 		a.addTimeline(diagnosis.Evidence)
@@ -137,23 +143,23 @@ func (a *archive) addProfiles(kinds []profileKind, findings []evidence) {
 			chosen := params{"profile": k.Kind, "type": sampleType}
 			a.addProfile(chosen, wanted, functions)
 			if a.site.base != nil {
-				a.addProfile(with(chosen, params{"base": a.site.options.Base}), nil, functions)
+				a.addProfile(with(chosen, params{"base": a.site.base.id}), wanted, functions)
 			}
 			functions = exportOthers
 		}
 	}
 	if len(kinds) > 0 {
-		a.capped("Flame graphs have at most %d boxes, none under %g%% of the whole. Tables have at most %d rows. There are no filters.",
+		a.capped("Flame graphs have at most %d boxes, none under %g%% of the whole. Tables have the %d leading rows by each cost. There are no filters.",
 			exportBoxes, 100.0/exportColumns, exportRows)
-		a.capped("Source, assembly, callers and callees are there for the findings' functions and the costliest %d others (%d in each further sample type).",
-			exportFunctions, exportOthers)
+		a.capped("The findings' functions and the costliest %d others (%d in each further sample type) have source, assembly, callers and callees. Up to %d of your functions have source.",
+			exportFunctions, exportOthers, exportListings)
 	}
 }
 
 func (a *archive) addProfile(chosen params, functions []string, others int) {
 	boxes := params{"columns": strconv.Itoa(exportColumns), "boxes": strconv.Itoa(exportBoxes)}
 	rows := params{"rows": strconv.Itoa(exportRows)}
-	table, _ := a.add("top", chosen, with(rows, params{"sort": "cum"})).(*top)
+	table, _ := a.add("top", chosen, rows).(*top)
 	a.add("flame", chosen, boxes)
 	a.add("flame", with(chosen, params{"tree": "inverted"}), boxes)
 	for _, by := range []string{"lines", "files"} {
@@ -166,13 +172,22 @@ func (a *archive) addProfile(chosen params, functions []string, others int) {
 		return
 	}
 	// The user's own come first, as in the page's list.
-	costliest := slices.Clone(table.Own)
+	slices.SortStableFunc(table.Rows, func(a, b query.Row) int { return cmp.Compare(max(b.Cum, -b.Cum), max(a.Cum, -a.Cum)) })
+	var own, foreign []string
 	for _, row := range table.Rows {
-		if !slices.Contains(table.Own, row.Function) {
-			costliest = append(costliest, row.Function)
+		if slices.Contains(table.Own, row.Function) {
+			own = append(own, row.Function)
+		} else {
+			foreign = append(foreign, row.Function)
 		}
 	}
+	costliest := slices.Concat(own, foreign)
 	functions = slices.Concat(functions, costliest[:min(len(costliest), others)], []string{table.Start})
+	for _, function := range own[:min(len(own), exportListings)] {
+		if !slices.Contains(functions, function) {
+			a.add("source", with(chosen, params{"fn": function}), nil)
+		}
+	}
 	slices.Sort(functions)
 	for _, function := range slices.Compact(functions) {
 		if function == "" {

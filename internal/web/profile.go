@@ -15,7 +15,7 @@ import (
 // Limits on an answer, each well above what a screen shows.
 const (
 	maxBoxes = 30_000
-	maxRows  = 3000
+	maxRows  = 1500 // by each of the two costs
 	maxNodes = 100
 )
 
@@ -31,12 +31,7 @@ type profile struct {
 	selection
 	session *dig.Session
 	own     []string // sorted
-	tops    map[topOrder]*dig.Top
-}
-
-type topOrder struct {
-	granularity query.Granularity
-	byCum       bool
+	tops    map[query.Granularity]*ranking
 }
 
 func (s *Site) profile(q question) (*profile, error) {
@@ -48,38 +43,61 @@ func (s *Site) profile(q question) (*profile, error) {
 	if chosen.rec == nil {
 		return nil, errors.New("there is no profile; record one with \"whet run\"")
 	}
-	if name := get("base"); name != "" {
-		base, err := s.named(q.ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if chosen.base = base.rec; base.rec == nil {
-			return nil, fmt.Errorf("%s has no profile to compare with", name)
-		}
+	var err error
+	if chosen.base, err = s.baseOf(q); err != nil {
+		return nil, err
 	}
 	return s.selected(chosen)
 }
 
+// baseOf returns what a question compares its source with, or nil.
+func (s *Site) baseOf(q question) (*recording.Recording, error) {
+	name := q.params.Get("base")
+	if name == "" {
+		return nil, nil
+	}
+	base, err := s.named(q.ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if base.rec == nil {
+		return nil, fmt.Errorf("%s has no profile to compare with", name)
+	}
+	return base.rec, nil
+}
+
 func (s *Site) selected(c selection) (*profile, error) {
 	return s.profiles.get(c, func() (*profile, error) {
-		session, err := dig.Of(c.rec, c.base, dig.Request{
+		request := dig.Request{
 			Kind: c.kind, OwnCode: c.ownCode, SourcePath: s.options.SourcePath, Logs: s.logs,
 			Options: query.Options{SampleIndex: c.sampleType, Focus: c.focus, Ignore: c.ignore, Hide: c.hide, TagFocus: c.tagFocus},
-		}, s.options.Progress)
+		}
+		if c.rec == s.first.rec {
+			request.Binary = s.options.Binary
+		}
+		session, err := dig.Of(c.rec, c.base, request, s.options.Progress)
 		if err != nil {
 			return nil, err
 		}
-		return &profile{c, session, session.Own(), map[topOrder]*dig.Top{}}, nil
+		return &profile{c, session, session.Own(), map[query.Granularity]*ranking{}}, nil
 	})
 }
 
 // legend is what the page needs to show an answer's names and figures.
 type legend struct {
 	Own   []string `json:"own"` // those of its names that are the user's
-	Scale struct {
-		Base string  `json:"base"` // "nanoseconds", "bytes" or a count
-		Size float64 `json:"size"`
-	} `json:"scale"`
+	Scale scale    `json:"scale"`
+}
+
+// A scale says how many of a base unit a profile's own unit is.
+type scale struct {
+	Base string  `json:"base"` // "nanoseconds", "bytes" or a count
+	Size float64 `json:"size"`
+}
+
+func scaleOf(m query.Measure) (s scale) {
+	s.Base, s.Size = stacks.BaseUnit(m.Unit)
+	return s
 }
 
 func (p *profile) owns(name string) bool {
@@ -88,9 +106,7 @@ func (p *profile) owns(name string) bool {
 }
 
 func (p *profile) legend(m query.Measure, names ...string) legend {
-	l := legend{Own: slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return !p.owns(name) })}
-	l.Scale.Base, l.Scale.Size = stacks.BaseUnit(m.Unit)
-	return l
+	return legend{slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return !p.owns(name) }), scaleOf(m)}
 }
 
 // A shape is one of a selection's flame graphs.
@@ -160,6 +176,17 @@ func (s *Site) flame(q question) (any, error) {
 	return &flame{slice, p.session.Context, p.legend(slice.Measure, slice.Names...)}, nil
 }
 
+// search returns the regular expression for a search. As in the page, the text
+// is found as it stands, or as a regular expression if it is one.
+func (q question) search() string {
+	text := q.params.Get("q")
+	pattern := "(?i)" + regexp.QuoteMeta(text)
+	if _, err := regexp.Compile(text); err == nil {
+		pattern += "|(?:" + text + ")"
+	}
+	return pattern
+}
+
 func (s *Site) search(q question) (any, error) {
 	p, err := s.profile(q)
 	if err != nil {
@@ -169,52 +196,12 @@ func (s *Site) search(q question) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// As in the page, the text is found as it stands, or as a regular expression if it is one.
-	text := q.params.Get("q")
-	pattern := regexp.QuoteMeta(text)
-	if _, err := regexp.Compile(text); err == nil {
-		pattern += "|(?:" + text + ")"
-	}
-	match, err := tree.Search("(?i)" + pattern)
+	match, err := tree.Search(q.search())
 	return struct {
 		query.Match
 		query.Measure
 		legend
 	}{match, tree.Measure, p.legend(tree.Measure)}, err
-}
-
-type top struct {
-	dig.Top
-	legend
-	Start string `json:"start"` // the function to show when none is chosen
-}
-
-func (s *Site) top(q question) (any, error) {
-	p, err := s.profile(q)
-	if err != nil {
-		return nil, err
-	}
-	order := topOrder{map[string]query.Granularity{"lines": query.Lines, "files": query.Files}[q.params.Get("by")], q.params.Get("sort") == "cum"}
-	if p.tops[order] == nil {
-		p.tops[order] = p.session.Top(order.granularity, order.byCum, query.Trim{Count: maxRows})
-	}
-	answer := &top{Top: *p.tops[order]}
-	left := answer.Rows[min(q.count("rows", maxRows, maxRows), len(answer.Rows)):]
-	answer.Rows, answer.Omitted = answer.Rows[:len(answer.Rows)-len(left)], answer.Omitted+len(left)
-	var names []string
-	for _, row := range answer.Rows {
-		if names = append(names, row.Function); row.Function == "" {
-			names = append(names, row.File)
-		}
-	}
-	answer.legend = p.legend(answer.Measure, names...)
-	if findings := q.source.report.Findings; len(findings) > 0 {
-		first := q.source.evidence(findings[0], []profileKind{{p.session.Kind(), []string{answer.Type}}}).Function
-		if slices.Contains(names, first) {
-			answer.Start = first
-		}
-	}
-	return answer, nil
 }
 
 func (s *Site) graph(q question) (any, error) {
@@ -254,7 +241,9 @@ func (s *Site) listing(q question) (any, error) {
 	}{listing, p.legend(listing.Measure)}, nil
 }
 
+// assembly leaves out any base, whose addresses are those of another build.
 func (s *Site) assembly(q question) (any, error) {
+	q.params.Del("base")
 	p, err := s.profile(q)
 	if err != nil {
 		return nil, err

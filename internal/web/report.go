@@ -49,6 +49,30 @@ func (s *Site) report(q question) (any, error) {
 	return answer, err
 }
 
+// A comparison is the lines that account for the difference from a base.
+type comparison struct {
+	*inspect.Comparison
+	Scales []scale `json:"scales"` // for each difference
+}
+
+func (s *Site) comparison(q question) (any, error) {
+	base, err := s.baseOf(q)
+	if err != nil {
+		return nil, err
+	}
+	if base == nil || q.source.rec == nil {
+		return nil, errors.New("a comparison needs two recordings with profiles")
+	}
+	var answer comparison
+	if answer.Comparison, err = inspect.CompareRecordings(base, q.source.rec); err != nil {
+		return nil, err
+	}
+	for _, d := range answer.Differences {
+		answer.Scales = append(answer.Scales, scaleOf(d.Measure))
+	}
+	return answer, nil
+}
+
 func (src *source) evidence(f finding.Finding, kinds []profileKind) (e evidence) {
 	// A finding has the file's path on this machine, and the recording its own name for it.
 	sameFile := func(recorded string) bool {

@@ -4,17 +4,21 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/flow/prove"
 	"github.com/whet/whet/internal/flow/runs"
+	"github.com/whet/whet/internal/latency"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/store"
 )
 
 type runEntry struct {
 	runs.Entry
-	Profiled bool `json:"profiled"`
+	CommandLine string `json:"command_line"`
+	Profiled    bool   `json:"profiled"`
 }
 
 func (s *Site) runs(question) (any, error) {
@@ -24,10 +28,36 @@ func (s *Site) runs(question) (any, error) {
 		Warnings []finding.Warning `json:"warnings"`
 	}{Warnings: listing.Warnings}
 	for _, entry := range listing.Runs {
-		run := store.Run{Dir: entry.Dir}
-		answer.Runs = append(answer.Runs, runEntry{entry, run.Has(execution.SummaryFile)})
+		run := &store.Run{ID: entry.ID, Dir: entry.Dir, Manifest: store.Manifest{Command: entry.Command, Target: entry.Target}}
+		answer.Runs = append(answer.Runs, runEntry{entry, s.commandOf(run), run.Has(execution.SummaryFile)})
 	}
 	return answer, err
+}
+
+// commandOf returns a run's command line, with the flags that tell it from
+// other runs of its target. They are not stored as such, but follow from its files.
+func (s *Site) commandOf(run *store.Run) string {
+	if command, known := s.commands[run.ID]; known {
+		return command
+	}
+	words := []string{"whet", run.Command}
+	if run.Has(execution.TraceFile) {
+		words = append(words, "--trace")
+	}
+	// A damaged file is reported when its run is opened.
+	var load struct{ Target string }
+	if run.Command != "load" && run.ReadJSON(latency.File, &load) == nil {
+		words = append(words, "--load", strings.TrimPrefix(load.Target, "GET "))
+	}
+	for _, file := range []string{benchmarksFile, prove.ReportFile} {
+		var compared struct{ Base string }
+		if run.ReadJSON(file, &compared) == nil && compared.Base != "" {
+			revision, _, _ := strings.Cut(compared.Base, " (") // before the commit that it stood for
+			words = append(words, "--base", revision)
+		}
+	}
+	s.commands[run.ID] = strings.Join(append(words, run.Target), " ")
+	return s.commands[run.ID]
 }
 
 // result returns the document that a command stored.

@@ -10,6 +10,7 @@ import (
 )
 
 type session struct {
+	ID       string        `json:"id"`
 	Title    string        `json:"title"`
 	Run      *runEntry     `json:"run,omitempty"`
 	Details  []string      `json:"details"`
@@ -25,7 +26,7 @@ type profileKind struct {
 // session says what a source is, and which views have data.
 func (s *Site) session(q question) (any, error) {
 	src := q.source
-	answer := &session{Title: src.title}
+	answer := &session{ID: src.id, Title: src.title}
 	var err error
 	if answer.Profiles, err = src.profileKinds(); err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (s *Site) session(q question) (any, error) {
 		machine := fmt.Sprintf("%s/%s, %s", run.Machine.OS, run.Machine.Arch, unit.Plural(run.Machine.Cores, "core"))
 		commit, dirty, _ := strings.Cut(run.Revision, "-")
 		answer.Details = slices.DeleteFunc([]string{
-			"whet " + run.Command + " " + run.Target, strings.Join(run.Flags, " "), run.Toolchain, machine,
+			s.commandOf(run), strings.Join(run.Flags, " "), run.Toolchain, machine,
 			strings.TrimSpace(commit[:min(len(commit), 8)] + " " + dirty),
 		}, func(detail string) bool { return detail == "" })
 	}

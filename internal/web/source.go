@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +15,7 @@ import (
 	"github.com/whet/whet/internal/flow/compare"
 	"github.com/whet/whet/internal/flow/fix"
 	"github.com/whet/whet/internal/flow/inspect"
+	"github.com/whet/whet/internal/flow/prove"
 	"github.com/whet/whet/internal/flow/tune"
 	"github.com/whet/whet/internal/lanes"
 	"github.com/whet/whet/internal/latency"
@@ -24,6 +28,7 @@ import (
 
 // A source is a run or a file, opened. Any of its parts may be missing.
 type source struct {
+	id     string // by which a link names it; empty if there is nothing to show
 	title  string
 	run    *store.Run
 	rec    *recording.Recording
@@ -38,14 +43,15 @@ const benchmarksFile = "report.json"
 
 // resultViews lists the views that show a stored result, each with its file.
 func resultViews() [][2]string {
-	return [][2]string{{"fix", fix.ReportFile}, {"proof", "prove.json"}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File}}
+	return [][2]string{{"fix", fix.ReportFile}, {"proof", prove.ReportFile}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File}}
 }
 
 // shownFindings is more than the terminal's default, since a page scrolls.
 const shownFindings = 20
 
 func (s *Site) open(ctx context.Context, ref string) (*source, error) {
-	if info, err := os.Stat(ref); err != nil || info.IsDir() || ref == "last" {
+	info, err := os.Stat(ref)
+	if err != nil || info.IsDir() || ref == "last" {
 		run, err := s.options.Store.Find(cmp.Or(ref, "last"), nil)
 		switch {
 		case err == nil:
@@ -60,15 +66,28 @@ func (s *Site) open(ctx context.Context, ref string) (*source, error) {
 	rec, err := recording.Open(s.options.Store, ref)
 	if err != nil {
 		if src := openBenchmarks(ref); src != nil {
+			src.id = fileID(info)
 			return src, nil
 		}
 		return nil, err
 	}
-	src, dirs := &source{run: rec.Run}, s.options.SourcePath
+	src, dirs := &source{id: fileID(info), run: rec.Run}, s.options.SourcePath
 	if root := locate.ModuleRoot(ref); root != "" {
 		dirs = append([]string{root}, dirs...)
 	}
 	return src, src.read(ctx, rec, dirs)
+}
+
+// versionMark divides a file's name from what tells it from other versions of that file.
+const versionMark = "@"
+
+// fileID changes when a file is recorded again, since a link's zoom and
+// selection would mean nothing in the new recording.
+func fileID(info fs.FileInfo) string {
+	if info == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s%s%08x", info.Name(), versionMark, crc32.ChecksumIEEE(fmt.Append(nil, info.Size(), info.ModTime().UnixNano())))
 }
 
 // openBenchmarks returns nil unless a file is saved benchmark output.
@@ -101,7 +120,7 @@ func titleOf(run *store.Run) string {
 
 func (s *Site) openRun(ctx context.Context, run *store.Run) (*source, error) {
 	s.options.Progress.Step("reading run %s", run.ID)
-	src := &source{title: titleOf(run), run: run, results: map[string]json.RawMessage{}}
+	src := &source{id: run.ID, title: titleOf(run), run: run, results: map[string]json.RawMessage{}}
 	for _, view := range resultViews() {
 		if run.Has(view[1]) {
 			var result json.RawMessage

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -31,26 +32,20 @@ func spanAt(x *lanes.Index, q question) (any, error) {
 
 func site(x *lanes.Index, q question) (any, error) { return x.Site(int(q.number("id"))) }
 
-type pause struct {
-	Start  time.Duration `json:"start"`
-	Length time.Duration `json:"length"`
+func goroutine(x *lanes.Index, q question) (any, error) {
+	if m := x.Goroutine(uint64(q.number("id")), time.Duration(q.number("at"))); m != nil {
+		return m, nil
+	}
+	return nil, fmt.Errorf("the trace has no goroutine %s", q.params.Get("id"))
 }
 
-// pauses returns the longest pause in each part of a trace, or none without one.
+// pauses returns the longest pauses in each part of a trace, or none without one.
 func (s *Site) pauses(q question) (any, error) {
-	var pauses []pause
-	if q.source.lanes == nil {
-		return pauses, nil
-	}
-	t, err := q.source.rec.Timeline(q.ctx)
-	if err != nil {
-		return nil, err
-	}
 	const bars = 160
-	for _, point := range t.Series.Resample(bars) {
-		pauses = append(pauses, pause{point.Start, point.Pause})
+	if q.source.lanes == nil {
+		return []lanes.Pause{}, nil
 	}
-	return pauses, nil
+	return q.source.lanes.Pauses(bars), nil
 }
 
 // cycles returns when the collector was marking, by the clock of a load test.

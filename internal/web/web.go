@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/whet/whet/internal/flow/dig"
@@ -30,6 +31,7 @@ type Options struct {
 	Source     string   // empty for the last run, if there is one
 	Base       string   // a source to compare its profiles with, or ""
 	SourcePath []string // more directories from which source may be shown
+	Binary     string   // the executable that Source profiled, or ""
 
 	// Encode writes JSON as --json does, with no null lists.
 	Encode   func(io.Writer, any) error
@@ -47,11 +49,12 @@ type Site struct {
 	profiles recent[selection, *profile]
 	trees    recent[shape, *query.Tree]
 	logs     dig.Logs
+	commands map[string]string // of stored runs, by id
 }
 
 // Open reads the sources.
 func Open(ctx context.Context, options Options) (*Site, error) {
-	s := &Site{options: options, logs: dig.Logs{}}
+	s := &Site{options: options, logs: dig.Logs{}, commands: map[string]string{}}
 	s.sources.limit, s.profiles.limit, s.trees.limit = 2, 4, 4
 	var err error
 	if s.first, err = s.open(ctx, options.Source); err != nil {
@@ -61,7 +64,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 		if s.base, err = s.open(ctx, options.Base); err != nil {
 			return nil, err
 		}
-		if _, err := s.profile(question{ctx: ctx, params: url.Values{"base": {options.Base}}, source: s.first}); err != nil {
+		if _, err := s.profile(question{ctx: ctx, params: url.Values{"base": {s.base.id}}, source: s.first}); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +82,7 @@ func (s *Site) Start() string {
 	if s.base == nil {
 		return ""
 	}
-	return "#" + url.Values{"view": {"flame"}, "base": {s.options.Base}}.Encode()
+	return "#" + url.Values{"view": {"flame"}, "base": {s.base.id}}.Encode()
 }
 
 // An endpoint answers one kind of question.
@@ -91,23 +94,25 @@ type endpoint struct {
 
 func endpointOf(name string) (endpoint, bool) {
 	e, ok := map[string]endpoint{
-		"session":  {answer: (*Site).session, stored: true},
-		"report":   {answer: (*Site).report, stored: true},
-		"runs":     {answer: (*Site).runs, stored: true},
-		"result":   {answer: (*Site).result, bulky: true, stored: true},
-		"history":  {answer: (*Site).history},
-		"flame":    {answer: (*Site).flame, bulky: true},
-		"search":   {answer: (*Site).search},
-		"top":      {answer: (*Site).top},
-		"graph":    {answer: (*Site).graph},
-		"source":   {answer: (*Site).listing},
-		"assembly": {answer: (*Site).assembly},
-		"lanes":    {answer: traced(laneList), bulky: true},
-		"tile":     {answer: traced(tile), bulky: true},
-		"span":     {answer: traced(spanAt), bulky: true},
-		"site":     {answer: traced(site)},
-		"cycles":   {answer: (*Site).cycles},
-		"pauses":   {answer: (*Site).pauses},
+		"session":    {answer: (*Site).session, stored: true},
+		"report":     {answer: (*Site).report, stored: true},
+		"comparison": {answer: (*Site).comparison, stored: true},
+		"runs":       {answer: (*Site).runs, stored: true},
+		"result":     {answer: (*Site).result, bulky: true, stored: true},
+		"history":    {answer: (*Site).history},
+		"flame":      {answer: (*Site).flame, bulky: true},
+		"search":     {answer: (*Site).search},
+		"top":        {answer: (*Site).top},
+		"graph":      {answer: (*Site).graph},
+		"source":     {answer: (*Site).listing},
+		"assembly":   {answer: (*Site).assembly},
+		"lanes":      {answer: traced(laneList), bulky: true},
+		"tile":       {answer: traced(tile), bulky: true},
+		"span":       {answer: traced(spanAt), bulky: true},
+		"goroutine":  {answer: traced(goroutine), bulky: true},
+		"site":       {answer: traced(site)},
+		"cycles":     {answer: (*Site).cycles},
+		"pauses":     {answer: (*Site).pauses},
 	}[name]
 	return e, ok
 }
@@ -145,14 +150,16 @@ func (s *Site) ask(ctx context.Context, name string, params url.Values) (answer 
 	return e.answer(s, q)
 }
 
-// named returns a source that the page names. That is never a path of its own
+// named returns a source that the page names by its id. That is never a path of its own
 // choosing: only what the command line gave, or the id of a stored run.
 func (s *Site) named(ctx context.Context, name string) (*source, error) {
 	switch {
-	case name == "" || s.first.run != nil && name == s.first.run.ID:
+	case name == "" || name == s.first.id:
 		return s.first, nil
-	case name == s.options.Base:
+	case s.base != nil && name == s.base.id:
 		return s.base, nil
+	case strings.Contains(name, versionMark):
+		return nil, fmt.Errorf("this link is to %s, which is another file than the one being served, or an earlier version of it", name)
 	case !s.options.Store.Holds(name):
 		return nil, fmt.Errorf("there is no stored run %q; it may have been pruned", name)
 	}

@@ -127,6 +127,36 @@ func TestAProfileExposesOnlyItsOwnSource(t *testing.T) {
 	}
 }
 
+func TestATableIsCutByBothCosts(t *testing.T) {
+	site := open(t, write(t, filepath.Join(t.TempDir(), "stacks.txt"), "root;a 5\nroot;b 4\nroot;rare 1\n"))
+	for question, want := range map[string]string{"rows=1": "[{a} {root}] 2", "rows=1&q=RAR": "[{rare}] 0"} {
+		var reply struct {
+			Answer struct {
+				Rows    []struct{ Function string }
+				Omitted int
+			}
+		}
+		err := json.NewDecoder(get(site, "/api/top?"+question).Body).Decode(&reply)
+		if got := fmt.Sprint(reply.Answer.Rows, reply.Answer.Omitted); err != nil || got != want {
+			t.Errorf("%s: got %s (%v), want %s", question, got, err, want)
+		}
+	}
+}
+
+func TestALinkIsToOneVersionOfAFile(t *testing.T) {
+	file := write(t, filepath.Join(t.TempDir(), "stacks.txt"), "root;a 5\n")
+	first := open(t, file)
+	var reply struct{ Answer struct{ ID string } }
+	if err := json.NewDecoder(get(first, "/api/session").Body).Decode(&reply); err != nil {
+		t.Fatal(err)
+	}
+	question := "/api/top?run=" + url.QueryEscape(reply.Answer.ID)
+	same, other := get(first, question).Body.String(), get(open(t, write(t, file, "root;b 55\n")), question).Body.String()
+	if !strings.Contains(same, `"rows"`) || !strings.Contains(other, "an earlier version") {
+		t.Errorf("got %s, and after recording again %s", same, other)
+	}
+}
+
 func TestThePageCannotNameAFile(t *testing.T) {
 	other := profileOf(t, map[string]string{"main.hidden": ""})
 	site := open(t, profileOf(t, map[string]string{"main.shown": ""}))

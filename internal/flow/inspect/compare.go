@@ -51,6 +51,12 @@ func Compare(s store.Store, baseRef, ref string) (*Comparison, error) {
 	if base.Run != nil && current.Run != nil && base.Run.Dir == current.Run.Dir {
 		return nil, fmt.Errorf("%s and %s are the same run; name two of those that \"whet runs\" lists", baseRef, ref)
 	}
+	return CompareRecordings(base, current)
+}
+
+// CompareRecordings is [Compare] for what is already open.
+func CompareRecordings(base, current *recording.Recording) (*Comparison, error) {
+	sides := [2]*recording.Recording{base, current}
 	c := &Comparison{Base: base.Name(), Title: current.Name()}
 	kinds := slices.DeleteFunc(current.Kinds(), func(kind string) bool { return !slices.Contains(base.Kinds(), kind) })
 	if len(kinds) == 0 {

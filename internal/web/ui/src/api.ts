@@ -1,7 +1,8 @@
 // Questions go to the server or, in an exported file, to the answers inside it.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Answers } from "./model";
+import type { Answers } from "./answers";
 import { type Changes, encode } from "./place";
+import type { Results } from "./results";
 
 export interface Export {
   answers: { endpoint: string; params: Record<string, string>; answer?: unknown; error?: string }[];
@@ -12,6 +13,9 @@ export interface Export {
 const embedded = document.getElementById("export")?.textContent;
 export const exported: Export | undefined = embedded ? JSON.parse(embedded) : undefined;
 const stored = new Map(exported?.answers.map((entry) => [`${entry.endpoint}?${encode(entry.params)}`, entry]));
+
+/** Whether a question has an answer, which in an exported file only some do. */
+export const answerable = (endpoint: keyof Answers, params: Changes) => !exported || stored.has(`${endpoint}?${encode(params)}`);
 
 // On an address that other machines can reach, every request repeats the token in the page's own.
 const token = new URLSearchParams(location.search).get("token") ?? undefined;
@@ -72,3 +76,6 @@ export function useAnswer<E extends keyof Answers>(endpoint: E, params?: Changes
   }, [subject, exported ? "" : encode(viewport)]);
   return reply.subject === subject ? reply : {};
 }
+
+export const useResult = <V extends keyof Results>(view: V, run?: string) =>
+  useAnswer("result", { run, view }) as Reply<Results[V]>;

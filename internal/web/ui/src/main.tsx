@@ -1,10 +1,10 @@
 import { type ComponentType, render } from "preact";
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { exported, useAnswer } from "./api";
 import { date } from "./format";
-import { Await, Empty, type ViewProps } from "./parts/basics";
+import { Empty, Pending, type ViewProps } from "./parts/basics";
 import { useKeys } from "./parts/keys";
-import { fresh, link, type Place, usePlace } from "./place";
+import { amend, fresh, link, type Place, usePlace } from "./place";
 import { PaletteContext, useTheme } from "./theme";
 import { BenchmarksView } from "./views/benchmarks";
 import { Collector } from "./views/collector";
@@ -36,9 +36,13 @@ const views: Record<string, [title: string, view: ComponentType<ViewProps>]> = {
   runs: ["Runs", Runs],
 };
 
+/** The views that show a run against its base, where there is one. */
+const comparing = ["overview", "flame", "graph", "top", "source"];
+
 const keys = [
   ["1 to 9", "Go to a view"],
   ["/", "Search"],
+  ["Tab, then ↑ ↓", "Move along a list of functions or lines"],
   ["T", "Light or dark"],
   ["← → ↑ ↓, Enter", "Flame graph: move between boxes, and zoom to one"],
   ["W S, A D", "Timeline and call graph: zoom, and move sideways"],
@@ -53,15 +57,22 @@ function Guarded({ view: View, ...props }: ViewProps & { view: ComponentType<Vie
 
 function Page({ place, toggleTheme }: { place: Place; toggleTheme: () => void }) {
   const reply = useAnswer("session", { run: place.run });
-  const session = reply.data;
+  // An address always names its recording, so that it never brings an old zoom to a newer one.
+  const unnamed = !exported && !place.run && reply.data?.id;
+  useLayoutEffect(() => {
+    if (unnamed) amend({ run: unnamed });
+  }, [unnamed]);
+  const session = unnamed ? undefined : reply.data;
   const tabs = session?.views ?? [];
   const shown = tabs.find((name) => name === place.view) ?? tabs[0] ?? "";
+  // A search for a function goes along to the other views of the profile, and no further.
+  const searchIn = (next: string) => (comparing.includes(next) && comparing.includes(shown) ? {} : { q: "" });
   const help = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     document.title = [views[shown]?.[0], session?.title, "whet"].filter(Boolean).join(" · ");
   }, [shown, session]);
   useKeys({
-    ...Object.fromEntries(tabs.map((view, i) => [`${i + 1}`, () => location.assign(link({ view }))])),
+    ...Object.fromEntries(tabs.map((view, i) => [`${i + 1}`, () => location.assign(link({ view, ...searchIn(view) }))])),
     "/": () => document.querySelector<HTMLElement>("input[type=search]")?.focus(),
     "?": () => help.current?.showModal(),
     t: toggleTheme,
@@ -70,7 +81,7 @@ function Page({ place, toggleTheme }: { place: Place; toggleTheme: () => void })
   return (
     <>
       <header>
-        <a class="brand" href={fresh({})}>
+        <a class="brand" href={exported?.start || fresh({})}>
           <svg viewBox="0 0 20 20" aria-hidden="true">
             <path d="M1 3h18v4H1zM1 8h13v4H1zM1 13h7v4H1z" />
           </svg>
@@ -78,7 +89,12 @@ function Page({ place, toggleTheme }: { place: Place; toggleTheme: () => void })
         </a>
         <nav aria-label="Views">
           {tabs.map((name) => (
-            <a key={name} href={link({ view: name })} data-view={name} aria-current={name === shown ? "page" : undefined}>
+            <a
+              key={name}
+              href={link({ view: name, ...searchIn(name) })}
+              data-view={name}
+              aria-current={name === shown ? "page" : undefined}
+            >
               {views[name]?.[0]}
             </a>
           ))}
@@ -96,19 +112,28 @@ function Page({ place, toggleTheme }: { place: Place; toggleTheme: () => void })
         </button>
       </header>
       {exported && (
-        <details class="exported">
-          <summary>This exported file includes source code{exported.caps ? ", and some detail is capped." : "."}</summary>
-          <ul>
-            {exported.caps?.map((cap) => (
-              <li key={cap}>{cap}</li>
-            ))}
-          </ul>
-        </details>
+        <aside aria-label="About this file">
+          <details class="exported">
+            <summary>This exported file includes source code{exported.caps ? ", and some detail is capped." : "."}</summary>
+            <ul>
+              {exported.caps?.map((cap) => (
+                <li key={cap}>{cap}</li>
+              ))}
+            </ul>
+          </details>
+        </aside>
       )}
       <main data-view={shown}>
-        <Await reply={reply}>{(s) => view && <Guarded key={shown} view={view} session={s} place={place} />}</Await>
+        <h1 class="spoken">{views[shown]?.[0] ?? "whet"}</h1>
+        {session && place.base && shown !== "runs" && (
+          <p class="against">
+            Against <b>{place.base}</b>.{!comparing.includes(shown) && " This view shows only the newer recording."}{" "}
+            <a href={link({ base: "" })}>Stop comparing</a>
+          </p>
+        )}
+        {session && view ? <Guarded key={shown} view={view} session={session} place={place} /> : <Pending reply={reply} />}
       </main>
-      <dialog ref={help}>
+      <dialog ref={help} aria-label="Keys">
         <h2>Keys</h2>
         <table>
           {keys.map(([key, effect]) => (

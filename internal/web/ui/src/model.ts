@@ -1,25 +1,4 @@
 // The JSON of the Go types that the server answers with, as far as the page reads it.
-import type { Metric } from "./results";
-
-export interface Answers {
-  session: Session;
-  report: Report;
-  runs: { runs: Run[]; warnings: Warning[] };
-  flame: Flame;
-  search: Measure & { names: string[]; value: number; share: number };
-  top: Profiled & { rows: Node[]; omitted: number; start: string };
-  graph: Graph;
-  source: Profiled & { functions: (Node & { source_found: boolean; lines: Line[] })[] };
-  assembly: Profiled & { functions: (Node & { instructions: Instruction[] })[] };
-  lanes: { duration: number; lanes: Lane[] };
-  tile: Tile;
-  span: Moment | null;
-  site: Site;
-  pauses: { start: number; length: number }[];
-  cycles: [from: number, to: number][];
-  result: unknown;
-  history: { id: string; created: string; revision: string; metrics: Metric[] | null }[];
-}
 
 export interface Warning {
   kind: string;
@@ -27,6 +6,7 @@ export interface Warning {
 }
 
 export interface Session {
+  id: string;
   title: string;
   run?: Run;
   details: string[];
@@ -37,8 +17,7 @@ export interface Session {
 export interface Run {
   id: string;
   name: string;
-  command: string;
-  target: string;
+  command_line: string;
   created: string;
   revision: string;
   bytes: number;
@@ -74,6 +53,7 @@ export interface Report {
   totals?: { wall_ns: number; cpu_ns: number; allocations: number; allocated_bytes: number; peak_memory_bytes: number };
   trace?: Trace;
   gc?: Collector;
+  programs?: { name: string; processes: number; cpu_ns: number; go_version?: string }[];
   tail?: { verdict: string };
   findings: Finding[];
   evidence: Evidence[];
@@ -131,7 +111,43 @@ export interface Measure {
   type: string;
   total: number;
   diff?: boolean;
-  scale: { base: string; size: number };
+  scale: Scale;
+}
+
+/** How many of a base unit, such as "nanoseconds", a profile's own unit is. */
+export interface Scale {
+  base: string;
+  size: number;
+}
+
+export interface CostChange {
+  before: number;
+  after: number;
+  delta: number;
+  clear: boolean;
+}
+
+export interface LineChange extends CostChange {
+  function: string;
+  file?: string;
+  line?: number;
+  in_base?: boolean;
+  source?: string;
+  callee?: string;
+}
+
+export interface Difference extends CostChange {
+  type: string;
+  unit: string;
+  per_operation: boolean;
+  lines: LineChange[] | null;
+}
+
+export interface Comparison {
+  base: string;
+  differences: (Difference & { profile: string; benchmark?: string })[];
+  scales: Scale[];
+  warnings: Warning[];
 }
 
 export interface Profiled extends Measure {
@@ -151,6 +167,7 @@ export interface Node extends Cost {
   function: string;
   file?: string;
   line?: number;
+  in_base?: boolean;
   inlined?: string;
 }
 
@@ -180,6 +197,7 @@ export interface Graph extends Profiled {
 
 export interface Line extends Cost {
   line: number;
+  in_base?: boolean;
   source: string;
   decisions: { kind: string; detail: string }[];
 }
@@ -244,6 +262,7 @@ export interface Frame {
 export interface Site extends Style {
   stack?: Frame[];
   created?: Frame[];
+  last?: boolean;
   wait?: string;
   waited_at?: Frame[];
   waker?: Frame[];

@@ -1,17 +1,13 @@
 // The results that commands store. They come as they were written, so an empty list may be null.
-import { type Reply, useAnswer } from "./api";
-import type { Finding, Warning } from "./model";
+import type { Difference, Finding, Warning } from "./model";
 
-interface Results {
+export interface Results {
   fix: FixReport;
   proof: Proof;
   tune: Tuning;
   benchmarks: Benchmarks;
   load: Load;
 }
-
-export const useResult = <V extends keyof Results>(view: V, run?: string) =>
-  useAnswer("result", { run, view }) as Reply<Results[V]>;
 
 export interface Change {
   percent: number | null;
@@ -20,14 +16,32 @@ export interface Change {
   verdict: string;
 }
 
+export interface Figure {
+  unit?: string;
+  before: number;
+  after: number;
+  change?: Change;
+}
+
 export interface Measurement {
+  package?: string;
   name: string;
   before_ns: number;
   after_ns: number;
   change: Change;
   effect: string;
-  allocations?: { before: number; after: number };
+  allocations?: Figure;
+  memory?: Figure;
+  more_memory?: boolean;
   failure?: string;
+  broken?: boolean;
+  edited?: boolean;
+}
+
+export interface Suggestion extends Line {
+  id: string;
+  assumption: string;
+  patch: string;
 }
 
 export interface FixReport {
@@ -42,10 +56,15 @@ export interface FixReport {
         reason: string;
         measured: Measurement[] | null;
         together: number;
+        check?: Check;
       }[]
     | null;
   confirmed: Measurement[] | null;
   checks: string[] | null;
+  proof?: Check[] | null;
+  suggestions?: Suggestion[] | null;
+  declined?: (Line & { rule: string; function: string; share: number; reason: string })[] | null;
+  cold: number;
   remaining: Finding[] | null;
   patch: string;
   written: boolean;
@@ -77,9 +96,8 @@ export interface Check {
   counterexample?: Counterexample;
   lines?: Line[];
   covered?: Line[];
-  calls?: { recorded: number; generated: number; fuzzed: number; through?: string[]; effect?: string };
+  calls?: { recorded: number; generated: number; fuzzed: number; through?: string[]; effect?: string; argument?: string };
   count?: number;
-  loss?: { bound_percent: number | null; limit_percent: number };
 }
 
 export interface Proof {
@@ -87,8 +105,8 @@ export interface Proof {
   base: string;
   summary: string;
   checks: Check[] | null;
-  benchmarks: Benchmark[] | null;
-  edits?: (Line & { verdict: string; message: string })[] | null;
+  measured: Measurement[] | null;
+  edits?: (Line & { function: string; check: Check })[];
   warnings: Warning[] | null;
 }
 
@@ -117,6 +135,7 @@ export interface Sample {
   label: string;
   n: number;
   median: number;
+  paired?: number; // the base's median with the change applied
   low: number | null;
   high: number | null;
   values?: number[] | null;
@@ -135,19 +154,29 @@ export interface Benchmark {
   failures?: { label: string; message: string }[];
 }
 
+export interface Regression {
+  name: string;
+  unit: string;
+  change: Change;
+}
+
 export interface Benchmarks {
   benchmarks: Benchmark[] | null;
   geomeans: { package: string; unit: string; change: Change }[] | null;
   paired: boolean;
   margin_percent: number;
   base?: string;
+  gate?: { limit_percent: number; regressions: Regression[] | null; undecided?: Regression[] | null; unsure: number };
+  unmeasured?: { name: string }[];
+  origin?: { name: string; cpu?: Difference; allocations?: Difference };
+  incomplete: boolean;
   scaling: { name: string; procs: number[]; speedups: number[]; serial_share: number; negative: boolean }[] | null;
   growth: { name: string; order: string; sizes: number[]; times_ns: number[] }[] | null;
   rivalries: { first: string; second: string; crossings: number[] | null }[] | null;
   warnings: Warning[] | null;
 }
 
-export type Percentiles = Record<"min" | "p50" | "p90" | "p99" | "p999" | "max", number>;
+export type Percentiles = Record<"count" | "min" | "p50" | "p90" | "p99" | "p999" | "max", number>;
 
 export interface Load {
   connections: number;
@@ -155,6 +184,7 @@ export interface Load {
   duration_ns: number;
   requests: number;
   failed: number;
+  unsent: number;
   error_rate: number;
   rate: number;
   latency_ns: Percentiles;

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Reply } from "../api";
 import type { Session, Warning } from "../model";
-import type { Place } from "../place";
+import { amend, type Place } from "../place";
+import { Scroll } from "./scroll";
 
 export interface ViewProps {
   session: Session;
@@ -44,25 +45,52 @@ export function Warnings({ list }: { list?: Warning[] | null }) {
 /** A view that reads from top to bottom. */
 export function Sheet({ session, children }: { session?: Session } & Children) {
   return (
-    <div class="scroll">
+    <Scroll label="Results">
       <div class="sheet">
         {session && (
           <div>
-            <h1>{session.title}</h1>
+            <h2 class="title">{session.title}</h2>
             <p class="faint">{session.details.join(" · ")}</p>
           </div>
         )}
         {children}
       </div>
-    </div>
+    </Scroll>
   );
 }
+
+export function Search({ place, of }: { place: Place; of: string }) {
+  return (
+    <input
+      type="search"
+      placeholder={`Search ${of}  /`}
+      aria-label={`Search ${of}`}
+      value={place.q ?? ""}
+      onInput={(event) => amend({ q: event.currentTarget.value })}
+      onKeyDown={(event) => (event.key === "Enter" || event.key === "Escape") && leaveField()}
+    />
+  );
+}
+
+/** Hands the keys back to the view. */
+export const leaveField = () => document.querySelector<HTMLElement>("main :is(.scroll, .surface, .graph)")?.focus();
 
 export function Card({ title, note, children }: { title: string; note?: string } & Children) {
   return (
     <section class="card">
       <h2>{title}</h2>
       {note && <p class="faint">{note}</p>}
+      {children}
+    </section>
+  );
+}
+
+/** The answer that a view opens with. */
+export function Verdict({ tone = "", title, summary, children }: { tone?: string; title: string; summary: string } & Children) {
+  return (
+    <section class={`card verdict ${tone}`}>
+      <h2>{title}</h2>
+      <p class="lead">{summary}</p>
       {children}
     </section>
   );
@@ -149,17 +177,18 @@ export function Split({ parts }: { parts: [colour: string, size: number, title: 
   );
 }
 
-/** A table whose headings say how to align: one that starts with ">" is over figures. */
+/** A table. A heading that starts with ">" is over figures, and one that starts with "~" is only for a screen reader. */
 export function Table({ head, rows }: { head: string[]; rows: ComponentChildren[][] }) {
   const align = (column: number) => (head[column]?.startsWith(">") ? "number" : undefined);
   return (
-    <div class="wide">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: in a narrow window it scrolls, and the keys scroll only what has the focus.
+    <div class="wide" tabIndex={0}>
       <table>
         <thead>
           <tr>
             {head.map((title, column) => (
               <th key={column} class={align(column)}>
-                {title.replace(/^>/, "")}
+                {title.startsWith("~") ? <span class="spoken">{title.slice(1)}</span> : title.replace(/^>/, "")}
               </th>
             ))}
           </tr>
@@ -181,3 +210,13 @@ export function Table({ head, rows }: { head: string[]; rows: ComponentChildren[
 }
 
 export const Badge = ({ tone, children }: { tone?: string } & Children) => <span class={`badge ${tone ?? ""}`}>{children}</span>;
+
+/** Lines of code or output, which scroll where they do not fit. */
+export function Excerpt({ kind = "", children }: { kind?: string } & Children) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keys scroll only what has the focus.
+    <div class={`excerpt ${kind}`} tabIndex={0}>
+      {children}
+    </div>
+  );
+}

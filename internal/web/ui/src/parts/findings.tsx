@@ -1,19 +1,19 @@
 import { position, short } from "../format";
 import type { Evidence, Finding } from "../model";
-import { fresh } from "../place";
-import { Badge, extent } from "./basics";
+import { across } from "../place";
+import { Badge, Excerpt, extent } from "./basics";
 import { Code } from "./code";
 import { showing } from "./moment";
 
-function Links({ finding, evidence, run }: { finding: Finding; evidence: Evidence; run?: string }) {
+function Links({ finding, evidence }: { finding: Finding; evidence: Evidence }) {
   const { function: fn, profile, type, moment } = evidence;
-  const at = { run, fn, profile, type };
+  const at = { fn, profile, type };
   return (
     <p class="evidence">
-      {moment && <a href={fresh({ ...at, view: "timeline", ...showing(moment) })}>Timeline</a>}
-      {fn && <a href={fresh({ ...at, view: "source", line: finding.line })}>Source</a>}
-      {fn && <a href={fresh({ ...at, view: "flame", mode: "around" })}>Flame graph</a>}
-      {/^(gc-|long-pause|retained)/.test(finding.kind) && <a href={fresh({ run, view: "gc" })}>GC</a>}
+      {moment && <a href={across({ ...at, view: "timeline", ...showing(moment) })}>Timeline</a>}
+      {fn && <a href={across({ ...at, view: "source", line: finding.line })}>Source</a>}
+      {fn && <a href={across({ ...at, view: "flame", mode: "around" })}>Flame graph</a>}
+      {/^(gc-|long-pause|retained)/.test(finding.kind) && <a href={across({ view: "gc" })}>GC</a>}
     </p>
   );
 }
@@ -24,7 +24,7 @@ function outdent(lines: Evidence["lines"]) {
   return lines.map((l) => ({ ...l, source: l.source.slice(indent) }));
 }
 
-export function Findings({ list, evidence, run }: { list: Finding[]; evidence?: Evidence[]; run?: string }) {
+export function Findings({ list, evidence }: { list: Finding[]; evidence?: Evidence[] }) {
   return (
     <>
       {list.map((finding, i) => {
@@ -43,7 +43,7 @@ export function Findings({ list, evidence, run }: { list: Finding[]; evidence?: 
             <div>
               <h2>{finding.summary.replace(`: ${finding.cost}`, "")}</h2>
               {finding.file && (
-                <div class="excerpt">
+                <Excerpt>
                   <p title={finding.file}>
                     <b>{position(finding.file, finding.line)}</b> {short(finding.function)}
                   </p>
@@ -53,7 +53,7 @@ export function Findings({ list, evidence, run }: { list: Finding[]; evidence?: 
                       <Code text={source} />
                     </div>
                   ))}
-                </div>
+                </Excerpt>
               )}
               <p>{[finding.reason, ...(finding.notes ?? [])].join(" ")}</p>
               {finding.sites?.map((site, n) => (
@@ -64,7 +64,7 @@ export function Findings({ list, evidence, run }: { list: Finding[]; evidence?: 
               <p class="advice">
                 {finding.advice} {finding.fix && <b>whet fix can try this ({finding.fix}).</b>}
               </p>
-              {proof && <Links finding={finding} evidence={proof} run={run} />}
+              {proof && <Links finding={finding} evidence={proof} />}
             </div>
           </article>
         );

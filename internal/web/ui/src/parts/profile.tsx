@@ -1,9 +1,10 @@
 // What the views of a profile share.
 import type { ComponentChildren } from "preact";
-import { exported, useAnswer } from "../api";
+import { useEffect, useRef } from "preact/hooks";
+import { answerable, exported, useAnswer } from "../api";
 import { short } from "../format";
 import type { Profiled, Session } from "../model";
-import { amend, type Changes, go, link, type Place } from "../place";
+import { type Changes, go, link, type Place } from "../place";
 import { Empty, Legend, type ViewProps, Warnings } from "./basics";
 
 const filters = {
@@ -12,9 +13,6 @@ const filters = {
   hide: "Hide the frames of",
   tagfocus: "Keep the samples with the label",
 };
-
-/** Any change to what is drawn moves every box, so it also ends a zoom. */
-export const unzoomed = { zoom: undefined, callers: undefined };
 
 /** The parameters that choose and filter a profile. */
 export function chosen(session: Session, place: Place): Changes {
@@ -35,7 +33,7 @@ export function origin(own: Set<string>, name: string): string {
 export function Origins({ diff }: { diff?: boolean }) {
   const change: [string, string][] = [
     ["less", "less than the base"],
-    ["more", "more"],
+    ["more", "more than the base"],
   ];
   const whose: [string, string][] = [
     ["own", "your code"],
@@ -45,16 +43,22 @@ export function Origins({ diff }: { diff?: boolean }) {
   return <Legend items={diff ? change : whose} />;
 }
 
-export function Search({ place }: { place: Place }) {
-  return (
-    <input
-      type="search"
-      placeholder="Search functions  /"
-      aria-label="Search functions"
-      value={place.q ?? ""}
-      onInput={(event) => amend({ q: event.currentTarget.value })}
-      onKeyDown={(event) => (event.key === "Enter" || event.key === "Escape") && event.currentTarget.blur()}
-    />
+/** The colour of a cost: whose it is or, in a comparison, which way it went. */
+export function colourOf(profile: Profiled, own: Set<string>, name: string, cost: number): string {
+  if (!profile.diff) return origin(own, name);
+  return cost === 0 ? "runtime" : cost > 0 ? "more" : "less";
+}
+
+/** A link to a function's source, or only its text if an exported file does not hold that. */
+export function SourceLink(props: ViewProps & { to: Changes; tabIndex?: number; children: ComponentChildren }) {
+  const { fn, line, ...choice } = props.to;
+  const question = chosen(props.session, { ...props.place, ...(choice as Place) });
+  return answerable("source", { ...question, fn }) ? (
+    <a href={link({ view: "source", ...props.to })} tabIndex={props.tabIndex}>
+      {props.children}
+    </a>
+  ) : (
+    <span title="This exported file does not hold its source">{props.children}</span>
   );
 }
 
@@ -71,17 +75,31 @@ export function matcher(search = ""): (name: string) => boolean {
 
 function Filters({ place }: { place: Place }) {
   const set = Object.keys(filters).filter((name) => place[name]);
+  const menu = useRef<HTMLDetailsElement>(null);
+  const closeOnEscape = (event: KeyboardEvent) => {
+    if (event.key !== "Escape" || !menu.current?.open) return;
+    event.stopPropagation(); // or it would also zoom out
+    menu.current.open = false;
+    menu.current.querySelector("summary")?.focus();
+  };
+  useEffect(() => {
+    const closeFromOutside = (event: Event) => {
+      if (menu.current && !menu.current.contains(event.target as Node)) menu.current.open = false;
+    };
+    addEventListener("pointerdown", closeFromOutside);
+    return () => removeEventListener("pointerdown", closeFromOutside);
+  }, []);
   return (
     <>
       <button
         type="button"
         aria-pressed={!!place.own}
         title="Charge the cost of the runtime and libraries to your code that calls them"
-        onClick={() => go({ own: place.own ? "" : 1, ...unzoomed })}
+        onClick={() => go({ own: place.own ? "" : 1 })}
       >
         My code only
       </button>
-      <details class="menu">
+      <details class="menu" ref={menu} onKeyDown={closeOnEscape}>
         <summary>Filter</summary>
         <div>
           {Object.entries(filters).map(([name, label]) => (
@@ -92,14 +110,14 @@ function Filters({ place }: { place: Place }) {
                 name={name}
                 defaultValue={place[name]}
                 placeholder={name === "tagfocus" ? "key=value" : "regular expression"}
-                onChange={(event) => go({ [name]: event.currentTarget.value, ...unzoomed })}
+                onChange={(event) => go({ [name]: event.currentTarget.value })}
               />
             </label>
           ))}
         </div>
       </details>
       {set.map((name) => (
-        <a key={name} class="chip" href={link({ [name]: "", ...unzoomed })} title="Remove this filter">
+        <a key={name} class="chip" href={link({ [name]: "" })} title="Remove this filter">
           {name} <b>{short(place[name]?.replace(/^\^|\\|\$$/g, "") ?? "")}</b> ×
         </a>
       ))}
@@ -111,7 +129,7 @@ export function Toolbar({ session, place, children }: ViewProps & { children?: C
   const { profile, type } = chosen(session, place);
   const pick = (choice: string) => {
     const [kind, ...name] = choice.split(" ");
-    go({ profile: kind, type: name.join(" "), ...unzoomed });
+    go({ profile: kind, type: name.join(" ") });
   };
   return (
     <div class="toolbar">
@@ -126,11 +144,6 @@ export function Toolbar({ session, place, children }: ViewProps & { children?: C
       </select>
       {children}
       {!exported && <Filters place={place} />}
-      {place.base && (
-        <a class="chip" href={link({ base: "", ...unzoomed })} title="Stop comparing">
-          against <b>{place.base}</b> ×
-        </a>
-      )}
     </div>
   );
 }
@@ -139,14 +152,17 @@ export function Toolbar({ session, place, children }: ViewProps & { children?: C
 export function Footer({ session, place, children }: ViewProps & { children?: ComponentChildren }) {
   const { data } = useAnswer("top", chosen(session, place), { rows: 1 });
   const fn = place.fn;
+  const question = { ...chosen(session, place), fn };
   return (
     <footer>
       {fn ? (
         <span class="chosen">
           <code title={fn}>{short(fn)}</code>
-          {place.view !== "source" && <a href={link({ view: "source", line: "" })}>Source</a>}
-          <a href={link({ view: "flame", mode: "around", ...unzoomed })}>Callers and callees</a>
-          {!exported && <a href={link({ focus: literal(fn), ...unzoomed })}>Focus</a>}
+          {place.view !== "source" && answerable("source", question) && <a href={link({ view: "source", line: "" })}>Source</a>}
+          {answerable("flame", { ...question, tree: "callers" }) && (
+            <a href={link({ view: "flame", mode: "around" })}>Callers and callees</a>
+          )}
+          {!exported && <a href={link({ focus: literal(fn) })}>Focus</a>}
         </span>
       ) : null}
       <span class="faint summary" title={data?.title}>

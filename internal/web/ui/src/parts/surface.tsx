@@ -1,5 +1,6 @@
 import type { ComponentChildren, RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useScroller } from "./scroll";
 
 export function useSize(ref: RefObject<HTMLElement | null>) {
   const [size, setSize] = useState({ width: 0, height: 0 });
@@ -80,15 +81,18 @@ export function Surface(props: {
   height: number;
   label: string;
   draw: (pen: Pen) => void;
+  secondary?: boolean; // another in the view has the keys
   children?: ComponentChildren;
 }) {
   const { pane } = props;
+  useScroller(pane.ref, !props.secondary);
   const draw = (pen: Pen) => {
     pen.translate(0, -pane.top);
     props.draw(pen);
   };
   return (
-    <div class="surface" ref={pane.ref} onScroll={(event) => pane.setTop(event.currentTarget.scrollTop)}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keys scroll only what has the focus.
+    <div class="surface" tabIndex={0} ref={pane.ref} onScroll={(event) => pane.setTop(event.currentTarget.scrollTop)}>
       <div style={{ height: `${Math.max(props.height, pane.height)}px` }}>
         <Canvas width={pane.width} height={pane.height} label={props.label} draw={draw} />
         {props.children}

@@ -1,10 +1,25 @@
-import { useAnswer } from "../api";
-import { count, date, duration, interval, metric, percent, plural, signed } from "../format";
-import { Await, Badge, Card, Choice, Empty, Meter, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
+import { useAnswer, useResult } from "../api";
+import { count, date, duration, interval, metric, percent, plural, signed, unitName } from "../format";
+import type { Difference } from "../model";
+import {
+  Await,
+  Badge,
+  Card,
+  Choice,
+  Empty,
+  Meter,
+  Search,
+  Sheet,
+  Table,
+  Verdict,
+  type ViewProps,
+  Warnings,
+} from "../parts/basics";
 import { Interval, reach } from "../parts/change";
 import { Chart } from "../parts/chart";
+import { ChangedLines } from "../parts/difference";
 import { amend, link } from "../place";
-import { type Benchmark, type Benchmarks, type Change, type Metric, type Sample, useResult } from "../results";
+import type { Benchmark, Benchmarks, Change, Metric, Regression, Sample } from "../results";
 
 const shownRows = 300;
 const seriesColours = 5;
@@ -18,7 +33,10 @@ const whole = (n: number) => (Number.isInteger(n) ? `${n}` : "");
 function Changes({ report, list, unit, chosen }: { report: Benchmarks; list: Benchmark[]; unit: string; chosen?: Benchmark }) {
   const metrics = list.map((b) => metricOf(b, unit));
   const labels = [...new Set(metrics.flatMap((m) => m?.samples.map((s) => s.label) ?? []))];
-  const geomeans = list.length > 1 ? (report.geomeans?.filter((g) => g.unit === unit) ?? []) : [];
+  if (report.base) labels.sort(); // base, then head, even if the first row is new
+  // A geomean is of the whole suite, so it would mislead under only some of the rows.
+  const complete = list.length === report.benchmarks?.filter((b) => b.failures || metricOf(b, unit)).length;
+  const geomeans = complete && list.length > 1 ? (report.geomeans?.filter((g) => g.unit === unit) ?? []) : [];
   const compared = metrics.some((m) => m?.change);
   const scale = reach(metrics.map((m) => m?.change));
   const largest = Math.max(...metrics.map((m) => m?.samples[0]?.median ?? 0));
@@ -36,13 +54,14 @@ function Changes({ report, list, unit, chosen }: { report: Benchmarks; list: Ben
       : ["", "", "", ""];
   const rows = list.map((b, i) => {
     const samples = metrics[i]?.samples;
-    const median = (label: string) => samples?.find((s) => s.label === label)?.median;
+    const median = (label: string) => samples?.flatMap((s) => (s.label === label ? (s.paired ?? s.median) : []))[0];
     const name = (
       <>
         <a href={link({ bench: keyOf(b) })} aria-current={b === chosen}>
           {titleOf(b.name)}
         </a>{" "}
         {severalPackages && <small>{b.package}</small>}
+        {labels.length > 1 && samples?.length === 1 && !b.failures && <Badge tone="doubtful">only in {samples[0]?.label}</Badge>}
         {b.failures?.map((failure) => (
           <span key={failure.label} title={failure.message}>
             <Badge tone="worse">{failure.label} failed</Badge>
@@ -67,7 +86,7 @@ function Changes({ report, list, unit, chosen }: { report: Benchmarks; list: Ben
       head={[
         "Benchmark",
         ...labels.map((label) => (labels.length > 1 ? `>${label}` : ">Median")),
-        ...(compared ? ["", ">Change", "Interval", "Verdict"] : ["", "Interval"]),
+        ...(compared ? ["~Plot", ">Change", "Interval", "Verdict"] : ["~Plot", "Interval"]),
       ]}
       rows={[
         ...rows,
@@ -96,7 +115,7 @@ function Samples({ name, of, paired }: { name: string; of: Metric; paired: boole
     >
       <Chart
         x={{ label: "Sample", format: whole, values }}
-        y={{ label: of.unit, format: (v) => metric(of.unit, v), floating: true }}
+        y={{ label: unitName(of.unit), format: (v) => metric(of.unit, v), floating: true }}
         series={of.samples.map((s, i) => ({
           label: s.label,
           colour: colourOf(i),
@@ -110,10 +129,11 @@ function Samples({ name, of, paired }: { name: string; of: Metric; paired: boole
 
 function History({ benchmark, unit, run }: { benchmark: Benchmark; unit: string; run?: string }) {
   const { data = [] } = useAnswer("history", { run, package: benchmark.package, name: benchmark.name });
+  // A run's own figure is its head's. One whose head failed has only the base's, and so no point.
   const past = data.flatMap(
     (entry) =>
       metricOf(entry, unit)
-        ?.samples.slice(-1)
+        ?.samples.filter((s) => s.label === "head")
         .map((sample) => ({ ...entry, sample })) ?? [],
   );
   const title = `History of ${titleOf(benchmark.name)}`;
@@ -129,7 +149,7 @@ function History({ benchmark, unit, run }: { benchmark: Benchmark; unit: string;
           describe,
           values: past.map((_, i) => i),
         }}
-        y={{ label: unit, format: (v) => metric(unit, v) }}
+        y={{ label: unitName(unit), format: (v) => metric(unit, v) }}
         series={[
           { label: "Median", colour: "series-0", shape: "marked", values: past.map((p) => p.sample.median) },
           { label: "Low", colour: "series-4", shape: "dashed", values: past.map((p) => p.sample.low) },
@@ -194,6 +214,50 @@ function Curves({ report }: { report: Benchmarks }) {
   );
 }
 
+function Origin({ of: { name, cpu, allocations } }: { of: NonNullable<Benchmarks["origin"]> }) {
+  const lines = (verb: string, d?: Difference) =>
+    d && <ChangedLines title={`Where ${titleOf(name)} ${verb}`} of={d} scale={{ base: d.unit, size: 1 }} />;
+  return (
+    <>
+      {lines("got slower", cpu)}
+      {lines("allocates more", allocations)}
+    </>
+  );
+}
+
+function Gate({ report: { gate, incomplete } }: { report: Benchmarks }) {
+  if (!gate) return null;
+  const limit = `more than ${gate.limit_percent}% worse`;
+  const listed = (list: Regression[]) =>
+    list.map(({ name, unit, change }, i) => (
+      <p key={i} class="faint">
+        {titleOf(name)}: {unitName(unit)} {signed(change.percent)} ({interval(change)})
+      </p>
+    ));
+  if (gate.regressions?.length) {
+    return (
+      <Verdict tone="worse" title="Gate failed" summary={`These are ${limit}.`}>
+        {listed(gate.regressions)}
+      </Verdict>
+    );
+  }
+  if (gate.undecided?.length) {
+    return (
+      <Verdict
+        tone="doubtful"
+        title="Gate not passed"
+        summary={`These seem ${limit}, but are too uncertain to prove it. Measure for longer.`}
+      >
+        {listed(gate.undecided)}
+      </Verdict>
+    );
+  }
+  if (incomplete) return <Verdict tone="doubtful" title="Gate not passed" summary="Some results are missing." />;
+  const summary =
+    gate.unsure > 0 ? `Nothing is shown to be ${limit}, though ${plural(gate.unsure, "time")} could be.` : `Nothing is ${limit}.`;
+  return <Verdict tone="better" title="Gate passed" summary={summary} />;
+}
+
 export function BenchmarksView({ session, place }: ViewProps) {
   return (
     <Await reply={useResult("benchmarks", place.run)}>
@@ -212,6 +276,7 @@ export function BenchmarksView({ session, place }: ViewProps) {
         const figures = chosen && metricOf(chosen, unit);
         return (
           <Sheet session={session}>
+            <Gate report={report} />
             <Warnings list={report.warnings} />
             <Card
               title={report.base ? `Against ${report.base}` : "Benchmarks"}
@@ -223,17 +288,11 @@ export function BenchmarksView({ session, place }: ViewProps) {
               <div class="actions">
                 <Choice
                   label="Unit"
-                  options={Object.fromEntries(units.map((u) => [u, u]))}
+                  options={Object.fromEntries(units.map((u) => [u, unitName(u)]))}
                   value={unit}
                   onPick={(picked) => amend({ unit: picked })}
                 />
-                <input
-                  type="search"
-                  placeholder="Search benchmarks  /"
-                  aria-label="Search benchmarks"
-                  value={place.q ?? ""}
-                  onInput={(event) => amend({ q: event.currentTarget.value })}
-                />
+                <Search place={place} of="benchmarks" />
                 {list.length > shownRows && (
                   <span class="faint">
                     The first {shownRows} of {list.length}.
@@ -246,6 +305,10 @@ export function BenchmarksView({ session, place }: ViewProps) {
                 <Empty title="No benchmarks">{place.q ? "None matches the search." : "Nothing was measured in this run."}</Empty>
               )}
             </Card>
+            {!!report.unmeasured?.length && (
+              <Card title="Not measured before the interrupt" note={report.unmeasured.map((b) => titleOf(b.name)).join(", ")} />
+            )}
+            {report.origin && <Origin of={report.origin} />}
             <div class="pair">
               {chosen && figures && <Samples name={titleOf(chosen.name)} of={figures} paired={report.paired} />}
               {chosen && session.run && <History benchmark={chosen} unit={unit} run={place.run} />}

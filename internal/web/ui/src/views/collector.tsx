@@ -1,5 +1,6 @@
+import type { Answers } from "../answers";
 import { useAnswer } from "../api";
-import { bytes, count, duration, percent } from "../format";
+import { bytes, count, duration, percent, plural } from "../format";
 import type { Collector as Summary } from "../model";
 import { Await, Card, Empty, Figures, Legend, Meter, Sheet, Split, Table, type ViewProps, Warnings } from "../parts/basics";
 import { Chart, type Series } from "../parts/chart";
@@ -21,16 +22,25 @@ function Heap({ gc }: { gc: Summary }) {
   );
 }
 
-function Pauses({ gc: { pauses }, run }: { gc: Summary; run?: string }) {
-  const course = useAnswer("pauses", { run }).data ?? [];
+function Pauses({ gc: { pauses }, course }: { gc: Summary; course: Answers["pauses"] }) {
   const quantiles = { p50: pauses.p50_ns, p99: pauses.p99_ns, max: pauses.max_ns };
+  const other = Math.max(0, ...course.map((p) => p.other));
+  const notes = [
+    `The collector stopped the world ${plural(pauses.count, "time")}, for ${duration(pauses.total_ns)} in all.`,
+    other > 0 && `Other calls, such as runtime.Stack, stopped it for up to ${duration(other)}; the Overview names them.`,
+  ];
   return (
-    <Card title="Pauses" note={`The world was stopped ${count(pauses.count)} times, for ${duration(pauses.total_ns)} in all.`}>
+    <Card title="Pauses" note={notes.filter(Boolean).join(" ")}>
       {course.length > 1 ? (
         <Chart
           x={{ label: "Time", format: duration, values: course.map((p) => p.start) }}
-          y={{ label: "Pause", format: duration }}
-          series={[{ label: "Longest pause", colour: "series-3", shape: "bars", values: course.map((p) => p.length) }]}
+          y={{ label: "Longest pause", format: duration }}
+          series={[
+            ...(other > 0
+              ? [{ label: "Other", colour: "series-1", shape: "bars" as const, values: course.map((p) => p.other || null) }]
+              : []),
+            { label: "Collector", colour: "series-3", shape: "bars", values: course.map((p) => p.collector || null) },
+          ]}
         />
       ) : (
         <Table
@@ -82,6 +92,7 @@ function Memory({ memory }: { memory: NonNullable<Summary["memory"]> }) {
 }
 
 export function Collector({ session, place }: ViewProps) {
+  const course = useAnswer("pauses", { run: place.run }).data ?? [];
   return (
     <Await reply={useAnswer("report", { run: place.run })}>
       {({ gc }) =>
@@ -93,7 +104,7 @@ export function Collector({ session, place }: ViewProps) {
               list={[
                 ["Cycles", count(gc.cycles), gc.forced ? `${count(gc.forced)} forced` : `in ${duration(gc.duration_ns)}`],
                 ["Share of the cores", percent(gc.cpu_share), `${percent(gc.assist_share)} assists`],
-                ["Longest pause", duration(gc.pauses.max_ns), `p99 ${duration(gc.pauses.p99_ns)}`],
+                ["Longest GC pause", duration(gc.pauses.max_ns), `p99 ${duration(gc.pauses.p99_ns)}`],
                 ["Allocated", bytes(gc.allocated_bytes), `${bytes(gc.allocated_bytes_per_second)}/s`],
                 ["Most live heap", bytes(gc.peak_live_bytes)],
               ]}
@@ -110,7 +121,7 @@ export function Collector({ session, place }: ViewProps) {
             {gc.course.length > 1 && <Heap gc={gc} />}
             {gc.cycles > 0 && (
               <div class="pair">
-                <Pauses gc={gc} run={place.run} />
+                <Pauses gc={gc} course={course} />
                 <Utilisation points={gc.mutator_utilisation} />
               </div>
             )}

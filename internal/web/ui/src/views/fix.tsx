@@ -1,37 +1,17 @@
-import { count, duration, plural, position } from "../format";
-import { Await, Badge, Card, Empty, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
-import { Interval, reach } from "../parts/change";
+import { useResult } from "../api";
+import { percent, plural, position } from "../format";
+import { Await, Badge, Card, Empty, Excerpt, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
+import { Checks, Exhibits } from "../parts/checks";
 import { Code } from "../parts/code";
 import { Findings } from "../parts/findings";
-import { type Measurement, useResult } from "../results";
-
-function Measurements({ list }: { list: Measurement[] }) {
-  const scale = reach(list.map((m) => m.change));
-  const allocating = list.some((m) => m.allocations);
-  return (
-    <Table
-      head={["", ">Before", ">After", "Change", "", allocating ? ">Allocations" : ""]}
-      rows={list.map((m) =>
-        m.failure
-          ? [m.name, "", "", <Badge tone="worse">fails</Badge>, m.failure, ""]
-          : [
-              m.name,
-              duration(m.before_ns),
-              duration(m.after_ns),
-              <Interval change={m.change} scale={scale} />,
-              <b class={m.change.verdict}>{m.effect}</b>,
-              m.allocations && `${count(m.allocations.before)} → ${count(m.allocations.after)}`,
-            ],
-      )}
-    />
-  );
-}
+import { Measurements } from "../parts/measurements";
+import type { FixReport, Suggestion } from "../results";
 
 function Patch({ text }: { text: string }) {
   const kind = (line: string) =>
     /^(diff |index |--- |\+\+\+ |@@)/.test(line) ? "heading" : { "+": "added", "-": "removed" }[line[0] ?? ""];
   return (
-    <div class="excerpt patch">
+    <Excerpt kind="patch">
       {text
         .trimEnd()
         .split("\n")
@@ -40,7 +20,41 @@ function Patch({ text }: { text: string }) {
             {kind(line) === "heading" ? <code>{line}</code> : <Code text={line} />}
           </div>
         ))}
-    </div>
+    </Excerpt>
+  );
+}
+
+function Suggestions({ list }: { list: Suggestion[] }) {
+  return (
+    <>
+      <h2>Suggestions, each right only if its assumption holds</h2>
+      {list.map((s) => (
+        <article class="card" key={s.id}>
+          <h2 title={s.file}>
+            <Badge tone="doubtful">{s.id}</Badge> {position(s.file, s.line)}
+          </h2>
+          <p class="advice">{s.assumption}</p>
+          <Patch text={s.patch} />
+        </article>
+      ))}
+    </>
+  );
+}
+
+function Declined({ list }: { list: NonNullable<FixReport["declined"]> }) {
+  return (
+    <Card title="Left alone" note="Costly lines for which no rewrite was offered.">
+      <Table
+        head={[">Share", "Line", "Why"]}
+        rows={list.map((d) => [
+          percent(d.share),
+          <span title={d.file}>
+            <code>{position(d.file, d.line)}</code> {d.function} {d.rule && <Badge>{d.rule}</Badge>}
+          </span>,
+          d.reason,
+        ])}
+      />
+    </Card>
   );
 }
 
@@ -59,7 +73,10 @@ export function Fix({ session, place }: ViewProps) {
             </div>
           )}
           {!!report.confirmed?.length && (
-            <Card title="The whole patch, measured against the original" note={report.checks?.join(" ")}>
+            <Card
+              title="The whole patch, measured against the original"
+              note={report.proof?.length ? undefined : report.checks?.join(" ")}
+            >
               <Measurements list={report.confirmed} />
             </Card>
           )}
@@ -73,6 +90,7 @@ export function Fix({ session, place }: ViewProps) {
                 {fix.together > 0 && ` · measured together with ${plural(fix.together, "other")}`}
               </p>
               {(fix.status !== "kept" || !fix.measured?.length) && <p>{fix.reason}</p>}
+              {fix.check && fix.status !== "kept" && <Exhibits check={fix.check} />}
               {!!fix.measured?.length && <Measurements list={fix.measured} />}
             </article>
           ))}
@@ -81,6 +99,15 @@ export function Fix({ session, place }: ViewProps) {
               <Patch text={report.patch} />
             </Card>
           )}
+          {report.patch && !!report.proof?.length && (
+            <>
+              <h2>The proof of the whole patch</h2>
+              <Checks checks={report.proof} />
+            </>
+          )}
+          {!!report.suggestions?.length && <Suggestions list={report.suggestions} />}
+          {!!report.declined?.length && <Declined list={report.declined} />}
+          {report.cold > 0 && <p class="faint">Not tried: {plural(report.cold, "rewrite")} on lines that cost too little.</p>}
           {!!report.remaining?.length && <h2>What still costs</h2>}
           <Findings list={report.remaining ?? []} />
         </Sheet>

@@ -1,12 +1,13 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Answers } from "../answers";
 import { exported, useAnswer } from "../api";
 import { cost, plural, share, short, value } from "../format";
 import type { Cell, Flame } from "../model";
-import { Choice, Empty, Pending, type ViewProps } from "../parts/basics";
+import { Choice, Empty, Pending, Search, type ViewProps } from "../parts/basics";
 import { useKeys } from "../parts/keys";
-import { chosen, Doubts, Footer, matcher, NoSamples, origin, Search, Toolbar, unzoomed } from "../parts/profile";
+import { chosen, Doubts, Footer, matcher, NoSamples, origin, Toolbar } from "../parts/profile";
 import { fit, type Pen, pointIn, reveal, Surface, Tip, usePane } from "../parts/surface";
-import { amend, go, numbers } from "../place";
+import { amend, encode, go, numbers, unzoomed } from "../place";
 import { usePalette } from "../theme";
 
 const rowHeight = 22;
@@ -15,7 +16,7 @@ const margin = 12;
 const nameOf = (flame: Flame, cell: Cell) => flame.names[cell.name] ?? (cell.rest ? `${cell.rest} more` : "all");
 const holds = (cell: Cell, at: number) => cell.left <= at && at < cell.left + cell.width;
 
-function Details({ flame, cell }: { flame: Flame; cell: Cell }) {
+function Details({ flame, cell, tree }: { flame: Flame; cell: Cell; tree: string }) {
   const base = cell.base ?? 0;
   return (
     <>
@@ -28,7 +29,12 @@ function Details({ flame, cell }: { flame: Flame; cell: Cell }) {
           {value(flame, base)} in the base, {value(flame, cell.value)} now
         </span>
       ) : (
-        cell.name >= 0 && <span>{value(flame, cell.self ?? 0)} in the function itself</span>
+        cell.name >= 0 && (
+          <span>
+            {value(flame, cell.self ?? 0)} in the function itself
+            {(tree === "inverted" || tree === "callers") && ", over all its calls"}
+          </span>
+        )
       )}
     </>
   );
@@ -62,6 +68,12 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
   const [hover, setHover] = useState<{ cell: Cell; event: MouseEvent }>();
   const [cursor, setCursor] = useState<Cell>();
 
+  // A link that was edited by hand can zoom to where there is nothing.
+  const outside = !!flame && span !== 0 && (span < 0 || from < 0 || from + span > (flame.cells[0]?.width ?? 0));
+  useLayoutEffect(() => {
+    if (outside) amend({ [zoomKey]: "" });
+  }, [outside]);
+
   const whole = span || flame?.cells[0]?.width || 1;
   const scale = (pane.width - 2 * margin) / whole;
   const first = around ? 1 : 0;
@@ -90,7 +102,7 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
   const move = (key: string) => () => {
     const cell = cursor ? (neighbour(cells, cursor, key) ?? cursor) : cells[0];
     if (!cell) return;
-    (document.activeElement as HTMLElement | null)?.blur(); // or Enter would press it
+    pane.ref.current?.focus(); // or Enter would press what has it
     setCursor(cell);
     reveal(pane, topOf(cell), rowHeight);
     if (!around) amend({ fn: flame?.names[cell.name] });
@@ -150,6 +162,7 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
   return (
     <div
       role="application"
+      aria-label={around ? `Flame graph of the ${tree}` : "Flame graph"}
       class={`fill flame ${tree} ${hover ? "pointing" : ""}`}
       data-boxes={cells.length}
       onMouseMove={(event) => {
@@ -169,24 +182,44 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
         <p class="warning">The deepest boxes are left out, as there are too many to draw. Zoom in to see them.</p>
       )}
       {around && <span class="caption">{upwards ? "Callers" : "Callees"}</span>}
-      <Surface pane={pane} height={height} label="Flame graph. The Top view has the same figures as a table." draw={draw} />
+      <Surface
+        pane={pane}
+        height={height}
+        label="Flame graph. The Top view has the same figures as a table."
+        draw={draw}
+        secondary={upwards}
+      />
       {!flame ? <Pending reply={reply} /> : !flame.cells[0]?.width && !around && <NoSamples profile={flame} />}
       {flame && hover && (
         <Tip at={hover.event}>
-          <Details flame={flame} cell={hover.cell} />
+          <Details flame={flame} cell={hover.cell} tree={tree} />
         </Tip>
       )}
       <div class="spoken" aria-live="polite">
-        {flame && cursor && <Details flame={flame} cell={cursor} />}
+        {flame && cursor && <Details flame={flame} cell={cursor} tree={tree} />}
       </div>
     </div>
   );
 }
 
+/** Searches the boxes of an exported graph, which lacks those that were too narrow. */
+function searchBoxes(flame: Flame, search: string): Answers["search"] {
+  const found = flame.names.map(matcher(search));
+  let [end, value, part] = [0, 0, 0];
+  for (const cell of flame.cells.filter((c) => found[c.name]).sort((a, b) => a.left - b.left || a.depth - b.depth)) {
+    if (cell.left < end) continue; // it lies within a match that has been counted
+    [end, value, part] = [cell.left + cell.width, value + cell.value - (cell.base ?? 0), part + cell.share];
+  }
+  return { ...flame, names: flame.names.filter((_, i) => found[i]), value, share: part };
+}
+
 function Matches({ session, place }: ViewProps) {
-  const { data } = useAnswer("search", place.q && !exported ? { ...chosen(session, place), q: place.q } : undefined);
+  const question = place.q ? chosen(session, place) : undefined;
+  const served = useAnswer("search", question && !exported ? { ...question, q: place.q } : undefined).data;
+  const flame = useAnswer("flame", exported && question).data;
+  const data = served ?? (flame && searchBoxes(flame, place.q ?? ""));
   return data ? (
-    <span class="faint matches">
+    <span class="faint matches" role="status">
       {data.names.length === 0
         ? "No function matches"
         : `${plural(data.names.length, "function")}, ${cost(data, data.value)}, ${share(data, data.share)}`}
@@ -195,7 +228,9 @@ function Matches({ session, place }: ViewProps) {
 }
 
 export function FlameView(props: ViewProps) {
-  const { place } = props;
+  const { session, place } = props;
+  // A graph's cursor means nothing in another.
+  const shape = encode({ ...chosen(session, place), mode: place.mode, fn: place.mode === "around" ? place.fn : "" });
   return (
     <>
       <Toolbar {...props}>
@@ -203,9 +238,9 @@ export function FlameView(props: ViewProps) {
           label="Shape"
           options={{ "": "Top down", inverted: "Inverted", around: "Callers and callees" }}
           value={place.mode}
-          onPick={(mode) => go({ mode, ...unzoomed })}
+          onPick={(mode) => go({ mode })}
         />
-        <Search place={place} />
+        <Search place={place} of="functions" />
         <Matches {...props} />
         {(place.zoom || place.callers) && (
           <button type="button" onClick={() => go(unzoomed)}>
@@ -214,9 +249,9 @@ export function FlameView(props: ViewProps) {
         )}
       </Toolbar>
       {place.mode !== "around" ? (
-        <Graph {...props} key={place.mode} tree={place.mode === "inverted" ? "inverted" : ""} />
+        <Graph {...props} key={shape} tree={place.mode === "inverted" ? "inverted" : ""} />
       ) : place.fn ? (
-        ["callers", "callees"].map((tree) => <Graph {...props} key={tree + place.fn} tree={tree} />)
+        ["callers", "callees"].map((tree) => <Graph {...props} key={tree + shape} tree={tree} />)
       ) : (
         <div class="fill">
           <Empty title="Choose a function">

@@ -3,9 +3,10 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../api";
 import { cost, share, short } from "../format";
 import type { Graph } from "../model";
-import { Await, Choice, type ViewProps } from "../parts/basics";
+import { Await, Choice, Search, type ViewProps } from "../parts/basics";
 import { useKeys } from "../parts/keys";
-import { chosen, Doubts, Footer, matcher, NoSamples, origin, Search, Toolbar } from "../parts/profile";
+import { chosen, colourOf, Doubts, Footer, matcher, NoSamples, Toolbar } from "../parts/profile";
+import { useScroller } from "../parts/scroll";
 import { useSize } from "../parts/surface";
 import { amend, go, type Place } from "../place";
 
@@ -63,6 +64,7 @@ function Drawing({ graph, place }: { graph: Graph; place: Place }) {
   const plan = useMemo(() => arrange(graph), [graph]);
   const ref = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(ref);
+  useScroller(ref);
   const dragged = useRef(0);
 
   // It opens whole if the text is then legible, and otherwise at its top.
@@ -98,6 +100,7 @@ function Drawing({ graph, place }: { graph: Graph; place: Place }) {
   return (
     <div
       class="fill graph"
+      tabIndex={-1}
       ref={ref}
       onPointerDown={() => {
         dragged.current = 0;
@@ -144,13 +147,7 @@ function Drawing({ graph, place }: { graph: Graph; place: Place }) {
             </g>
           ))}
           {plan.boxes.map(({ node, label, figures, size, x, y, width: w, height: h }, i) => {
-            const colour = graph.diff
-              ? node.cum === 0
-                ? "runtime"
-                : node.cum > 0
-                  ? "more"
-                  : "less"
-              : origin(own, node.function);
+            const colour = colourOf(graph, own, node.function, node.cum);
             const choose = () => amend({ fn: isChosen(i) ? "" : node.function });
             return (
               // biome-ignore lint/a11y/useSemanticElements: SVG has no button.
@@ -207,7 +204,7 @@ export function CallGraph(props: ViewProps) {
           value={question.nodes}
           onPick={(nodes) => go({ nodes })}
         />
-        <Search place={place} />
+        <Search place={place} of="functions" />
       </Toolbar>
       <Doubts profile={reply.data} />
       <div class="fill">

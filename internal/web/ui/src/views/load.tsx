@@ -1,8 +1,8 @@
-import { useAnswer } from "../api";
+import { useAnswer, useResult } from "../api";
 import { count, duration, percent, plural } from "../format";
 import { Await, Badge, Card, Figures, Meter, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
 import { Chart } from "../parts/chart";
-import { type Load, useResult } from "../results";
+import type { Load } from "../results";
 
 const quantiles = [
   ["min", "min"],
@@ -48,6 +48,29 @@ function OverTime({ session, place, series }: ViewProps & { series: NonNullable<
   );
 }
 
+function Failures({ series }: { series: NonNullable<Load["series"]> }) {
+  return (
+    <Card
+      title="Failures over time"
+      note="Of the requests that fell due at each time: errors, unsent requests, and statuses from 400."
+    >
+      <Chart
+        x={{ label: "Time", format: duration, values: series.map((p) => p.start_ns) }}
+        y={{ label: "Failed", format: percent, max: 1 }}
+        series={[
+          {
+            label: "Failed",
+            colour: "series-1",
+            shape: "bars",
+            values: series.map((p) => (p.requests ? p.failed / p.requests : null)),
+          },
+        ]}
+        height={160}
+      />
+    </Card>
+  );
+}
+
 function Distribution({ load }: { load: Load }) {
   const buckets = load.histogram ?? [];
   const most = Math.max(...buckets.map((b) => b.share));
@@ -55,13 +78,13 @@ function Distribution({ load }: { load: Load }) {
     <div class="pair">
       <Card title="Percentiles" note="Latency counts from when a request was due, and service time from when it was sent.">
         <Table
-          head={["", "Latency", ">Service time"]}
+          head={["~Percentile", "Latency", ">Service time"]}
           rows={quantiles.map(([name, key]) => [
             name,
             <Meter part={load.latency_ns[key] / (load.latency_ns.max || 1)} colour="library">
               {duration(load.latency_ns[key])}
             </Meter>,
-            duration(load.service_ns[key]),
+            load.service_ns.count > 0 && duration(load.service_ns[key]),
           ])}
         />
       </Card>
@@ -90,25 +113,27 @@ export function LoadView(props: ViewProps) {
         <Sheet session={props.session}>
           <Figures
             list={[
-              ["Requests", count(load.requests), `in ${duration(load.duration_ns)}`],
+              ["Requests sent", count(load.requests), `in ${duration(load.duration_ns)}`],
+              load.unsent > 0 && ["Unsent", count(load.unsent)],
               [
                 "Rate",
                 `${count(load.rate)}/s`,
                 load.scheduled_rate ? `of ${count(load.scheduled_rate)}/s due` : plural(load.connections, "connection"),
               ],
-              ["Failed", count(load.failed), percent(load.error_rate)],
-              ["p50", duration(load.latency_ns.p50)],
-              ["p99", duration(load.latency_ns.p99)],
-              ["Slowest", duration(load.latency_ns.max)],
+              ["Failed", count(load.failed), `${percent(load.error_rate)} of those due`],
+              load.latency_ns.count > 0 && ["p50", duration(load.latency_ns.p50)],
+              load.latency_ns.count > 0 && ["p99", duration(load.latency_ns.p99)],
+              load.latency_ns.count > 0 && ["Slowest", duration(load.latency_ns.max)],
             ]}
           />
           <Warnings list={load.warnings} />
-          {load.series && load.series.length > 1 && <OverTime {...props} series={load.series} />}
-          <Distribution load={load} />
+          {load.series && load.series.length > 1 && load.latency_ns.count > 0 && <OverTime {...props} series={load.series} />}
+          {load.series && load.series.length > 1 && load.failed > 0 && <Failures series={load.series} />}
+          {load.latency_ns.count > 0 && <Distribution load={load} />}
           {load.checks && (
             <Card title="Limits">
               <Table
-                head={["", ">Limit", ">Measured", ""]}
+                head={["~Figure", ">Limit", ">Measured", "~Result"]}
                 rows={load.checks.map((c) => [c.name, c.limit, c.measured, verdict(c.passed)])}
               />
             </Card>
@@ -122,11 +147,11 @@ export function LoadView(props: ViewProps) {
               }
             >
               <Table
-                head={["Due", ">Sent", ">p99", ">Failed", ""]}
+                head={["Due", ">Sent", ">p99", ">Failed", "~Result"]}
                 rows={load.ramp.steps.map((s) => [
                   `${count(s.scheduled_rate)}/s`,
                   `${count(s.rate)}/s`,
-                  duration(s.p99_ns),
+                  s.p99_ns > 0 && duration(s.p99_ns),
                   percent(s.error_rate),
                   verdict(s.passed),
                 ])}
@@ -135,10 +160,17 @@ export function LoadView(props: ViewProps) {
           )}
           <Card title="Responses">
             <Table
-              head={["Outcome", ">Requests", ""]}
+              head={["Outcome", ">Requests", "~Example"]}
               rows={[
-                ...(load.statuses ?? []).map((s) => [`status ${s.status}`, s.count, ""]),
+                ...(load.statuses ?? []).map((s) => [
+                  s.status >= 400 ? <Badge tone="worse">status {s.status}</Badge> : `status ${s.status}`,
+                  s.count,
+                  "",
+                ]),
                 ...(load.error_kinds ?? []).map((e) => [<Badge tone="worse">{e.kind}</Badge>, e.count, e.example]),
+                ...(load.unsent > 0
+                  ? [[<Badge tone="worse">unsent</Badge>, load.unsent, "They fell due, but no connection came free."]]
+                  : []),
               ]}
             />
           </Card>

@@ -1,8 +1,10 @@
 import { useAnswer } from "../api";
 import { bytes, count, duration, percent, position, short } from "../format";
 import type { Latency, Report, Trace } from "../model";
-import { Await, Card, Empty, Figures, Legend, Sheet, Split, Table, type ViewProps, Warnings } from "../parts/basics";
+import { Await, Card, Empty, Figures, Legend, Meter, Sheet, Split, Table, type ViewProps, Warnings } from "../parts/basics";
+import { ChangedLines } from "../parts/difference";
 import { Findings } from "../parts/findings";
+import { SourceLink } from "../parts/profile";
 import { stateColours, stateLegend } from "./timeline/colours";
 
 const shownRows = 20;
@@ -57,7 +59,7 @@ function TraceDetails({ trace }: { trace: Trace }) {
       </Card>
       <Card title="Latencies">
         <Table
-          head={["", ">Count", ">Total", ">p50", ">p90", ">p99", ">Max"]}
+          head={["~Event", ">Count", ">Total", ">p50", ">p90", ">p99", ">Max"]}
           rows={[
             latency("wait for a core", trace.scheduler_delay),
             ...named("pause", trace.pauses),
@@ -70,13 +72,66 @@ function TraceDetails({ trace }: { trace: Trace }) {
   );
 }
 
+function Programs({ list }: { list: NonNullable<Report["programs"]> }) {
+  const most = Math.max(...list.map((p) => p.cpu_ns), 1);
+  return (
+    <Card title="Programs" note="The executables that the kernel sampled.">
+      <Table
+        head={["Program", ">Processes", "CPU time", "Built with"]}
+        rows={list.map((p) => [
+          <code>{p.name}</code>,
+          p.processes,
+          <Meter part={p.cpu_ns / most} colour="library">
+            {duration(p.cpu_ns)}
+          </Meter>,
+          p.go_version ?? <span class="faint">not Go</span>,
+        ])}
+      />
+    </Card>
+  );
+}
+
+/** What changed since the base, before the run's own findings. */
+function Compared(props: ViewProps) {
+  const { run, base } = props.place;
+  return (
+    <Await reply={useAnswer("comparison", { run, base })}>
+      {({ differences, scales, warnings }) => (
+        <>
+          <Warnings list={warnings} />
+          {differences.map((d, i) => (
+            <ChangedLines
+              key={i}
+              title={`What changed: ${[d.benchmark, d.profile !== d.type && d.profile, d.type].filter(Boolean).join(" ")}`}
+              of={d}
+              scale={scales[i] ?? { base: "", size: 1 }}
+              linked={(line, text) => (
+                <SourceLink
+                  {...props}
+                  to={{ profile: d.profile, type: d.type, fn: line.function, line: line.in_base ? "" : line.line }}
+                >
+                  {text}
+                </SourceLink>
+              )}
+            />
+          ))}
+          <p class="faint">
+            One recording of each cannot tell slower code from a busier machine. whet prove and whet bench --base can.
+          </p>
+          <h2>What costs now</h2>
+        </>
+      )}
+    </Await>
+  );
+}
+
 export function Overview({ session, place }: ViewProps) {
   return (
     <Await reply={useAnswer("report", { run: place.run })}>
       {(report) => (
         <Sheet session={session}>
           <Totals report={report} />
-          <Warnings list={report.warnings} />
+          {place.base ? <Compared session={session} place={place} /> : <Warnings list={report.warnings} />}
           {report.findings.length === 0 ? (
             <div class="card">
               <Empty title="No findings">
@@ -86,7 +141,8 @@ export function Overview({ session, place }: ViewProps) {
           ) : (
             report.verdict && <p class="lead">{report.verdict}</p>
           )}
-          <Findings list={report.findings} evidence={report.evidence} run={place.run} />
+          <Findings list={report.findings} evidence={report.evidence} />
+          {!!report.programs?.length && <Programs list={report.programs} />}
           {report.trace && <TraceDetails trace={report.trace} />}
           <p class="faint">
             {report.basis} {report.omitted > 0 && `whet report --findings 0 lists ${report.omitted} more.`}

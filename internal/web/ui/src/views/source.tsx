@@ -1,16 +1,19 @@
 import { Fragment } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import { type Reply, useAnswer } from "../api";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Answers } from "../answers";
+import { answerable, type Reply, useAnswer } from "../api";
 import { cost, position, share, short } from "../format";
-import type { Answers, Cost, Instruction, Line, Measure } from "../model";
-import { Await, Badge, Choice, Empty, Swatch, type ViewProps } from "../parts/basics";
+import type { Cost, Instruction, Line, Measure } from "../model";
+import { Await, Badge, Choice, Empty, Search, Swatch, type ViewProps } from "../parts/basics";
 import { Code } from "../parts/code";
-import { chosen, Doubts, Footer, matcher, NoSamples, origin, Search, Toolbar } from "../parts/profile";
+import { chosen, colourOf, Doubts, Footer, matcher, NoSamples, Toolbar } from "../parts/profile";
+import { rove, Scroll, stop } from "../parts/scroll";
 import { amend, go, link, type Place } from "../place";
 
 type Listed = Answers["source"]["functions"][number];
 type Assembly = Answers["assembly"];
 
+const notCompared = "Two builds share no addresses, so instructions have this run's own costs.";
 const listedFunctions = 200;
 const margins: Record<string, string> = {
   escape: "escapes",
@@ -25,14 +28,14 @@ const hottest = (costs: Cost[]) => costs.reduce((most, c) => Math.max(most, Math
 function heat(measure: Measure, c: Cost, most: number) {
   const colour = measure.diff ? (c.cum > 0 ? "more" : "less") : "own";
   return c.cum
-    ? { background: `color-mix(in srgb, var(--${colour}) ${10 + (55 * Math.abs(c.cum)) / most}%, transparent)` }
+    ? { background: `color-mix(in srgb, var(--${colour}) ${8 + (40 * Math.abs(c.cum)) / most}%, transparent)` }
     : undefined;
 }
 
 function Costs({ measure, of }: { measure: Measure; of: Cost }) {
   return (
     <>
-      <td class="number">{of.flat ? cost(measure, of.flat) : ""}</td>
+      <td class="number optional">{of.flat ? cost(measure, of.flat) : ""}</td>
       <td class="number">{of.cum ? cost(measure, of.cum) : ""}</td>
     </>
   );
@@ -71,8 +74,8 @@ function compiledFrom(assembly: Assembly, fn: Listed, line: number): Instruction
   });
 }
 
-function Opened({ fn, line, assembly }: { fn: Listed; line: Line; assembly: Reply<Assembly> }) {
-  const list = assembly.data ? compiledFrom(assembly.data, fn, line.line) : [];
+function Opened({ fn, line, assembly, diff }: { fn: Listed; line: Line; assembly: Reply<Assembly>; diff?: boolean }) {
+  const list = assembly.data && !fn.in_base ? compiledFrom(assembly.data, fn, line.line) : [];
   const notes = [
     ...line.decisions.map((decision) => `${decision.detail}.`),
     ...(assembly.error
@@ -80,6 +83,7 @@ function Opened({ fn, line, assembly }: { fn: Listed; line: Line; assembly: Repl
       : assembly.data && list.length === 0
         ? ["This line has no instructions of its own."]
         : []),
+    ...(diff && list.length > 0 ? [notCompared] : []),
   ];
   return (
     <>
@@ -89,7 +93,7 @@ function Opened({ fn, line, assembly }: { fn: Listed; line: Line; assembly: Repl
           <td class="note">{note}</td>
         </tr>
       ))}
-      {assembly.data && <Instructions assembly={assembly.data} list={list} most={hottest(fn.lines)} />}
+      {assembly.data && <Instructions assembly={assembly.data} list={list} most={hottest(diff ? list : fn.lines)} />}
     </>
   );
 }
@@ -98,31 +102,56 @@ function Head({ third }: { third: string }) {
   return (
     <thead>
       <tr>
-        <th class="number">Self</th>
+        <th class="number optional">Self</th>
         <th class="number">Total</th>
-        <th class="number">{third}</th>
-        <th />
-        <th />
+        <th class="number optional">{third || <span class="spoken">File</span>}</th>
+        <th>
+          <span class="spoken">Line</span>
+        </th>
+        <th>
+          <span class="spoken">Code</span>
+        </th>
       </tr>
     </thead>
+  );
+}
+
+/** A line that only the base has. */
+function Removed({ measure, line, most }: { measure: Measure; line: Line; most: number }) {
+  return (
+    <tr style={heat(measure, line, most)} title={`Line ${line.line} of the base`}>
+      <Costs measure={measure} of={line} />
+      <td class="number" colSpan={2}>
+        <Badge>removed</Badge>
+      </td>
+      <td>
+        <del>
+          <Code text={line.source} />
+        </del>
+      </td>
+    </tr>
   );
 }
 
 function Listing({ measure, fn, place, assembly }: { measure: Measure; fn: Listed; place: Place; assembly: Reply<Assembly> }) {
   const most = hottest(fn.lines);
   const marked = useRef<HTMLTableRowElement>(null);
-  const shown = Number(place.line) || fn.lines.find((line) => Math.abs(line.cum) === most)?.line;
-  useEffect(() => marked.current?.scrollIntoView({ block: "center" }), [fn]);
+  const removed = (line: Line) => line.in_base && !fn.in_base;
+  const present = fn.lines.filter((line) => !removed(line));
+  const linked = present.find((line) => `${line.line}` === place.line);
+  const shown = linked ?? present.find((line) => Math.abs(line.cum) === most) ?? present[0];
+  useLayoutEffect(() => marked.current?.scrollIntoView({ block: "center" }), [fn]);
   return (
     <table class="listing">
       <Head third="Compiler" />
-      <tbody>
-        {fn.lines.map((line, i) => {
-          const open = `${line.line}` === place.line;
+      <tbody onKeyDown={rove}>
+        {fn.lines.map((line) => {
+          if (removed(line)) return <Removed key={-line.line} measure={measure} line={line} most={most} />;
+          const open = line === linked;
           const toggle = () => amend({ line: open ? "" : line.line });
           return (
             <Fragment key={line.line}>
-              {line.line > (fn.lines[i - 1]?.line ?? line.line) + 1 && (
+              {line.line > (present[present.indexOf(line) - 1]?.line ?? line.line) + 1 && (
                 <tr>
                   <td colSpan={4} class="number faint">
                     ⋮
@@ -131,12 +160,12 @@ function Listing({ measure, fn, place, assembly }: { measure: Measure; fn: Liste
               )}
               <tr
                 class="line"
-                ref={line.line === shown ? marked : undefined}
+                ref={line === shown ? marked : undefined}
                 style={heat(measure, line, most)}
                 onClick={() => getSelection()?.toString() || toggle()}
               >
                 <Costs measure={measure} of={line} />
-                <td class="number">
+                <td class="number optional">
                   {[...new Set(line.decisions.map((d) => d.kind))].map((kind) => (
                     <span key={kind} title={line.decisions.flatMap((d) => (d.kind === kind ? d.detail : [])).join("\n")}>
                       <Badge tone={kind}>{margins[kind] ?? kind}</Badge>
@@ -144,7 +173,7 @@ function Listing({ measure, fn, place, assembly }: { measure: Measure; fn: Liste
                   ))}
                 </td>
                 <td class="number">
-                  <button type="button" aria-expanded={open} title="Show this line's assembly">
+                  <button type="button" aria-expanded={open} tabIndex={stop(line === shown)} title="Show this line's assembly">
                     {line.line}
                   </button>
                 </td>
@@ -152,7 +181,7 @@ function Listing({ measure, fn, place, assembly }: { measure: Measure; fn: Liste
                   <Code text={line.source} />
                 </td>
               </tr>
-              {open && <Opened fn={fn} line={line} assembly={assembly} />}
+              {open && <Opened fn={fn} line={line} assembly={assembly} diff={measure.diff} />}
             </Fragment>
           );
         })}
@@ -169,7 +198,7 @@ function Heading({ measure, fn }: { measure: Measure; fn: Omit<Listed, "lines" |
       </h2>
       <p class="faint">
         {cost(measure, fn.cum)} in all ({share(measure, fn.cum_share)}), {cost(measure, fn.flat)} in itself
-        {fn.file && ` · ${fn.file}`}
+        {fn.file && ` · ${fn.file}`} {fn.in_base && <Badge>only in the base</Badge>}
       </p>
     </div>
   );
@@ -185,6 +214,7 @@ function FunctionView({ session, place, name }: ViewProps & { name: string }) {
         {(code) =>
           code.functions.map((fn, i) => (
             <section key={i}>
+              {place.base && <p class="warning">{notCompared}</p>}
               <Heading measure={code} fn={fn} />
               <table class="listing">
                 <Head third="" />
@@ -221,7 +251,7 @@ function FunctionView({ session, place, name }: ViewProps & { name: string }) {
 
 export function Source(props: ViewProps) {
   const { session, place } = props;
-  const reply = useAnswer("top", chosen(session, place), { sort: "cum" });
+  const reply = useAnswer("top", chosen(session, place));
   return (
     <>
       <Toolbar {...props}>
@@ -231,39 +261,39 @@ export function Source(props: ViewProps) {
           value={place.code}
           onPick={(code) => go({ code })}
         />
-        <Search place={place} />
+        <Search place={place} of="functions" />
       </Toolbar>
       <div class="fill">
         <Await reply={reply}>
           {(top) => {
             const [own, matches] = [new Set(top.own), matcher(place.q)];
-            const yoursFirst = [...top.rows].sort(
-              (a, b) => +own.has(b.function) - +own.has(a.function) || Math.abs(b.cum) - Math.abs(a.cum),
-            );
+            const yoursFirst = top.rows
+              .filter((row) => answerable("source", { ...chosen(session, place), fn: row.function }))
+              .sort((a, b) => +own.has(b.function) - +own.has(a.function) || Math.abs(b.cum) - Math.abs(a.cum));
             const name = place.fn ?? (top.start || yoursFirst[0]?.function);
             if (!name) return <NoSamples profile={top} />;
+            const listed = yoursFirst.filter((row) => matches(row.function)).slice(0, listedFunctions);
+            const entry = listed.find((row) => row.function === name) ?? listed[0];
             return (
               <div class="beside">
-                <nav class="functions" aria-label="Functions">
-                  {yoursFirst
-                    .filter((row) => matches(row.function))
-                    .slice(0, listedFunctions)
-                    .map((row) => (
-                      <a
-                        key={row.function}
-                        href={link({ fn: row.function, line: "" })}
-                        title={row.function}
-                        aria-current={row.function === name}
-                      >
-                        <Swatch colour={origin(own, row.function)} />
-                        <span>{short(row.function)}</span>
-                        <small>{share(top, row.cum_share)}</small>
-                      </a>
-                    ))}
+                <nav class="functions" aria-label="Functions" onKeyDown={rove}>
+                  {listed.map((row) => (
+                    <a
+                      key={row.function}
+                      href={link({ fn: row.function, line: "" })}
+                      title={row.function}
+                      tabIndex={stop(row === entry)}
+                      aria-current={row.function === name}
+                    >
+                      <Swatch colour={colourOf(top, own, row.function, row.cum)} />
+                      <span>{short(row.function)}</span>
+                      <small>{share(top, row.cum_share)}</small>
+                    </a>
+                  ))}
                 </nav>
-                <div class="scroll" key={name}>
+                <Scroll label="Listing" key={name}>
                   <FunctionView {...props} name={name} />
-                </div>
+                </Scroll>
               </div>
             );
           }}

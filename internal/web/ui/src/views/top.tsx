@@ -1,14 +1,16 @@
-import { useAnswer } from "../api";
+import { exported, useAnswer } from "../api";
 import { cost, position, share } from "../format";
 import type { Node } from "../model";
-import { Await, Badge, Choice, Empty, Meter, Swatch, type ViewProps } from "../parts/basics";
-import { chosen, Doubts, Footer, matcher, NoSamples, origin, Search, Toolbar } from "../parts/profile";
+import { Await, Badge, Choice, Empty, Meter, Search, Swatch, type ViewProps } from "../parts/basics";
+import { chosen, colourOf, Doubts, Footer, matcher, NoSamples, SourceLink, Toolbar } from "../parts/profile";
+import { rove, Scroll, stop } from "../parts/scroll";
 import { go, link } from "../place";
 
 const shownRows = 500;
 const columns = { flat: "Self", cum: "Total", name: "Name" };
 
 const nameOf = (row: Node) => row.function || (row.file ?? "");
+const textsOf = (row: Node) => [row.function, row.file ?? "", position(row.file ?? "", row.line)];
 const orders: Record<string, (a: Node, b: Node) => number> = {
   flat: (a, b) => Math.abs(b.flat) - Math.abs(a.flat),
   cum: (a, b) => Math.abs(b.cum) - Math.abs(a.cum),
@@ -18,7 +20,7 @@ const orders: Record<string, (a: Node, b: Node) => number> = {
 export function Top(props: ViewProps) {
   const { session, place } = props;
   const sort = place.sort ?? "flat";
-  const reply = useAnswer("top", { ...chosen(session, place), by: place.by }, { sort });
+  const reply = useAnswer("top", { ...chosen(session, place), by: place.by }, { q: place.q, rows: shownRows });
   return (
     <>
       <Toolbar {...props}>
@@ -28,17 +30,25 @@ export function Top(props: ViewProps) {
           value={place.by}
           onPick={(by) => go({ by })}
         />
-        <Search place={place} />
+        <Search place={place} of={place.by ? "names and files" : "functions"} />
       </Toolbar>
-      <div class="scroll">
+      <Scroll label="Costs">
         <Doubts profile={reply.data} />
         <Await reply={reply}>
           {(top) => {
             const [own, matches] = [new Set(top.own), matcher(place.q)];
-            const rows = top.rows.filter((row) => matches(nameOf(row))).sort(orders[sort]);
+            const rows = top.rows.filter((row) => textsOf(row).some(matches)).sort(orders[sort]);
             const left = Math.max(rows.length - shownRows, 0) + top.omitted;
-            if (top.rows.length === 0) return <NoSamples profile={top} />;
-            if (rows.length === 0) return <Empty title="Nothing matches">No name in this profile matches the search.</Empty>;
+            if (rows.length === 0 && !place.q) return <NoSamples profile={top} />;
+            if (rows.length === 0) {
+              return (
+                <Empty title="Nothing matches">
+                  {exported && top.omitted > 0
+                    ? `None of the ${top.rows.length} rows in this file matches. It leaves out ${top.omitted} cheaper ones.`
+                    : "No name in this profile matches the search."}
+                </Empty>
+              );
+            }
             return (
               <table class="top">
                 <thead>
@@ -54,14 +64,13 @@ export function Top(props: ViewProps) {
                     ))}
                   </tr>
                 </thead>
-                <tbody>
+                <tbody onKeyDown={rove}>
                   {rows.slice(0, shownRows).map((row, i) => {
-                    const whose = origin(own, nameOf(row));
                     const figures = (v: number, part: number) => (
                       <>
                         <td class="number">{cost(top, v)}</td>
                         <td>
-                          <Meter part={part} colour={top.diff ? (v > 0 ? "more" : "less") : whose}>
+                          <Meter part={part} colour={colourOf(top, own, nameOf(row), v)}>
                             {share(top, part)}
                           </Meter>
                         </td>
@@ -72,16 +81,20 @@ export function Top(props: ViewProps) {
                         {figures(row.flat, row.flat_share)}
                         {figures(row.cum, row.cum_share)}
                         <td>
-                          <Swatch colour={whose} />
+                          <Swatch colour={colourOf(top, own, nameOf(row), sort === "cum" ? row.cum : row.flat)} />
                           {row.function ? (
-                            <a href={link({ view: "source", fn: row.function, line: row.line })}>
+                            <SourceLink
+                              {...props}
+                              to={{ fn: row.function, line: row.in_base ? "" : row.line }}
+                              tabIndex={stop(i === 0)}
+                            >
                               <code>{row.function}</code>
-                            </a>
+                            </SourceLink>
                           ) : (
                             <code>{row.file}</code>
                           )}{" "}
                           {row.line ? <span class="faint">{position(row.file ?? "", row.line)}</span> : null}{" "}
-                          {row.inlined && <Badge>{row.inlined}</Badge>}
+                          {row.in_base && <Badge>in the base</Badge>} {row.inlined && <Badge>{row.inlined}</Badge>}
                         </td>
                       </tr>
                     );
@@ -98,7 +111,7 @@ export function Top(props: ViewProps) {
             );
           }}
         </Await>
-      </div>
+      </Scroll>
       <Footer {...props} />
     </>
   );

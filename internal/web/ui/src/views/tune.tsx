@@ -1,7 +1,8 @@
+import { useResult } from "../api";
 import { bytes, duration, interval, signed } from "../format";
 import { Await, Badge, Card, Figures, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
 import { Chart, type Series } from "../parts/chart";
-import { type Change, type Trial, type Tuning, useResult } from "../results";
+import type { Change, Trial, Tuning } from "../results";
 
 function TradeOff({ tuning }: { tuning: Tuning }) {
   const trials = tuning.trials.filter((t) => t.runs > 0).sort((a, b) => a.peak_memory_bytes - b.peak_memory_bytes);
@@ -57,7 +58,7 @@ export function Tune({ session, place }: ViewProps) {
             <TradeOff tuning={tuning} />
             <Card title="Trials">
               <Table
-                head={["Setting", ">Time", ">", ">CPU", ">", ">Peak memory", ""]}
+                head={["Setting", ">Time", ">Change", ">CPU", ">Change", ">Peak memory", "~Standing"]}
                 rows={tuning.trials.map((t, i) => {
                   const change = (p: number) => i > 0 && <span class="faint">{signed(p)}</span>;
                   const figures = [

@@ -1,20 +1,24 @@
 import { useAnswer } from "../../api";
 import { duration, position, short } from "../../format";
-import type { Frame, Moment } from "../../model";
-import { Await, Swatch } from "../../parts/basics";
+import type { Frame, Moment, Site } from "../../model";
+import { Await, Swatch, type ViewProps } from "../../parts/basics";
 import { showing } from "../../parts/moment";
+import { SourceLink } from "../../parts/profile";
 import { link } from "../../place";
 import { colours } from "./colours";
 import { instant } from "./draw";
+import { wakerOf } from "./goroutines";
 
-function Stack({ title, frames }: { title: string; frames?: Frame[] }) {
+function Stack({ title, frames, ...props }: ViewProps & { title: string; frames?: Frame[] }) {
   return frames?.length ? (
     <section>
       <h3>{title}</h3>
       {frames.map((frame, i) => (
         <p key={i} class={frame.own ? "frame own" : "frame"} title={`${frame.function}\n${frame.file}:${frame.line}`}>
           {frame.own ? (
-            <a href={link({ view: "source", profile: "wall", fn: frame.function, line: frame.line })}>{short(frame.function)}</a>
+            <SourceLink {...props} to={{ profile: "wall", type: "", fn: frame.function, line: frame.line }}>
+              {short(frame.function)}
+            </SourceLink>
           ) : (
             <span>{short(frame.function)}</span>
           )}
@@ -25,19 +29,53 @@ function Stack({ title, frames }: { title: string; frames?: Frame[] }) {
   ) : null;
 }
 
+/** What ends each kind of wait when no goroutine does. A timer sends on its channel from none. */
+const wakers: Record<string, string> = {
+  network: "the network poller, when the socket was ready or its deadline passed",
+  sleep: "its timer",
+  channel: "a timer",
+  gc: "the collector",
+};
+
+interface Props extends ViewProps {
+  moment: Moment;
+  end: number; // of the trace
+  jump: (to: Promise<Moment>) => void;
+}
+
+function Waking({ site, moment, end, jump, place }: Props & { site: Site }) {
+  if (!site.wait || site.wait === "syscall") return null;
+  const waiting = site.state === site.wait;
+  if (waiting && moment.end >= end) return <p>It was still waiting when the trace ended.</p>;
+  // Whichever goroutine happens to run a timer or poll the network is not the cause.
+  const byGoroutine = !!moment.waker && site.wait !== "sleep";
+  return (
+    <p>
+      {waiting ? "Woken by " : `It had waited (${site.wait}), and was woken by `}
+      {byGoroutine ? (
+        <button type="button" class="link" onClick={() => jump(wakerOf(place.run, moment))}>
+          G{moment.waker}
+        </button>
+      ) : (
+        (wakers[site.wait] ?? "the runtime")
+      )}
+      .
+    </p>
+  );
+}
+
 /** The selected span: its stack, and what woke its goroutine. */
-export function Details({ moment, run }: { moment: Moment; run?: string }) {
+export function Details(props: Props) {
+  const { moment, end, session, place } = props;
+  const view = { session, place };
   const length = moment.end - moment.start;
   return (
-    <aside class="details" aria-live="polite">
-      <Await reply={useAnswer("site", { run, id: moment.site })}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keys scroll only what has the focus.
+    <section class="details" aria-label="Selected span" aria-live="polite" tabIndex={0}>
+      <Await reply={useAnswer("site", { run: place.run, id: moment.site })}>
         {(site) => {
-          const waker = moment.waker
-            ? `G${moment.waker}`
-            : site.wait === "network"
-              ? "the network poller"
-              : "a timer or the runtime";
-          const woken = site.wait && site.wait !== "syscall" && (site.state !== site.wait || moment.waker || site.waker);
+          const running = site.state === "running";
+          const unfinished = running && !site.last && moment.end >= end;
           return (
             <>
               <section>
@@ -49,24 +87,22 @@ export function Details({ moment, run }: { moment: Moment; run?: string }) {
                   {site.state && `G${moment.id}, ${site.state} for `}
                   <b>{duration(length)}</b> from {instant(moment.start, Math.max(length / 10, 1))}
                 </p>
-                {woken ? (
-                  <p>
-                    {site.state === site.wait ? `Woken by ${waker}.` : `It had waited (${site.wait}), and was woken by ${waker}.`}
-                  </p>
-                ) : null}
+                <Waking {...props} site={site} />
+                {site.last && <p>It ran until it ended.</p>}
+                {unfinished && <p>It was still running when the trace ended.</p>}
                 <p class="evidence">
                   <a href={link(showing(moment))}>Zoom to it</a>
                   <a href={link({ lane: "", span: "" })}>Close</a>
                 </p>
               </section>
-              <Stack title={site.state === "running" ? "Ran until" : "Stack"} frames={site.stack} />
-              <Stack title="Had waited at" frames={site.waited_at} />
-              <Stack title={site.wait === "lock" ? "The lock was released at" : `Woken by ${waker} at`} frames={site.waker} />
-              <Stack title="Started at" frames={site.created} />
+              {!unfinished && <Stack {...view} title={running ? "Ran until" : "Stack"} frames={site.stack} />}
+              <Stack {...view} title="Had waited at" frames={site.waited_at} />
+              <Stack {...view} title={site.wait === "lock" ? "The lock was released at" : "Woken at"} frames={site.waker} />
+              <Stack {...view} title="Started at" frames={site.created} />
             </>
           );
         }}
       </Await>
-    </aside>
+    </section>
   );
 }

@@ -4,8 +4,8 @@ import { fit, type Pen } from "../../parts/surface";
 import type { Palette } from "../../theme";
 import { activity, collector, colours } from "./colours";
 
-/** The width of the lanes' names. */
-export const gutter = 240;
+/** The width of the lanes' names, which in a narrow window give way to the spans. */
+export const gutterOf = (width: number) => Math.min(240, Math.round(width * 0.36));
 
 export interface Placed {
   lane: Lane;
@@ -41,13 +41,14 @@ export interface Scale {
   from: number;
   to: number;
   width: number;
+  gutter: number; // the part of the width that the names take
 }
 
-export const xOf = (s: Scale, time: number) => gutter + ((time - s.from) / (s.to - s.from)) * (s.width - gutter);
-export const timeOf = (s: Scale, x: number) => s.from + ((x - gutter) / (s.width - gutter)) * (s.to - s.from);
+export const xOf = (s: Scale, time: number) => s.gutter + ((time - s.from) / (s.to - s.from)) * (s.width - s.gutter);
+export const timeOf = (s: Scale, x: number) => s.from + ((x - s.gutter) / (s.width - s.gutter)) * (s.to - s.from);
 
 function ticks(s: Scale): number[] {
-  const least = Math.max(((s.to - s.from) * 110) / Math.max(s.width - gutter, 1), 1);
+  const least = Math.max(((s.to - s.from) * 110) / Math.max(s.width - s.gutter, 1), 1);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((n) => n * power >= least) ?? 10);
   const times = [];
@@ -70,10 +71,10 @@ export function drawAxis(pen: Pen, palette: Palette, s: Scale, length: number) {
     pen.fillRect(Math.round(xOf(s, time)), 10, 1, 18);
     pen.fillText(instant(time, (times[1] ?? 1) - (times[0] ?? 0)), xOf(s, time) + 5, 18);
   }
-  pen.fillText(`${duration(s.to - s.from)} of ${duration(length)}`, 18, 18);
+  fit(pen, `${duration(s.to - s.from)} of ${duration(length)}`, 18, 18, s.gutter - 22);
   const whole = { ...s, from: 0, to: length };
   pen.fillStyle = palette("grid");
-  pen.fillRect(gutter, 0, s.width, 4);
+  pen.fillRect(s.gutter, 0, s.width, 4);
   pen.fillStyle = palette("accent");
   pen.fillRect(Math.min(xOf(whole, s.from), s.width - 4), 0, Math.max(xOf(whole, s.to) - xOf(whole, s.from), 4), 4);
 }
@@ -87,7 +88,7 @@ export interface Scene {
 }
 
 function edges(s: Scale, span: Span, least: number): [x: number, width: number] {
-  const x = Math.max(xOf(s, span.start), gutter - 4);
+  const x = Math.max(xOf(s, span.start), s.gutter - 4);
   return [x, Math.max(Math.min(xOf(s, span.end), s.width + 4) - x, least)];
 }
 
@@ -104,7 +105,7 @@ function drawSpans({ pen, palette, scale, tile }: Scene, { lane, top, height }: 
     if (width < 34 || !style) continue;
     pen.fillStyle = palette(colour === "running" || colour === "collector" ? "on-strong" : "ink");
     const label = onProcessor ? `${short(style.name)} G${span.id}` : style.state ? `G${span.id} ${style.state}` : style.name;
-    fit(pen, label, Math.max(x, gutter) + 4, top + height / 2 + 1, width - 12);
+    fit(pen, label, Math.max(x, scale.gutter) + 4, top + height / 2 + 1, width - 12);
   }
 }
 
@@ -112,8 +113,8 @@ function drawSpans({ pen, palette, scale, tile }: Scene, { lane, top, height }: 
 function skyline({ pen, scale, tile }: Scene, levels: number[], { top, height }: Placed) {
   const [start, end] = [xOf(scale, tile.from), xOf(scale, tile.to)];
   const step = (end - start) / tile.columns;
-  const first = Math.max(Math.floor((gutter - start) / step), 0);
-  const x = (column: number) => Math.min(Math.max(start + column * step, gutter - 4), scale.width + 4);
+  const first = Math.max(Math.floor((scale.gutter - start) / step), 0);
+  const x = (column: number) => Math.min(Math.max(start + column * step, scale.gutter - 4), scale.width + 4);
   const bottom = top + height - 1;
   pen.beginPath();
   pen.moveTo(x(first), bottom);
@@ -159,7 +160,7 @@ function drawPauses({ pen, palette, scale }: Scene, { top, height }: Placed, str
     pen.fillStyle = palette("pause");
     pen.fillRect(x, top + height - 1 - tall, width, tall);
     pen.fillStyle = palette("on-strong");
-    if (width > 40) fit(pen, duration(span.end - span.start), Math.max(x, gutter) + 4, top + height / 2 + 1, width - 8);
+    if (width > 40) fit(pen, duration(span.end - span.start), Math.max(x, scale.gutter) + 4, top + height / 2 + 1, width - 8);
   }
 }
 
@@ -173,7 +174,7 @@ export function drawLanes(scene: Scene, lanes: Placed[], top: number, height: nu
   const { pen, palette, scale, tile, selected } = scene;
   pen.font = pen.font.replace("12px", "11px");
   pen.beginPath();
-  pen.rect(gutter, top, scale.width, height);
+  pen.rect(scale.gutter, top, scale.width, height);
   pen.clip();
   pen.fillStyle = palette("grid");
   for (const time of ticks(scale)) pen.fillRect(Math.round(xOf(scale, time)), top, 1, height);
@@ -181,7 +182,7 @@ export function drawLanes(scene: Scene, lanes: Placed[], top: number, height: nu
   for (const placed of lanes) {
     const strip = tile.lanes[placed.lane.id];
     pen.fillStyle = palette("grid");
-    pen.fillRect(gutter, placed.top + placed.height - 1, scale.width, 1);
+    pen.fillRect(scale.gutter, placed.top + placed.height - 1, scale.width, 1);
     if (strip?.levels) drawLevels(scene, placed, strip);
     else if (strip) (placed.lane.kind === "pauses" ? drawPauses : drawSpans)(scene, placed, strip);
   }

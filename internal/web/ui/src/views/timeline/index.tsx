@@ -1,16 +1,18 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Answers } from "../../answers";
 import { ask, useAnswer } from "../../api";
 import { bytes, duration, short } from "../../format";
-import type { Answers, Moment, Span, Tile } from "../../model";
-import { Await, Choice, Legend, Swatch, type ViewProps } from "../../parts/basics";
+import type { Moment, Span, Tile } from "../../model";
+import { Await, Choice, Legend, leaveField, Swatch, type ViewProps } from "../../parts/basics";
 import { useKeys } from "../../parts/keys";
 import { selected, selecting, showing } from "../../parts/moment";
 import { Canvas, pointIn, reveal, Surface, Tip, usePane } from "../../parts/surface";
-import { amend, go, numbers, type Place } from "../../place";
+import { amend, go, numbers } from "../../place";
 import { usePalette } from "../../theme";
 import { activity, colours, stateLegend } from "./colours";
 import { Details } from "./details";
-import { drawAxis, drawLanes, gutter, headingHeight, instant, type Placed, peakOf, place as stack, timeOf } from "./draw";
+import { drawAxis, drawLanes, gutterOf, headingHeight, instant, type Placed, peakOf, place as stack, timeOf } from "./draw";
+import { spanOf } from "./goroutines";
 
 const narrowest = 1000;
 
@@ -90,7 +92,7 @@ function Label({ placed, open, peak, onToggle }: { placed: Placed; open: boolean
   );
   return (
     <>
-      {heading && <h3 style={{ top: `${top - headingHeight}px` }}>{heading}</h3>}
+      {heading && <h2 style={{ top: `${top - headingHeight}px` }}>{heading}</h2>}
       <div
         class={`label ${lane.kind} ${parent ? "inner" : ""}`}
         data-lane={lane.id}
@@ -111,13 +113,15 @@ function Label({ placed, open, peak, onToggle }: { placed: Placed; open: boolean
   );
 }
 
-function Lanes({ place, index }: { place: Place; index: Answers["lanes"] }) {
+function Lanes({ index, ...props }: ViewProps & { index: Answers["lanes"] }) {
+  const { place } = props;
   const { run } = place;
   const pane = usePane();
   const palette = usePalette();
   const stretch = useStretch(place.at, index.duration);
   const { from, to } = stretch;
-  const scale = { from, to, width: pane.width };
+  const gutter = gutterOf(pane.width);
+  const scale = { from, to, width: pane.width, gutter };
   const moment = selected(place);
 
   const busiest = index.lanes.find((lane) => lane.section === "Goroutines")?.id;
@@ -167,6 +171,24 @@ function Lanes({ place, index }: { place: Place; index: Answers["lanes"] }) {
     }
     if (found) amend(selecting(found));
   };
+  const jump = (found: Promise<Moment>) =>
+    found.then(
+      (span) => {
+        setMissing(undefined);
+        // The zoom is kept if it shows the span, and at a size that can be seen.
+        const inSight = span.end >= from && span.start <= to && span.end - span.start > slack;
+        go(inSight ? selecting(span) : showing(span));
+        leaveField();
+      },
+      (error: Error) => setMissing(error.message),
+    );
+  const find = (event: KeyboardEvent) => {
+    const id = (event.target as HTMLInputElement).value.match(/^\s*g?\s*(\d+)\s*$/i)?.[1];
+    if (event.key === "Escape") leaveField();
+    if (event.key !== "Enter") return;
+    if (id) void jump(spanOf(run, Number(id), Math.round((from + to) / 2)));
+    else setMissing("Give a goroutine's number, as in 34 or G34.");
+  };
   const along = (step: number) => () => {
     const lane = moment?.lane ?? shown.find((placed) => placed.lane.kind === "processor")?.lane.id ?? "";
     const spans = tile?.lanes[lane]?.spans;
@@ -211,14 +233,21 @@ function Lanes({ place, index }: { place: Place; index: Answers["lanes"] }) {
           options={{ out: "−", in: "+", all: "Whole trace" }}
           onPick={(how) => (how === "all" ? stretch.show(0, index.duration) : stretch.zoom(how === "in" ? 2 : 0.5))}
         />
+        <input type="search" placeholder="Go to goroutine  /" aria-label="Go to a goroutine by its number" onKeyDown={find} />
         <span class="faint summary">Wheel or W and S to zoom, drag or A and D to move, click for the stack.</span>
         <Legend items={[...stateLegend, ["pause", "world stopped"]]} />
       </div>
-      {(reply.error ?? missing) && <p class="warning">{reply.error ?? missing}</p>}
+      {(reply.error ?? missing) && (
+        <p class="warning" role="alert">
+          {reply.error ?? missing}
+        </p>
+      )}
       <div class="beside">
         <div
           role="application"
           class="fill timeline"
+          aria-label="Timeline"
+          style={{ "--gutter": `${gutter}px` }}
           data-tile={tile && `${tile.from}_${tile.to}`}
           onPointerDown={() => {
             dragged.current = 0;
@@ -271,12 +300,12 @@ function Lanes({ place, index }: { place: Place; index: Answers["lanes"] }) {
             </Tip>
           )}
         </div>
-        {moment && <Details moment={moment} run={run} />}
+        {moment && <Details {...props} moment={moment} end={index.duration} jump={jump} />}
       </div>
     </>
   );
 }
 
-export function Timeline({ place }: ViewProps) {
-  return <Await reply={useAnswer("lanes", { run: place.run })}>{(index) => <Lanes place={place} index={index} />}</Await>;
+export function Timeline(props: ViewProps) {
+  return <Await reply={useAnswer("lanes", { run: props.place.run })}>{(index) => <Lanes {...props} index={index} />}</Await>;
 }
