@@ -1,42 +1,53 @@
 package browsertest
 
 import (
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 )
 
-// The proof in testdata is made up, so as to have every kind of evidence at once.
-func TestProof(t *testing.T) {
-	dir, _ := filepath.Abs("testdata/proof")
-	url, _ := serve(t, dir)
+// The change is judged by the real command, so that the page keeps up with what that stores.
+func TestACounterexample(t *testing.T) {
+	dir, edit := edited(t, "testdata/split")
+	for _, args := range []string{"init", "add .", "-c user.name=t -c user.email=t@example.com -c commit.gpgsign=false commit -m base"} {
+		if out, err := exec.Command("git", append([]string{"-C", dir}, strings.Fields(args)...)...).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+	}
+	edit("split.go", "fields := []string{}", "var fields []string")
+	whetIn(t, dir, 1, "prove", ".")
+	run := lastRun(t)
+	url, _ := serve(t, run)
 	p := open(t, url)
 	showsTheEvidence := func() {
 		t.Helper()
-		for selector, texts := range map[string][]string{
-			".verdict.worse":       {"differs", "Split behaves differently", "Against HEAD"},
-			".pair > :first-child": {"Before: result 1", "[]string{}"},
+		p.showsAll(map[string][]string{
+			".verdict.worse":       {"differs", "Fields behaves differently", "Against HEAD"},
+			".pair > :first-child": {"[]string{}"},
 			".pair > :last-child":  {"[]string(nil)"},
-			".quoted":              {`Split("")`, "func TestSplitAsBefore(t *testing.T) {", `got "<b>3</b>"`, "split.go:41"},
-			".figures":             {"1,217", "2 of 3"},
-			"tr:has(.doubtful)":    {"1 changed line ran in no comparison"},
-			"tr":                   {"os.OpenFile", "-37.5%", "faster by itself"},
-			".card":                {"more than 2.5% is ruled out"},
-		} {
-			for _, text := range texts {
-				p.shows(selector, text)
-			}
-		}
+			".quoted":              {`Fields("")`, "(t *testing.T) {"},
+			".sheet":               {"whet prove --base HEAD "},
+		})
 	}
 	showsTheEvidence()
-	p.do(chromedp.EmulateViewport(1366, 1900))
-	for range 2 {
-		p.screenshot("proof")
-		p.press("t")
-	}
-	p.export(dir)
+	p.tour("proof*", "runs")
+	p.export(run)
 	showsTheEvidence()
+}
+
+// Measuring takes too long to repeat here, so this is what whet prove --each once stored for testdata/split.
+func TestAProvedChange(t *testing.T) {
+	dir, _ := filepath.Abs("testdata/proof")
+	url, _ := serve(t, dir)
+	p := open(t, url)
+	p.showsAll(map[string][]string{
+		".verdict.better":   {"proved", "not a theorem"},
+		".figures":          {"Calls compared", "3 of 3"},
+		"tr:has(.interval)": {"BenchmarkJoin", "times as fast", "118 → 1 allocations"},
+		"tr":                {"split.go:18", "It pays.", "ruled out"},
+	})
+	p.tour("proof*", "runs")
 }
 
 func TestThePageRepeatsItsToken(t *testing.T) {

@@ -8,15 +8,17 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 )
 
 // record runs a command that stores a run, and returns the run's id.
 func record(t *testing.T, args ...string) string {
 	t.Helper()
 	whet(t, args...)
+	return lastRun(t)
+}
+
+func lastRun(t *testing.T) string {
+	t.Helper()
 	var listing struct{ Runs []struct{ ID string } }
 	if err := json.Unmarshal([]byte(whet(t, "runs", "--json")), &listing); err != nil {
 		t.Fatal(err)
@@ -37,7 +39,7 @@ func TestProfile(t *testing.T) {
 	before, after := record(t, "run", "."), record(t, "run", ".", "--", "-items", "300")
 	url, _ := serve(t, before)
 	p := open(t, url)
-	p.tour("overview", "flame", "graph", "top", "source", "gc", "runs")
+	p.tour("overview*", "flame*", "graph*", "top*", "source*", "gc*", "runs*")
 
 	t.Log("A finding is one click from its line, which opens to assembly.")
 	p.press("1")
@@ -62,7 +64,7 @@ func TestProfile(t *testing.T) {
 	canvas := p.box("canvas", "")
 	p.clickAt(canvas.X+canvas.Width/2, canvas.Y+40)
 	zoomed := p.param("zoom")
-	p.press(kb.Escape, kb.ArrowUp, kb.ArrowDown, kb.ArrowDown, kb.Enter)
+	p.press("Escape", "ArrowUp", "ArrowDown", "ArrowDown", "Enter")
 	if p.param("zoom") == zoomed {
 		t.Errorf("the keys did not zoom deeper than %s", zoomed)
 	}
@@ -71,7 +73,7 @@ func TestProfile(t *testing.T) {
 	p.has(".flame[data-boxes='" + boxes + "']")
 	p.shows("footer code", chosen)
 	p.click("input[type=search]", "")
-	p.do(chromedp.KeyEvent("receipt"))
+	p.typeText("receipt")
 	p.shows(".matches", "1 function,")
 	for _, shape := range []string{"Inverted", "Callers and callees"} {
 		p.click(".choice button", shape)
@@ -82,7 +84,7 @@ func TestProfile(t *testing.T) {
 	p.visit(url + "#view=graph&nodes=100")
 	p.shows(".box", "runtime.gcBgMarkWorker")
 	eval[bool](p, `[...document.querySelectorAll(".box")].find((b) => b.textContent.includes("main.receipt")).focus() ?? true`)
-	p.press(kb.Enter)
+	p.press("Enter")
 	p.click("footer a", "Focus")
 	p.until(`document.querySelector(".box") && !document.querySelector(".graph").textContent.includes("gcBgMarkWorker")`)
 	p.visit(url + "#view=flame&focus=(")
@@ -97,10 +99,21 @@ func TestProfile(t *testing.T) {
 	if p.param("run") != after || p.param("base") != before {
 		t.Errorf("compared %s against %s", p.param("run"), p.param("base"))
 	}
-	p.tour("overview", "flame", "graph", "top", "source", "gc", "runs")
+	p.tour("overview*", "flame", "graph", "top", "source*", "gc", "runs")
+
+	t.Log("Runs are searched, and a new one appears by itself.")
+	p.press("/")
+	p.typeText("latest")
+	p.shows(".empty", "Nothing matches")
+	record(t, "run", "--save", "latest", ".", "--", "-items", "7")
+	p.until(`document.querySelectorAll("tbody tr").length === 1`)
 
 	p.export(before)
-	p.tour("overview", "flame", "graph", "top", "source", "gc")
+	p.tour("overview", "flame*", "graph", "top", "source", "gc")
+	p.press("2", "/")
+	p.typeText("receipt")
+	p.shows(".matches", "1 function,")
+	p.press("Escape", "4", "/", "Escape")
 	p.press("1")
 	p.click(".finding .evidence a[href*='main.receipt']", "Source")
 	p.shows(".instruction", "runtime.concatstring2")
@@ -110,7 +123,7 @@ func TestTrace(t *testing.T) {
 	run := record(t, "run", "--trace", ".")
 	url, _ := serve(t, run)
 	p := open(t, url)
-	p.tour("overview", "flame", "graph", "top", "source", "timeline", "gc", "runs")
+	p.tour("overview*", "flame", "graph", "top", "source", "timeline*", "gc*", "runs")
 
 	t.Log("A finding jumps to its moment.")
 	p.press("1")
@@ -122,10 +135,10 @@ func TestTrace(t *testing.T) {
 	p.visit(url + "#view=timeline&open=none")
 	p.shows(".label", "batch")
 	p.shows(".label", "checkout")
-	p.do(chromedp.KeyEvent(strings.Repeat("w", 50)))
+	p.typeText(strings.Repeat("w", 50))
 	p.has("canvas[aria-label^='1 µs from']")
 	p.param("at")
-	p.press(kb.Escape)
+	p.press("Escape")
 	p.until(`!location.hash.includes("at=")`)
 
 	t.Log("A click gives a waiting goroutine's stack, and what woke it.")
@@ -138,54 +151,103 @@ func TestTrace(t *testing.T) {
 		p.clickAt(x, lane.Y+lane.Height/2)
 	}
 	p.shows(".details .frame.own", "main.serve.func")
+	followsTheWaker(p)
+
+	t.Log("A narrow window has room for both the lanes and a span's details.")
+	p.resize(narrow)
+	p.press("f")
+	if lanes, details := p.box(".surface", ""), p.box(".details", ""); min(lanes.Width, details.Width) < 0.9*narrow || lanes.Height < 200 {
+		t.Errorf("the lanes are at %v, and the details at %v", lanes, details)
+	}
+	p.screenshot("span-narrow")
+	p.resize(wide)
 
 	p.export(run)
 	p.tour("overview", "flame", "graph", "top", "source", "timeline", "gc")
 	p.press("1")
 	p.click(".evidence a", "Timeline")
 	p.shows(".details", "Zoom to it")
+	p.press("/")
+	p.typeText("G1")
+	p.press("Enter")
+	p.shows(".details", "G1, ")
 }
 
-func TestStoredResults(t *testing.T) {
+// followsTheWaker goes from the selected wait to the run that ended it, and back by the goroutine's number.
+func followsTheWaker(p page) {
+	p.Helper()
+	woken, waker := regexp.MustCompile(`G\d+, `).FindString(p.text(".details")), p.text(".details .link")
+	p.accessible()
+	p.screenshot("span")
+	p.click(".details .link", "")
+	p.shows(".details", waker+", running for")
+	p.press("/")
+	p.typeText(strings.TrimSuffix(woken, ", "))
+	p.press("Enter")
+	p.shows(".details", woken)
+}
+
+func TestBenchmarks(t *testing.T) {
 	record(t, "bench", "--budget", "100ms", "--bench", "Receipt/n=4$", "--save", "first", ".")
-	compared := record(t, "bench", "--budget", "100ms", "--bench", "Receipt/n=4$", "--base", "first", ".")
+	compared := record(t, "bench", "--budget", "100ms", "--bench", "Receipt/n=4$", "--base", "first", "--fail-over", "10000%", ".")
 	curves := record(t, "bench", "--budget", "50ms", "--cpu", "1,2", ".")
 	url, _ := serve(t, compared)
 	p := open(t, url)
-	p.tour("benchmarks", "runs")
+	p.tour("benchmarks*", "runs")
 	p.press("1")
 	p.has(".interval")
 	p.shows(".card:has(canvas)", "Those above each other are a pair")
 	p.shows(".card:has(canvas)", "History of Receipt/n=4")
 	p.click(".choice button", "allocs/op")
 	p.shows(".badge", "same")
+	p.shows(".verdict", "Gate ")
 
 	p.export(curves)
 	p.tour("benchmarks")
 	p.shows(".card:has(canvas)", "Growth with size")
 	p.shows(".card:has(canvas)", "Speed-up with cores")
 
+}
+
+func TestLoad(t *testing.T) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	addr := free.Addr().String()
 	free.Close()
-	p.visit(url + "#run=" + record(t, "run", "--trace", "--load", "http://"+addr+"/", "-z", "500ms", ".", "--", "-addr", addr))
-	p.tour("overview", "load", "flame", "graph", "top", "source", "timeline", "gc", "runs")
+	url, _ := serve(t, record(t, "run", "--trace", "--load", "http://"+addr+"/", "-z", "500ms", ".", "--", "-addr", addr))
+	p := open(t, url)
+	p.tour("overview", "load*", "flame", "graph", "top", "source", "timeline", "gc", "runs")
 	p.press("2")
 	p.shows(".card:has(canvas)", "the server's collections")
 	p.shows("td", "status 200")
+	p.shows(".sheet", "whet run --trace --load http://"+addr)
 
-	// A search takes too long to repeat here, so these two are what earlier ones stored.
+	t.Log("With nothing answering there are failures, and no percentiles.")
+	whetIn(t, shop, 2, "load", "-z", "200ms", "--rate", "100", "http://"+addr+"/")
+	p.visit(url + "#run=" + lastRun(t))
+	p.tour("load*", "runs")
+	p.press("1")
+	p.shows(".card:has(canvas)", "Failures over time")
+	if text := p.text("main"); strings.Contains(text, "p99") {
+		t.Errorf("the page says:\n%s", text)
+	}
+
+}
+
+// A search takes too long to repeat here, so these are what earlier ones stored.
+func TestStoredSearches(t *testing.T) {
+	p := page{t, startChromium(t)}
 	for dir, want := range map[string]string{"fix": "bufio.NewReader", "tune": "Time against memory"} {
 		dir, _ = filepath.Abs(filepath.Join("testdata", dir))
 		url, _ := serve(t, dir)
 		p.visit(url)
-		p.tour(filepath.Base(dir), "runs")
+		p.resize(wide)
+		p.tour(filepath.Base(dir)+"*", "runs")
 		p.press("1")
 		p.shows(".card", want)
-		if title := p.text("h1"); title != "shop" && title != "./examples/words" {
+		if title := p.text(".title"); title != "shop" && title != "./examples/words" {
 			t.Errorf("the title is %q", title)
 		}
 	}
