@@ -124,3 +124,22 @@ func TestLinesOfAHeapProfile(t *testing.T) {
 	expect(t, "bytes", cost.Amount, 300)
 	expect(t, "share", cost.Share, 0.75)
 }
+
+func TestCallersFollowTheCostliestWay(t *testing.T) {
+	lines, err := TimeOf(chosen{profiles: map[string]*stacks.Profile{
+		execution.CPU: profileOf(stacks.ValueType{Name: "cpu", Unit: "milliseconds"},
+			row{"", "main.walk main.visit main.walk sort.Sort main.parse main.main", 30},
+			row{"", "main.walk main.parse main.reload", 20},
+			row{"", "main.walk main.print main.main", 40},
+			row{"", "main.parse main.reload", 10}),
+	}}, frameFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	callers := lines.Callers(spanOf("walk")[0], 5, func(file string) bool { return file != "lib.go" })
+	if len(callers) != 2 || callers[0].Function != "main.parse" || callers[1].Function != "main.main" {
+		t.Fatalf("got %+v", callers)
+	}
+	expect(t, "by way of parse", callers[0].Share, 0.5)
+	expect(t, "and of main", callers[1].Share, 0.3)
+}

@@ -21,30 +21,40 @@ type escape struct {
 // costlyEscapes returns the escapes that have a cost in the profile.
 func costlyEscapes(log *optlog.Log, lines *attribute.Lines) []escape {
 	var sites []attribute.Site
-	leaks := map[string][]optlog.Decision{}
 	for _, d := range log.Decisions() {
-		switch d.Kind {
-		case optlog.Escape:
+		if d.Kind == optlog.Escape {
 			sites = append(sites, attribute.Site{File: d.File, Line: d.Line, Kind: d.Kind})
-		case optlog.Leak:
-			leaks[bareName(d.Function)] = append(leaks[bareName(d.Function)], d)
 		}
 	}
 	sites = slices.Compact(sites)
-	costs := lines.Decisions(sites)
+	costs, leaks := lines.Decisions(sites), leaksOf(log)
 	var escapes []escape
 	for _, site := range sites {
 		if costs[site].Hot() {
-			decisions := slices.DeleteFunc(slices.Clone(log.At(site.File, site.Line)), func(d optlog.Decision) bool { return d.Kind != optlog.Escape })
-			escapes = append(escapes, escape{site, costs[site], trace(decisions, leaks)})
+			escapes = append(escapes, escape{site, costs[site], trace(log, site, leaks)})
 		}
 	}
 	return escapes
 }
 
-// trace returns the steps by which some values escape. The compiler's account
+// leaksOf returns the decisions by which parameters escape, by their function's bare name.
+func leaksOf(log *optlog.Log) map[string][]optlog.Decision {
+	leaks := map[string][]optlog.Decision{}
+	for _, d := range log.Decisions() { // a parameter comes before its uses
+		name := bareName(d.Function)
+		// A parameter that is boxed has no trace of its own, and the box has.
+		boxes := func(leak optlog.Decision) bool { return leak.Function == d.Function && leak.Subject == d.Subject }
+		if d.Kind == optlog.Leak || d.Kind == optlog.Escape && slices.ContainsFunc(leaks[name], boxes) {
+			leaks[name] = append(leaks[name], d)
+		}
+	}
+	return leaks
+}
+
+// trace returns the steps by which a site's values escape. The compiler's account
 // ends at a call, so it is taken up again at each parameter that the callee leaks.
-func trace(decisions []optlog.Decision, leaks map[string][]optlog.Decision) []optlog.Position {
+func trace(log *optlog.Log, site attribute.Site, leaks map[string][]optlog.Decision) []optlog.Position {
+	decisions := slices.DeleteFunc(slices.Clone(log.At(site.File, site.Line)), func(d optlog.Decision) bool { return d.Kind != site.Kind })
 	var steps []optlog.Position
 	followed := map[string]bool{}
 	for i := 0; i < len(decisions); i++ {

@@ -42,6 +42,55 @@ type simulation struct {
 	rewrites []plantedRewrite
 	budget   Budget
 	trials   int
+	base     *version.Version // that it proves against
+}
+
+func simulate(t *testing.T, rewrites ...plantedRewrite) (*simulation, *Search) {
+	sim := &simulation{dir: t.TempDir(), rewrites: rewrites, budget: NewBudget(0, 0, 4), base: version.WorkingTree(gotool.Tool{})}
+	return sim, New(Options{
+		Base: sim.base, Budget: sim.budget, Deadline: time.Now().Add(time.Hour), Criteria: criteria,
+		Progress: progress.Discard{}, Tried: func(*Outcome) {},
+		Prover: func(base *version.Version, _ bool) Prover {
+			if base == sim.base {
+				return sim
+			}
+			other := *sim
+			other.base = base
+			return &other
+		},
+	})
+}
+
+var criteria = speed.Criteria{MaxLoss: speed.DefaultMaxLoss}
+
+// fates says, by rule, what became of each edit: its status, or the cause of its rejection.
+func fates(t *testing.T, s *Search) map[string]string {
+	got := map[string]string{}
+	for _, o := range s.Outcomes {
+		switch {
+		case o.Status != Rejected:
+			got[o.Rule] += string(o.Status)
+		case o.Cause == Checked:
+			got[o.Rule] += string(o.Check.Cause)
+		default:
+			got[o.Rule] += string(o.Cause)
+		}
+		if inPatch := slices.Contains(s.Patch.Files(), o.File); inPatch != (o.Status == Kept) {
+			t.Errorf("%s is %s, and its presence in the patch is %v", o.Rule, o.Status, inPatch)
+		}
+	}
+	return got
+}
+
+type by = map[string]float64
+
+func winner(name, benchmark string, share float64) plantedRewrite {
+	return plantedRewrite{name: name, shares: by{benchmark: share}, factors: by{benchmark: 1 - share}}
+}
+
+func with(r plantedRewrite, change func(*plantedRewrite)) plantedRewrite {
+	change(&r)
+	return r
 }
 
 func (s *simulation) file(name string) string { return filepath.Join(s.dir, name) }
@@ -56,7 +105,7 @@ func (s *simulation) Propose(_ context.Context, p patch.Patch) (proposals []*pro
 			continue
 		}
 		proposal := &propose.Proposal{
-			Edits: []propose.Edit{{Rule: r.name, File: s.file(r.name)}}, Shares: map[workload.Case]float64{},
+			Edits: []propose.Edit{{Rule: r.name, ID: r.name, File: s.file(r.name)}}, Shares: map[workload.Case]float64{},
 			Apply: func(_ context.Context, to patch.Patch) (patch.Patch, error) {
 				return to.With(s.file(r.name), nil, []byte("x\n")), nil
 			},
@@ -78,7 +127,7 @@ func (s *simulation) Check(_ context.Context, head *version.Version, depth prove
 		case r.differs && depth == prove.Thorough:
 			return []check.Result{{Kind: check.Differential, Status: check.Failed, Cause: "result"}}, nil
 		case r.unrun:
-			coverage.Status, coverage.Lines = check.Unknown, append(coverage.Lines, line)
+			coverage.Status, coverage.Cause, coverage.Lines = check.Unknown, "not-run", append(coverage.Lines, line)
 		default:
 			coverage.Covered = append(coverage.Covered, line)
 		}
@@ -97,7 +146,8 @@ func (s *simulation) Time(_ context.Context, from, to *version.Version, cases []
 func (s *simulation) Prove(ctx context.Context, head *version.Version, _ prove.Effort) (*prove.Proof, error) {
 	checks, err := s.Check(ctx, head, prove.Thorough)
 	all := []workload.Case{{Name: "A"}, {Name: "B"}, {Name: "C"}, {Name: "E"}}
-	return &prove.Proof{Checks: checks, Measured: s.compare(version.WorkingTree(gotool.Tool{}), head, all, 0, true)}, err
+	measured := s.compare(s.base, head, all, 0, true)
+	return &prove.Proof{Checks: append(checks, criteria.Judge(measured)), Measured: measured}, err
 }
 
 func (s *simulation) compare(from, to *version.Version, cases []workload.Case, resolution float64, final bool) (measured []speed.Measurement) {
@@ -128,14 +178,6 @@ func (s *simulation) compare(from, to *version.Version, cases []workload.Case, r
 }
 
 func TestSearch(t *testing.T) {
-	type by = map[string]float64
-	winner := func(name, benchmark string, share float64) plantedRewrite {
-		return plantedRewrite{name: name, shares: by{benchmark: share}, factors: by{benchmark: 1 - share}}
-	}
-	with := func(r plantedRewrite, change func(*plantedRewrite)) plantedRewrite {
-		change(&r)
-		return r
-	}
 	breaking := func(r *plantedRewrite) { r.breaks = true }
 	allocsOnly := []plantedRewrite{{name: "lean", shares: by{"A": 0.2}, allocs: true}}
 
@@ -216,39 +258,59 @@ func TestSearch(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sim := &simulation{dir: t.TempDir(), rewrites: c.rewrites, budget: NewBudget(0, 0, 4)}
-			opts := Options{
-				Prover: func(*version.Version, bool) Prover { return sim }, Base: version.WorkingTree(gotool.Tool{}), Budget: sim.budget,
-				Criteria: speed.Criteria{MaxLoss: speed.DefaultMaxLoss, KeepAllocs: c.keepAllocs},
-				Progress: progress.Discard{}, Tried: func(*Outcome) {},
+			sim, result := simulate(t, c.rewrites...)
+			if result.Criteria.KeepAllocs = c.keepAllocs; c.late {
+				result.Deadline = time.Now()
 			}
-			if !c.late {
-				opts.Deadline = time.Now().Add(time.Hour)
-			}
-			result := New(opts)
 			if err := errors.Join(result.Try(t.Context(), sim), result.Confirm(t.Context())); err != nil {
 				t.Fatal(err)
 			}
-			got := map[string]string{}
-			for _, o := range result.Outcomes {
-				switch {
-				case o.Status == Kept:
-					got[o.Rule] += "kept"
-				case o.Cause == Checked:
-					got[o.Rule] += string(o.Check.Cause)
-				default:
-					got[o.Rule] += string(o.Cause)
-				}
-				if inPatch := slices.Contains(result.Patch.Files(), o.File); inPatch != (o.Status == Kept) {
-					t.Errorf("%s is %s, and its presence in the patch is %v", o.Rule, o.Status, inPatch)
-				}
-			}
-			if !maps.Equal(got, c.want) {
+			if got := fates(t, result); !maps.Equal(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 			if sim.trials != c.trials {
 				t.Errorf("made %d trials, want %d", sim.trials, c.trials)
 			}
 		})
+	}
+}
+
+func TestAnAttemptIsKeptOnlyOnItsOwnProof(t *testing.T) {
+	sim, s := simulate(t, winner("first", "A", 0.3), plantedRewrite{name: "idle"},
+		with(winner("unrun", "A", 0.5), func(r *plantedRewrite) { r.unrun = true }), winner("second", "A", 0.5))
+	proposals, _ := sim.Propose(t.Context(), s.Patch)
+	for _, p := range proposals {
+		if err := s.Judge(t.Context(), p); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := s.Confirm(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]string{"first": "kept", "idle": "no-gain", "unrun": "not-run", "second": "kept"}
+	if got := fates(t, s); !maps.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := s.Proof.Measured[0].Time.Percent; math.Abs(got+65) > 1e-9 {
+		t.Errorf("the whole patch changes the time by %v%%, want -65%% against the original", got)
+	}
+}
+
+func TestASuggestionIsKeptOnlyIfAccepted(t *testing.T) {
+	differing := func(r *plantedRewrite) { r.differs = true }
+	sim, s := simulate(t, winner("offered", "A", 0.5), winner("accepted", "B", 0.3), winner("cold", "A", 0.01),
+		with(winner("wrong", "A", 0.4), differing), with(winner("accepted but wrong", "C", 0.4), differing), plantedRewrite{name: "idle", shares: by{"A": 0.2}})
+	proposals, _ := sim.Propose(t.Context(), s.Patch)
+	if err := errors.Join(s.Suggest(t.Context(), proposals, []string{"accepted", "accepted but wrong"}), s.Confirm(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]string{"offered": "suggested", "accepted": "kept", "wrong": "result", "accepted but wrong": "result", "idle": "no-gain"}
+	if got := fates(t, s); !maps.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for _, o := range s.Outcomes {
+		if o.Status == Suggested && !slices.Equal(o.Step.Files(), []string{o.File}) {
+			t.Errorf("the suggestion's own patch changes %v", o.Step.Files())
+		}
 	}
 }

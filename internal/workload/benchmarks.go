@@ -164,5 +164,5 @@ func (w *Benchmarks) Time(ctx context.Context, plan experiment.Plan, pairs []Pai
 func (w *Benchmarks) Profile(ctx context.Context, v *version.Version, benchTime time.Duration) (*store.Run, error) {
 	// A benchmark that hangs would otherwise be waited for without end.
 	limit := Patience(benchTime) + experiment.DefaultTimeout
-	return w.opts.record(ctx, v, profiler.Request{BenchTime: benchTime.String(), Duration: limit})
+	return w.opts.Record(ctx, v.Tool, "", profiler.Request{BenchTime: benchTime.String(), Duration: limit})
 }

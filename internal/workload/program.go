@@ -253,20 +253,11 @@ func (p *Program) Time(ctx context.Context, plan experiment.Plan, pairs []Pair) 
 
 // Profile implements [Workload].
 func (p *Program) Profile(ctx context.Context, v *version.Version, _ time.Duration) (*store.Run, error) {
-	req := profiler.Request{Duration: Patience(p.RunTime())}
-	if p.Input != "" {
-		input, err := os.Open(p.Input)
-		if err != nil {
-			return nil, err
-		}
-		defer input.Close()
-		req.Stdin = input
-	}
 	before, err := p.preserve()
 	if err != nil {
 		return nil, err
 	}
-	run, err := p.opts.record(ctx, v, req)
+	run, err := p.opts.Record(ctx, v.Tool, p.Input, profiler.Request{Duration: Patience(p.RunTime())})
 	return run, errors.Join(err, undo(before))
 }
 

@@ -149,5 +149,5 @@ func (s *Server) Time(ctx context.Context, plan experiment.Plan, pairs []Pair) (
 
 // Profile implements [Workload].
 func (s *Server) Profile(ctx context.Context, v *version.Version, _ time.Duration) (*store.Run, error) {
-	return s.opts.record(ctx, v, profiler.Request{Duration: Patience(s.took)})
+	return s.opts.Record(ctx, v.Tool, "", profiler.Request{Duration: Patience(s.took)})
 }

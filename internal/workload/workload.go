@@ -192,13 +192,22 @@ func (m mainPackage) time(ctx context.Context, plan experiment.Plan, pair Pair, 
 	return []*experiment.Result{result}, err
 }
 
-// record completes a request and records it, away from the user's own runs.
-func (opts Options) record(ctx context.Context, v *version.Version, req profiler.Request) (*store.Run, error) {
+// Record completes a request and records it, in a store under the scratch directory
+// that the next call replaces. input names a file for standard input, or is empty.
+func (opts Options) Record(ctx context.Context, tool gotool.Tool, input string, req profiler.Request) (*store.Run, error) {
+	if input != "" {
+		f, err := os.Open(input)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		req.Stdin = f
+	}
 	scratch := store.Store{Dir: filepath.Join(opts.Scratch, "profile")}
 	if err := os.RemoveAll(scratch.Dir); err != nil {
 		return nil, err
 	}
-	req.Tool, req.Target, req.Load, req.Progress = v.Tool, opts.Target, opts.Load, silence{}
+	req.Tool, req.Target, req.Load, req.Progress = tool, opts.Target, opts.Load, silence{}
 	run, err := profiler.Record(ctx, scratch, req)
 	if ctx.Err() != nil { // the profiler keeps what an interrupt leaves
 		return nil, context.Cause(ctx)

@@ -11,7 +11,7 @@ import (
 	"github.com/whet/whet/internal/profiler"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/stats"
-	"github.com/whet/whet/internal/store"
+	"github.com/whet/whet/internal/workload"
 )
 
 // PGO is the outcome of building a program with its own CPU profile.
@@ -23,48 +23,34 @@ type PGO struct {
 	Written string       `json:"written,omitempty"` // the path of default.pgo
 }
 
-func (w *workload) tryPGO(ctx context.Context, under setting) (*PGO, error) {
-	w.progress.Step("recording a profile for PGO")
-	profile, err := w.cpuProfile(ctx)
+func (p *process) tryPGO(ctx context.Context, under setting) (*PGO, error) {
+	p.progress.Step("recording a profile for PGO")
+	profile, err := p.cpuProfile(ctx)
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(w.scratch, "default.pgo")
+	path := filepath.Join(p.scratch, "default.pgo")
 	if err := os.WriteFile(path, profile, 0o666); err != nil {
 		return nil, err
 	}
-	w.plain = benchmark.Program(w.Tool, w.pkg, w.scratch)
-	w.optimised = benchmark.Program(w.Tool.WithFlags("-pgo="+path), w.pkg, w.scratch)
-	w.progress.Step("building with PGO, which compiles the standard library afresh")
-	if _, err := w.optimised.Layout(ctx, 0); err != nil {
+	p.plain = benchmark.Program(p.Tool, p.pkg, p.scratch)
+	p.optimised = benchmark.Program(p.Tool.WithFlags("-pgo="+path), p.pkg, p.scratch)
+	p.progress.Step("building with PGO, which compiles the standard library afresh")
+	if _, err := p.optimised.Layout(ctx, 0); err != nil {
 		return nil, err
 	}
-	return judgePGO(ctx, w, w.Request, under, profile, w.pkg.Dir)
+	return judgePGO(ctx, p, p.Request, under, profile, p.pkg.Dir)
 }
 
-// cpuProfile records one run, in a store of its own so as not to displace the user's.
-func (w *workload) cpuProfile(ctx context.Context) ([]byte, error) {
-	req := profiler.Request{Tool: w.Tool, Target: w.Target, Load: w.Load, Progress: silence{}}
-	if w.Input != "" {
-		input, err := os.Open(w.Input)
-		if err != nil {
-			return nil, err
-		}
-		defer input.Close()
-		req.Stdin = input
-	}
-	run, err := profiler.Record(ctx, store.Store{Dir: filepath.Join(w.scratch, "store")}, req)
+// cpuProfile records one run.
+func (p *process) cpuProfile(ctx context.Context) ([]byte, error) {
+	opts := workload.Options{Target: p.Target, Load: p.Load, Scratch: p.scratch}
+	run, err := opts.Record(ctx, p.Tool, p.Input, profiler.Request{})
 	if err != nil {
 		return nil, err
 	}
 	return run.ReadFile(execution.ProfileFile(execution.CPU))
 }
-
-type silence struct{}
-
-func (silence) Step(string, ...any) {}
-func (silence) Note(string, ...any) {}
-func (silence) Clear()              {}
 
 // judgePGO measures the optimised build, and keeps the profile in dir if the
 // gain is shown and the request allows.

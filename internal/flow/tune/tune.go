@@ -124,12 +124,12 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 	}
 	defer release()
 
-	w, err := newWorkload(ctx, req, scratch, progress)
+	p, err := newProcess(ctx, req, scratch, progress)
 	if err != nil {
 		return nil, err
 	}
 	progress.Step("running once, to model the collector")
-	m, usage, err := w.probe(ctx)
+	m, usage, err := p.probe(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -137,8 +137,8 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 		return nil, errors.New("this system does not report peak memory, so --max-memory cannot be checked")
 	}
 	s := &search{
-		Result: &Result{Target: req.Target.String(), MaxMemory: req.MaxMemory, PerRequest: req.Load != nil, Warnings: w.warnings},
-		meter:  w, model: m, probe: usage, budget: req.Budget, limits: machine.ReadLimits(),
+		Result: &Result{Target: req.Target.String(), MaxMemory: req.MaxMemory, PerRequest: req.Load != nil, Warnings: p.warnings},
+		meter:  p, model: m, probe: usage, budget: req.Budget, limits: machine.ReadLimits(),
 	}
 	if err := s.run(ctx); err != nil {
 		return nil, err
@@ -148,8 +148,8 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 			"A peak memory of up to %s is only an upper bound: Linux counts whet's own against a program that it starts.", unit.Bytes(floor)))
 	}
 	if req.PGO && s.Recommended.Fits {
-		if s.PGO, err = w.tryPGO(ctx, s.chosen); err != nil {
-			return nil, fmt.Errorf("trying profile-guided optimisation: %w", err)
+		if s.PGO, err = p.tryPGO(ctx, s.chosen); err != nil {
+			return nil, fmt.Errorf("trying profile-guided optimisation: %p", err)
 		}
 	}
 	return s.Result, save(ctx, req, s.Result)
