@@ -53,8 +53,9 @@ func Frame(function string) bool {
 	return strings.Contains(function, Dir+"/") || strings.HasPrefix(function, "runtime.whet") || strings.HasPrefix(function, "testing.whet")
 }
 
-// CheckpointFrame reports whether a function is the one beneath which the agent
-// allocates while the program runs.
+// CheckpointFrame reports whether a function is one of those beneath which the
+// agent allocates while the program runs.
 func CheckpointFrame(function string) bool {
-	return strings.HasSuffix(function, Dir+"/session.(*session).checkpoint")
+	_, name, _ := strings.Cut(function, Dir+"/session.")
+	return name == "(*session).checkpoint" || name == "(*tracer).beginSegment" || name == "(*census).dump"
 }

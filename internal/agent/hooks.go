@@ -3,16 +3,22 @@ package agent
 import (
 	"maps"
 	"regexp"
+	"slices"
 )
 
 // A hook makes a package of the standard library call the agent. Its edits keep
 // each line where it was, and the compiler checks them.
 type hook struct {
-	edits []edit
-	file  string // is added to the package
+	edits    []edit
+	optional []edit // are of files that only some releases have
+	file     string // is added to the package
 }
 
 type edit struct{ file, pattern, replacement string }
+
+// YieldHook is the function that a binary has if the agent will leave the
+// tracer to the program when that asks for it.
+const YieldHook = "0whetagent/hook.yieldTracer"
 
 var hooks = map[string]hook{
 	// These are all at the start of an exported function, so they rely on nothing
@@ -83,6 +89,19 @@ func whetReadProfile() ([]uint64, []unsafe.Pointer, bool)
 `,
 	},
 
+	// It has one tracer too, and the program's use of it comes first.
+	"runtime/trace": {
+		edits:    []edit{{"trace.go", `(?m)^func Start\(.*\{`, `$0 whetYield();`}},
+		optional: []edit{{"flightrecorder.go", `(?m)^func \(\w+ \*FlightRecorder\) Start\(.*\{`, `$0 whetYield();`}},
+		file: `package trace
+
+import _ "unsafe"
+
+//go:linkname whetYield ` + YieldHook + `
+func whetYield()
+`,
+	},
+
 	// The profiler's timer outlives exec, and its signal would kill the new program.
 	"syscall": {
 		edits: []edit{{"exec_unix.go", `(?m)^func Exec\(.*\{`, `$0 whetBeforeExec();`}},
@@ -111,7 +130,13 @@ func Hooks(read func(name string) ([]byte, error), wanted func(importPath string
 
 func (h hook) apply(pkg string, read func(name string) ([]byte, error)) map[string][]byte {
 	files := map[string][]byte{pkg + "/whet_agent.go": []byte(h.file)}
-	for _, e := range h.edits {
+	edits := slices.Clone(h.edits)
+	for _, e := range h.optional {
+		if _, err := read(pkg + "/" + e.file); err == nil {
+			edits = append(edits, e)
+		}
+	}
+	for _, e := range edits {
 		name := pkg + "/" + e.file
 		if files[name] == nil {
 			files[name], _ = read(name) // then the edit does not fit

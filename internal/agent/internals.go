@@ -35,6 +35,7 @@ var internals = map[string][]string{
 	},
 	"runtime/runtime2.go": {"type mutex struct { lockRankStruct key uintptr }"},
 	"runtime/sigqueue.go": {"func sigsend(s uint32) bool {"},
+	"runtime/trace.go":    {"func traceAdvance(stopTrace bool) {"},
 	"runtime/time.go":     {"func timeSleepUntil() int64 {", "const maxWhen = 1<<63 - 1"},
 }
 

@@ -109,7 +109,6 @@ func chooseTarget(cmd *cobra.Command, args []string, flags *targetFlags, req *pr
 		}
 		req.Binary, req.Target = named[0], gotool.Target{Patterns: named, Args: args[1:], Bench: flags.bench, Test: flags.test}
 	default:
-		req.Children = true
 		req.Target, req.Tool, err = flags.target(cmd, args)
 		return err
 	}

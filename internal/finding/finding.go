@@ -46,6 +46,11 @@ type Site struct {
 	Function string `json:"function"`
 }
 
+// Involves reports whether a line is the finding's own, or one of its sites.
+func (f Finding) Involves(file string, line int) bool {
+	return f.File == file && f.Line == line || slices.ContainsFunc(f.Sites, func(s Site) bool { return s.File == file && s.Line == line })
+}
+
 // Rank sorts findings costliest first, and ties by position.
 func Rank(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {

@@ -36,5 +36,6 @@ const (
 	GCAssist       Kind = "gc-assist"
 	LongPause      Kind = "long-pause"
 	ThreadGrowth   Kind = "thread-growth"
+	Sleep          Kind = "sleep"
 	GoroutineLeak  Kind = "goroutine-leak"
 )

@@ -16,7 +16,7 @@ import (
 // Where the system allows no sampling, the diagnosis finds their time unaccounted for, and says so.
 func (r *recorder) followChildren(ctx context.Context, j *job, p pass) (finish func(profileSet)) {
 	// A benchmark's profile holds only what its timer covered, which is not known of a child.
-	if !j.binary.Forks || !p.plan.CPU || j.benchmark != "" || !r.Children {
+	if !j.binary.Forks || !p.plan.CPU || j.benchmark != "" || !r.Whole {
 		return func(profileSet) {}
 	}
 	samples := outside.NewBuilder()

@@ -42,6 +42,14 @@ func (r *recorder) gather(j job, p pass, process *execution.Process, got profile
 			r.warn("cut-short", "%s left no trace: it ended during initialisation, or traces itself.", j.label)
 		}
 	}
+	for n := 1; p.plan.Waits; n++ {
+		if name := execution.SegmentFile(n); os.Rename(filepath.Join(p.plan.Dir, name), r.draft.Path(name)) != nil {
+			break
+		}
+	}
+	if rec.Remaining != nil {
+		got[execution.Remaining] = append(got[execution.Remaining], part{profile: rec.Remaining})
+	}
 	var iterations int64
 	if t := rec.Timing; t != nil && t.Iterations > 0 {
 		iterations, process.NsPerOp = t.Iterations, float64(t.Timer)/float64(t.Iterations)

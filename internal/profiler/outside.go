@@ -5,18 +5,15 @@ import (
 	"debug/buildinfo"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/mod/module"
-
 	"github.com/whet/whet/internal/collect/perfevent"
 	"github.com/whet/whet/internal/collect/program"
-	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/profiler/outside"
 	"github.com/whet/whet/internal/read/execution"
@@ -157,7 +154,7 @@ func (r *recorder) adoptPrograms(ctx context.Context, profile *stacks.Profile, p
 // binary could have been built from it.
 func (r *recorder) findSources(ctx context.Context, p *outside.Program, frames []stacks.Frame) {
 	finder := locate.NewFinder(nil)
-	finder.Prefer(p.SourceRoots(func(modulePath, version string) string { return cachedModule(ctx, modulePath, version) }))
+	finder.Prefer(p.SourceRoots(ctx))
 	found := map[string]*locate.File{}
 	for _, f := range frames {
 		if file := finder.Find(f.Function, f.File); file != nil {
@@ -165,16 +162,14 @@ func (r *recorder) findSources(ctx context.Context, p *outside.Program, frames [
 		}
 	}
 	if main := p.Image.Build.Main; len(found) == 0 && main.Path != "" {
-		r.warn("no-source", "The source of %s was not found, so its lines are not shown. Run \"whet report\" in a checkout of %s%s.", p.Name, main.Path, revisionOf(p.Image.Build))
+		r.warn("no-source", "The source of %s was not found, so its lines are not shown. Run \"whet report\" in a checkout of %s.", p.Name, strings.TrimSuffix(main.Path+" at "+p.Revision(), " at "))
 	}
 	for _, f := range frames {
 		if file := found[f.File]; file != nil && !file.Fits(f.Function, f.StartLine, []int{f.Line}) {
 			delete(found, f.File) // the report will say that it has changed
 		}
 	}
-	for name, file := range found {
-		r.found[name] = file
-	}
+	maps.Copy(r.found, found)
 }
 
 func (r *recorder) saveFoundSources() error {
@@ -184,35 +179,4 @@ func (r *recorder) saveFoundSources() error {
 		}
 	}
 	return nil
-}
-
-// cachedModule returns a module's directory in the module cache, or "".
-func cachedModule(ctx context.Context, modulePath, version string) string {
-	escaped, err := module.EscapePath(modulePath)
-	if err != nil || module.Check(modulePath, version) != nil {
-		return ""
-	}
-	tool, err := gotool.Find(ctx, ".", nil) // a production machine may have no Go
-	if err != nil {
-		return ""
-	}
-	version, _ = module.EscapeVersion(version) // it has been checked
-	dir := filepath.Join(tool.Env.GOMODCACHE, escaped+"@"+version)
-	if _, err := os.Stat(dir); err != nil {
-		return ""
-	}
-	return dir
-}
-
-// revisionOf returns " at REVISION", or "" if the binary does not say.
-func revisionOf(build *buildinfo.BuildInfo) string {
-	for _, setting := range build.Settings {
-		if setting.Key == "vcs.revision" {
-			return " at " + setting.Value
-		}
-	}
-	if module.Check(build.Main.Path, build.Main.Version) == nil {
-		return " at " + build.Main.Version
-	}
-	return ""
 }

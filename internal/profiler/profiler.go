@@ -35,8 +35,10 @@ type Request struct {
 	PID    int
 	Binary string
 
-	// Children has the programs that a built target starts sampled too.
-	Children bool
+	// Whole records all that the target's time goes to, and not only its own use of
+	// the processor: the programs that it starts, what it waits for, and the
+	// goroutines that it leaves behind.
+	Whole bool
 
 	// NameHolders has a large heap copied, unasked, so that findings can name its holders.
 	NameHolders bool
@@ -207,6 +209,11 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	// by the end there are few goroutines left to profile.
 	p.plan.Checkpoints = !p.plan.Trace && j.benchmark == "" || slices.Contains(p.keeps, execution.Goroutine)
 	p.plan.Timed = j.benchmark != ""
+	// A trace has all this already, and a benchmark's harness would be in it.
+	if main && r.Whole && !p.plan.Trace && !p.plan.Timed {
+		p.plan.Census, p.plan.Serving = true, r.Load != nil
+		p.plan.Waits = j.binary.Traceable && r.Target.IsProgram()
+	}
 	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
 	if j.benchmark != "" {
 		output := &benchmarkOutput{w: cmp.Or(r.Stdout, io.Discard)}
@@ -220,7 +227,7 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 		return outcome, err
 	}
 	process := execution.Process{Package: j.pkg.ImportPath, Benchmark: j.benchmark, Exit: outcome.Exit, Stopped: outcome.Stopped,
-		Terminal: outcome.Terminal}
+		Interrupted: outcome.Interrupted != 0, Terminal: outcome.Terminal}
 	if err := r.gather(j, p, &process, got); err != nil {
 		return outcome, err
 	}

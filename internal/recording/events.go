@@ -161,6 +161,19 @@ func (r *Recording) Walk(ctx context.Context, visit func(timeline.Span)) (*timel
 	return t, err
 }
 
+// WalkSegments reads the stretches of trace that were recorded beside a run's
+// profiles. It calls visit for each span, and ended after each stretch.
+func (r *Recording) WalkSegments(ctx context.Context, visit func(timeline.Span), ended func()) error {
+	for n := 1; r.Run != nil && r.Run.Has(execution.SegmentFile(n)); n++ {
+		// A sudden death spoils the end of the last, and has been warned of.
+		_, _ = readInput(&input{name: r.Run.Path(execution.SegmentFile(n))}, func(in io.Reader) (*timeline.Timeline, error) {
+			return timeline.Walk(ctx, in, visit)
+		})
+		ended()
+	}
+	return ctx.Err()
+}
+
 func (r *Recording) derivedKinds() []string {
 	if !r.HasTrace() {
 		return nil

@@ -28,6 +28,7 @@ func (p *Printer) Report(r inspect.Report) {
 		}
 	}
 	p.Printf("\n")
+	p.programs(r.Programs, r.Outside)
 	if r.Trace != nil {
 		p.traceHeadline(r.Trace)
 	}
@@ -36,6 +37,9 @@ func (p *Printer) Report(r inspect.Report) {
 		p.Paragraph("", r.Verdict)
 	}
 	p.findings(r.Findings)
+	if r.WallClock != nil {
+		p.wallClock(r.WallClock)
+	}
 	if r.Trace != nil {
 		p.traceDetails(r.Trace)
 	}

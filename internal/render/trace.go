@@ -45,11 +45,7 @@ func (p *Printer) traceDetails(s *concurrency.Summary) {
 	for _, g := range groups {
 		row := Cells(g.Name, unit.Count(g.Count))
 		for _, state := range states {
-			if d := g.Time[state]; d > 0 {
-				row = append(row, Cell{Text: unit.Duration(d)})
-			} else {
-				row = append(row, Cell{Text: "-", Style: Faint})
-			}
+			row = append(row, durationCell(g.Time[state]))
 		}
 		if g.File != "" {
 			row = append(row, Cell{Text: p.Position(g.File, g.Line), Style: Place})

@@ -54,6 +54,33 @@ func (o *Outline) DeclarationAt(line int) *ast.FuncDecl {
 	return o.Declarations[i]
 }
 
+// LoopAt returns the innermost for or range statement around a line, within the
+// function that holds the line, or nil.
+func (o *Outline) LoopAt(line int) (loop ast.Stmt) {
+	fn := o.DeclarationAt(line)
+	if fn == nil {
+		return nil
+	}
+	ast.Inspect(fn, func(node ast.Node) bool {
+		if node == nil {
+			return false
+		}
+		if first, last := o.Span(node); line < first || line > last {
+			return false
+		}
+		switch node := node.(type) {
+		case *ast.FuncLit:
+			loop = nil
+		case *ast.ForStmt:
+			loop = node
+		case *ast.RangeStmt:
+			loop = node
+		}
+		return true
+	})
+	return loop
+}
+
 // DeclaredName returns a function's name as [Symbol.Name] spells it.
 func DeclaredName(fn *ast.FuncDecl) string {
 	if fn.Recv == nil || len(fn.Recv.List) == 0 {

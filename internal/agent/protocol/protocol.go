@@ -30,6 +30,13 @@ type Plan struct {
 	// Profiles names further runtime/pprof profiles, each written to NAME.pprof.
 	Profiles []string
 
+	// Waits records segments of trace while the program waits, and with Serving,
+	// whether it waits or not.
+	Waits, Serving bool
+
+	// Census counts the goroutines, and writes [DumpFile] at the end.
+	Census bool
+
 	// Timed follows the timers of the benchmarks that run.
 	Timed bool
 
@@ -46,9 +53,13 @@ type Plan struct {
 const (
 	JournalFile  = "journal" // a series of records; see [Kind]
 	TraceFile    = "trace.out"
-	SnapshotFile = "snapshot" // asks for a snapshot; whet removes it when done
-	SignalsFile  = "signals"  // grows by a byte, the signal's number, for each one received
+	SnapshotFile = "snapshot"       // asks for a snapshot; whet removes it when done
+	SignalsFile  = "signals"        // grows by a byte, the signal's number, for each one received
+	DumpFile     = "goroutines.txt" // as runtime.Stack prints them
 )
+
+// SegmentFile names the n'th segment of trace, counting from 1. Each is a whole trace.
+func SegmentFile(n int) string { return "waits-" + strconv.Itoa(n) + ".trace" }
 
 // WindowFile names a profile that was switched on only while a benchmark's timer
 // ran. For each result, counted from 0, there is one from when the timer was last

@@ -68,4 +68,10 @@ const (
 	// TimedAllocations: for each sample of the heap profile, from the last to the
 	// first, how many of its sampled objects the next Result's timer counted.
 	TimedAllocations
+
+	// Goroutines: the time, how many the program has, and 1 if they were just dumped.
+	Goroutines
+
+	// Tracing: the bytes of the heap that the tracer holds from now on.
+	Tracing
 )

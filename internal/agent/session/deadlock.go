@@ -25,6 +25,7 @@ var usesCgo bool
 type deadlockWatch struct {
 	suspected bool
 	notBefore time.Time
+	nextPause time.Duration // the age at which the tracer may next be paused
 }
 
 // The timers and the goroutines cannot be seen at one instant, and between the two
@@ -33,27 +34,43 @@ type deadlockWatch struct {
 const turns = 8
 
 // certain is called by the agent's goroutine at each tick.
-func (w *deadlockWatch) certain(idle bool) bool {
+func (w *deadlockWatch) certain(idle bool, t *tracer, age time.Duration) bool {
 	was := w.suspected
-	w.suspected = idle && w.stuck()
+	w.suspected = false
+	switch {
+	case !idle:
+	case usesCgo: // a thread of C's may call back and wake a goroutine
+	case signals.Awaited(): // a wait for Ctrl-C looks just like one that is stuck
+	case t.open():
+		w.pauseTracer(t, age)
+	default:
+		// The runtime must not begin to trace before the second look.
+		if w.suspected = w.stuck(); w.suspected {
+			t.pause(age + 3*longestTick)
+		}
+	}
 	return was && w.suspected
 }
 
+// pauseTracer makes way for the ticks that certain needs, since the runtime has
+// timers of its own while it traces. A program that only waits for a ticker is
+// paused too, so the pauses come ever more seldom.
+func (w *deadlockWatch) pauseTracer(t *tracer, age time.Duration) {
+	if age < max(w.nextPause, time.Second) {
+		return
+	}
+	if w.nextPause = age + age/2; allBlocked() {
+		t.pause(age + 3*longestTick)
+	}
+}
+
 func (w *deadlockWatch) stuck() bool {
-	// A thread of C's may call back and wake a goroutine.
-	if usesCgo {
-		return false
-	}
-	// A wait for Ctrl-C looks just like one that is stuck.
-	if signals.Awaited() {
-		return false
-	}
 	start := time.Now()
 	if start.Before(w.notBefore) {
 		return false
 	}
 	for i := 0; i < turns; i++ {
-		// So does a select on a ticker.
+		// A select on a ticker looks like one that is stuck.
 		if nextTimer() != math.MaxInt64 {
 			return false
 		}

@@ -31,6 +31,11 @@ func hookAfterTimer(b any, method string, iterations int, elapsed time.Duration)
 	current.timer.after(b, method, iterations, elapsed)
 }
 
+// hookYieldTracer leaves the runtime's one tracer to the program.
+//
+//go:linkname hookYieldTracer 0whetagent/hook.yieldTracer
+func hookYieldTracer() { current.tracer.stop() }
+
 //go:linkname hookBeforeExec 0whetagent/hook.beforeExec
 func hookBeforeExec() { current.finish() }
 

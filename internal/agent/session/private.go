@@ -25,6 +25,12 @@ func atExit(f func()) { addExitHook(exitHook{f, true}) }
 
 func releaseSignals() { signals.Release() }
 
+//go:linkname traceAdvance runtime.traceAdvance
+func traceAdvance(stopTrace bool)
+
+// endGeneration has the runtime write out the trace so far, with each goroutine's state.
+func endGeneration() { traceAdvance(false) }
+
 // A source reads samples without blocking, so it needs no goroutine.
 type source struct{}
 

@@ -18,10 +18,12 @@ func atExit(func()) {}
 
 func releaseSignals() {}
 
+func endGeneration() {}
+
 // A deadlockWatch is never certain, since the program's timers cannot be seen.
 type deadlockWatch struct{}
 
-func (deadlockWatch) certain(bool) bool { return false }
+func (deadlockWatch) certain(bool, *tracer, time.Duration) bool { return false }
 
 // A source reads samples on a goroutine of its own, since reading blocks. The
 // runtime may hold them back until its buffer is half full or sampling stops.

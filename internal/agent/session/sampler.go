@@ -5,6 +5,7 @@ package session
 import (
 	"runtime"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/whet/whet/internal/agent/early"
@@ -23,7 +24,7 @@ type sampler struct {
 	mu      sync.Mutex
 	stopped bool
 	out     sampleWriter
-	seen    bool        // a sample has come since the last poll
+	fresh   int         // the samples that have come since the last poll
 	own     *ownProfile // the program's, from its start until it has been read
 }
 
@@ -62,7 +63,7 @@ func (s *sampler) deliver(data []uint64, tags []unsafe.Pointer) {
 		if len(record) == 3 { // it only gives the rate
 			continue
 		}
-		s.seen = true
+		s.fresh += int(record[2])
 		s.out.write(record[1], record[2], record[3:], tags[0])
 		if own := s.own; own != nil && !own.ended {
 			own.data, own.tags = append(own.data, record...), append(own.tags, tags[0])
@@ -92,15 +93,15 @@ func (s *sampler) whileRunning(f func(*source, *sampler)) {
 	}
 }
 
-// poll delivers the samples that can be had without allocating. It reports
-// whether the program has been idle since the last call.
-func (s *sampler) poll() (idle bool) {
+// poll delivers the samples that can be had without allocating. It returns the
+// CPU time that they stand for, and whether the program has been idle.
+func (s *sampler) poll() (used time.Duration, idle bool) {
 	s.whileRunning((*source).poll)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	used, s.fresh = time.Duration(s.fresh)*time.Second/early.Rate, 0
 	// Alone, a program that takes a profile is never found to be deadlocked.
-	idle, s.seen = !s.seen && s.own == nil, false
-	return idle
+	return used, used == 0 && s.own == nil
 }
 
 // flush delivers every sample so far.

@@ -3,7 +3,8 @@
 // Package session records the program that imports it, as whet's plan says.
 //
 // It never prints and never fails: what it could not write, whet finds missing.
-// Between its start and the program's end it allocates only for a checkpoint.
+// Between its start and the program's end it allocates only for a checkpoint,
+// and to begin a segment of trace.
 package session
 
 import (
@@ -47,6 +48,7 @@ type session struct {
 
 	sampler sampler
 	timer   timer
+	tracer  tracer
 
 	mu             sync.Mutex
 	recording      bool
@@ -55,6 +57,7 @@ type session struct {
 	nextCheckpoint time.Duration
 	state          state
 	snapshots      snapshots
+	census         census
 	stopTrace      func() error
 }
 
@@ -83,7 +86,13 @@ func (s *session) begin() {
 	defer s.mu.Unlock()
 	s.started, s.nextCheckpoint = time.Now(), firstCheckpoint
 	s.journal = journal.Create(filepath.Join(s.Dir, protocol.JournalFile))
-	s.snapshots.dir = s.Dir
+	s.snapshots.dir, s.state.tracer = s.Dir, &s.tracer
+	if s.Census {
+		s.census.dir = s.Dir
+	}
+	if s.Waits {
+		s.tracer.begin(s.Dir, s.journal)
+	}
 	switch {
 	case s.CPU:
 		s.sampler.begin(s.journal, s.Execs)
@@ -113,6 +122,7 @@ func (s *session) begin() {
 		after.TotalAlloc - before.TotalAlloc + early.HeapBytes, after.Mallocs - before.Mallocs, uint64(after.NumGC - before.NumGC),
 	}, metrics...)
 	s.journal.Flush()
+	s.tracer.attend(0, false, s.Serving)
 }
 
 func takePlan() (plan protocol.Plan, ok bool) {
@@ -133,42 +143,52 @@ func hiddenWatch() { current.watch() }
 
 func (s *session) watch() {
 	var deadlock deadlockWatch
-	for {
+	for last := time.Duration(0); ; {
 		time.Sleep(min(max(time.Since(s.started)/16, shortestTick), longestTick))
-		recording, idle := s.tick()
+		age := time.Since(s.started)
+		recording, used, idle := s.tick(age)
 		if !recording {
 			return
 		}
-		if deadlock.certain(idle) {
+		if deadlock.certain(idle, &s.tracer, age) {
 			// Once the agent has gone, the runtime sees the deadlock for itself.
 			s.finish()
 			releaseSignals()
 			return
 		}
+		s.trace(age, used < (age-last)/2)
+		last = age
 	}
 }
 
-// tick reports whether the session goes on, and whether the program has been
-// without CPU samples since the last tick.
-func (s *session) tick() (recording, idle bool) {
+func (s *session) trace(age time.Duration, underused bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.paused == 0 {
+		s.tracer.attend(age, underused, s.Serving)
+	}
+}
+
+// tick reports whether the session goes on, and what [sampler.poll] does.
+func (s *session) tick(age time.Duration) (recording bool, used time.Duration, idle bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.recording || s.paused > 0 {
-		return s.recording, false
+		return s.recording, 0, false
 	}
-	idle = s.sampler.poll()
+	used, idle = s.sampler.poll()
 	s.timer.mark()
-	age := time.Since(s.started)
 	if age >= s.nextLook {
 		s.nextLook = age + age/looksPerLifetime
 		s.state.write(s.journal)
+		s.census.count(s.journal)
 	}
 	if age >= s.nextCheckpoint && s.Checkpoints {
 		s.nextCheckpoint = age + min(age, longestCheckpoints)
 		s.checkpoint(s.snapshots.heapIsDue(s.state.heap()))
 	}
 	s.journal.Flush()
-	return true, idle
+	return true, used, idle
 }
 
 // checkpoint saves what a sudden death would lose. whet knows this function by
@@ -197,6 +217,7 @@ func (s *session) signalled(sig syscall.Signal, handled bool) {
 	if s.recording {
 		s.state.write(s.journal)
 		s.checkpoint(true)
+		s.census.dump(s.journal)
 		s.journal.Flush()
 		s.awaitSnapshot()
 	}
@@ -217,6 +238,7 @@ func (s *session) finish() {
 	if s.stopTrace != nil {
 		_ = s.stopTrace()
 	}
+	s.tracer.stop()
 	s.timer.finish()
 	s.sampler.stop()
 	s.journal.Flush()
@@ -229,6 +251,7 @@ func (s *session) finish() {
 	if s.Trace {
 		s.snapshots.saveNamed([]string{"goroutineleak"})
 	}
+	s.census.dump(s.journal)
 	s.journal.Write(protocol.End, nil)
 	s.journal.Close()
 	s.awaitSnapshot()

@@ -19,6 +19,7 @@ type state struct {
 
 	status, io *os.File // nil except on Linux
 	reads      protocol.IO
+	tracer     *tracer // whose writes are the agent's too
 }
 
 // The buffers are static, so that they are not part of the program's heap.
@@ -46,6 +47,7 @@ func (s *state) begin() (names []string) {
 
 func (s *state) write(j *journal.Writer) {
 	writes := j.Flush()
+	writes.Calls, writes.Bytes = writes.Calls+s.tracer.writes.Load(), writes.Bytes+s.tracer.bytes.Load()
 	numbers := append(stateNumbers[:0], now(), uint64(s.reads.Calls), uint64(s.reads.Bytes), uint64(writes.Calls), uint64(writes.Bytes))
 	io := s.read(s.io, ioText[:]) // before any more reads than were just counted
 	metrics.Read(s.scalars)

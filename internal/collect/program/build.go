@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/whet/whet/internal/agent"
 	"github.com/whet/whet/internal/gotool"
 )
 
@@ -74,8 +75,9 @@ type Binary struct {
 	// function that does so and returns the process's id.
 	Around func(start func() (int, error)) error
 
-	Plain bool // it has no agent after all, since whet did not build it
-	Forks bool // it can start other programs
+	Plain     bool // it has no agent after all, since whet did not build it
+	Traceable bool // the agent can trace it without keeping it from tracing itself
+	Forks     bool // it can start other programs
 
 	execs bool // it has a call of syscall.Exec
 }
@@ -118,6 +120,7 @@ func (b *Build) linkWithAgent(ctx context.Context, pkg *gotool.Package, dir stri
 	// The runtime's table of names lists the functions that the linker kept.
 	contents, err := os.ReadFile(bin.Path)
 	bin.execs = bytes.Contains(contents, []byte("\x00syscall.Exec\x00"))
+	bin.Traceable = !b.imports("runtime/trace") || bytes.Contains(contents, []byte("\x00"+agent.YieldHook+"\x00"))
 	bin.Forks = bytes.Contains(contents, []byte("\x00syscall.forkExec\x00"))
 	return bin, err
 }

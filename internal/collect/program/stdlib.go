@@ -24,6 +24,11 @@ func (b *Build) hasInternals() bool {
 	return b.Tool.Env.AtLeast("go1.24") && agent.HasInternals(b.readStandard)
 }
 
+// imports reports whether a package is in the build without the agent.
+func (b *Build) imports(importPath string) bool {
+	return slices.ContainsFunc(b.deps, func(dep *gotool.Package) bool { return dep.ImportPath == importPath })
+}
+
 // A linkage says how far the agent reaches into the standard library.
 type linkage int
 
@@ -44,7 +49,7 @@ func (b *Build) withHooks(tool gotool.Tool, how linkage) gotool.Tool {
 		if importPath == "syscall" {
 			return how == execHooked
 		}
-		return how != plain && slices.ContainsFunc(b.deps, func(dep *gotool.Package) bool { return dep.ImportPath == importPath })
+		return how != plain && b.imports(importPath)
 	})
 	if len(files) == 0 {
 		return tool

@@ -3,7 +3,6 @@
 package waiting
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,6 +63,7 @@ type pile struct {
 
 	count    int64
 	byWait   map[time.Duration]int64
+	byAge    map[time.Duration]int64
 	creators map[finding.Site]int64
 }
 
@@ -105,7 +105,7 @@ func pilesOf(p *stacks.Profile, scope source.Scope) (piles []*pile) {
 		}
 		k := key{at.File, state.Text, at.Line}
 		if byKey[k] == nil {
-			byKey[k] = &pile{at: at, state: state.Text, wait: w, byWait: map[time.Duration]int64{}, creators: map[finding.Site]int64{}}
+			byKey[k] = &pile{at: at, state: state.Text, wait: w, byWait: map[time.Duration]int64{}, byAge: map[time.Duration]int64{}, creators: map[finding.Site]int64{}}
 			piles = append(piles, byKey[k])
 		}
 		byKey[k].add(s)
@@ -132,6 +132,7 @@ func (p *pile) add(s stacks.Sample) {
 	n := s.Values[0]
 	waited, _ := s.Label(stacks.LabelWaited)
 	p.count += n
+	p.byAge[ageOf(s)] += n
 	p.byWait[time.Duration(waited.Number)*time.Second] += n
 
 	creator, _ := s.Label(stacks.LabelCreatedBy)
@@ -180,12 +181,7 @@ func (p *pile) finding(total int64) finding.Finding {
 	}
 	f.Summary = fmt.Sprintf("%s in %s: %s", title, f.Function, f.Cost)
 	f.Reason = fmt.Sprintf("Of %s, this line holds %d%s.", unit.Plural(int(total), "goroutine"), p.count, p.howLong())
-
-	const mostCreators = 3
-	f.Sites = slices.SortedFunc(maps.Keys(p.creators), func(a, b finding.Site) int {
-		return cmp.Or(cmp.Compare(p.creators[b], p.creators[a]), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	f.Sites = f.Sites[:min(len(f.Sites), mostCreators)]
+	f.Sites = p.starts()
 	return f
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/heap"
+	"github.com/whet/whet/internal/diagnose/wallclock"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/recording"
@@ -16,7 +17,8 @@ import (
 
 // addTrace diagnoses a recording's execution trace.
 func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
-	t, err := rec.Timeline(ctx)
+	analysis := wallclock.New(rec.Scope())
+	t, err := rec.Walk(ctx, analysis.Visit)
 	if err != nil {
 		return err
 	}
@@ -35,6 +37,10 @@ func (r *Report) addTrace(ctx context.Context, rec *recording.Recording) error {
 	locateFindings(r.Findings, rec.Finder())
 	for i := range r.Trace.Groups {
 		locateLine(rec.Finder(), r.Trace.Groups[i].Name, &r.Trace.Groups[i].File, 0)
+	}
+	analysis.EndTrace()
+	if s := summarise(analysis, rec); s != nil {
+		r.addWallClock(s, rec)
 	}
 	return nil
 }

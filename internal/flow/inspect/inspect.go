@@ -9,6 +9,7 @@ import (
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/heap"
 	"github.com/whet/whet/internal/diagnose/tail"
+	"github.com/whet/whet/internal/diagnose/wallclock"
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/latency"
 	"github.com/whet/whet/internal/profiler"
@@ -27,12 +28,15 @@ type Report struct {
 
 	// Programs lists the CPU time of each executable that was sampled from outside.
 	Programs []execution.Program `json:"programs,omitempty"`
+	Outside  bool                `json:"outside,omitempty"` // the target was too
 
 	Trace *concurrency.Summary `json:"trace,omitempty"`
 	GC    *heap.Summary        `json:"gc,omitempty"`
 
 	*Retention        // nil without a snapshot of the heap
 	HoldersAsked bool `json:"-"` // and not there only to explain a finding
+
+	WallClock *wallclock.Summary `json:"wall_clock,omitempty"`
 
 	Load *latency.Result  `json:"load,omitempty"`
 	Tail *tail.Comparison `json:"tail,omitempty"`
@@ -49,7 +53,7 @@ type Report struct {
 // Run records a target and diagnoses it. The report has at most limit findings,
 // or all if limit is 0.
 func Run(ctx context.Context, s store.Store, req profiler.Request, limit int) (Report, error) {
-	req.NameHolders = true
+	req.Whole, req.NameHolders = true, true
 	run, err := profiler.Record(ctx, s, req)
 	if err != nil {
 		return Report{}, err
@@ -92,7 +96,13 @@ func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report
 			return Report{}, err
 		}
 		report.addRunGC(rec.Summary())
-		report.Programs = rec.Summary().Programs
+		if err := report.addSegments(ctx, rec); err != nil {
+			return Report{}, err
+		}
+		if err := report.addLeaks(rec); err != nil {
+			return Report{}, err
+		}
+		report.Programs, report.Outside = rec.Summary().Programs, rec.Summary().Outside
 		if err := report.addHolders(rec); err != nil {
 			return Report{}, err
 		}

@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/read/stacks"
@@ -63,11 +65,11 @@ func owns(build *debug.BuildInfo, pkg string) bool {
 // SourceRoots returns the directories in which a Go program's source may be,
 // besides where it was built: a checkout of its main module around the working
 // directory or the executable, and that module's version in the module cache.
-func (p *Program) SourceRoots(cached func(module, version string) string) (roots []string) {
+func (p *Program) SourceRoots(ctx context.Context) (roots []string) {
 	main := p.Image.Build.Main
 	here, _ := os.Getwd()
 	there, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", p.PID)) // the process may have ended
-	if dir := cached(main.Path, main.Version); dir != "" {
+	if dir := cachedModule(ctx, main.Path, main.Version); dir != "" {
 		roots = append(roots, dir)
 	}
 	for _, dir := range []string{here, there, filepath.Dir(p.Path)} {
@@ -79,4 +81,36 @@ func (p *Program) SourceRoots(cached func(module, version string) string) (roots
 		}
 	}
 	return roots
+}
+
+// cachedModule returns a module's directory in the module cache, or "".
+func cachedModule(ctx context.Context, modulePath, version string) string {
+	escaped, err := module.EscapePath(modulePath)
+	if err != nil || module.Check(modulePath, version) != nil {
+		return ""
+	}
+	tool, err := gotool.Find(ctx, ".", nil) // a production machine may have no Go
+	if err != nil {
+		return ""
+	}
+	version, _ = module.EscapeVersion(version) // it has been checked
+	dir := filepath.Join(tool.Env.GOMODCACHE, escaped+"@"+version)
+	if _, err := os.Stat(dir); err != nil {
+		return ""
+	}
+	return dir
+}
+
+// Revision returns the commit or the version of a Go program's main module, or "".
+func (p *Program) Revision() string {
+	build := p.Image.Build
+	for _, setting := range build.Settings {
+		if setting.Key == "vcs.revision" {
+			return setting.Value
+		}
+	}
+	if module.Check(build.Main.Path, build.Main.Version) == nil {
+		return build.Main.Version
+	}
+	return ""
 }

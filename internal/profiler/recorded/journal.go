@@ -58,6 +58,8 @@ func scan(name string, visit func(record)) error {
 func (r record) wellFormed() bool {
 	has := func(numbers, texts int) bool { return len(r.numbers) >= numbers && len(r.texts) >= texts }
 	switch r.kind {
+	case protocol.Goroutines:
+		return has(3, 0)
 	case protocol.Begin:
 		return has(7, 0)
 	case protocol.State, protocol.Symbol:
@@ -66,7 +68,7 @@ func (r record) wellFormed() bool {
 		return has(5, 0)
 	case protocol.Labels:
 		return has(1, 1)
-	case protocol.Callers, protocol.Lost:
+	case protocol.Callers, protocol.Lost, protocol.Tracing:
 		return has(1, 0)
 	case protocol.Stretch, protocol.Result:
 		return has(2, 0)

@@ -21,6 +21,9 @@ type Process struct {
 	Report   protocol.Report
 	Profiles map[string]*stacks.Profile // by kind; one that was not written is missing
 
+	// Remaining is the goroutines that were there at the end, or nil if they were few.
+	Remaining *stacks.Profile
+
 	// Timing is nil unless a benchmark's timer was followed. Untimed is then the
 	// CPU time that was left out.
 	Timing  *execution.Timing
@@ -33,12 +36,14 @@ func Read(plan protocol.Plan, kinds []string) (*Process, error) {
 	var (
 		reports reportBuilder
 		timer   timerLog
+		counts  census
 		names   = symbols{}
 		files   = trueFiles{}
 	)
 	err := scan(journal, func(r record) {
 		reports.add(r)
 		timer.add(r)
+		counts.add(r)
 		names.add(r)
 		files.add(r, names)
 	})
@@ -82,7 +87,8 @@ func Read(plan protocol.Plan, kinds []string) (*Process, error) {
 	if p.Timing != nil {
 		addKept(p.Timing, p.Profiles)
 	}
-	return p, nil
+	p.Remaining, err = counts.remaining(plan.Dir)
+	return p, err
 }
 
 // readProfile returns nil for a file that does not exist.

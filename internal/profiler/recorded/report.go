@@ -31,6 +31,9 @@ type reportBuilder struct {
 	period  time.Duration
 	names   []string
 	own     map[string]float64 // the agent's share of some metrics
+
+	// The tracer's share of the heap, now and at the last collection.
+	tracer, tracerLive float64
 }
 
 func (b *reportBuilder) add(r record) {
@@ -55,6 +58,8 @@ func (b *reportBuilder) add(r record) {
 			low, high := math.Float64frombits(n[0]), math.Float64frombits(n[1])
 			b.report.Pauses = append(b.report.Pauses, protocol.Bucket{Low: max(low, 0), High: min(high, math.MaxFloat64), Count: n[2]})
 		}
+	case protocol.Tracing:
+		b.tracer = float64(n[0])
 	case protocol.Taken:
 		b.report.CPUTaken = true
 	case protocol.End:
@@ -83,6 +88,10 @@ func (b *reportBuilder) addMetrics(values []uint64) {
 		m[name] = max(math.Float64frombits(values[i])-b.own[name], 0)
 	}
 	r := &b.report
+	if m[cycles] != r.Metrics[cycles] {
+		b.tracerLive = b.tracer
+	}
+	m[liveBytes], m[objectBytes] = max(m[liveBytes]-b.tracerLive, 0), max(m[objectBytes]-b.tracer, 0)
 	r.Metrics, r.Allocations = m, uint64(m[allocatedObjects]+m["/gc/heap/tiny/allocs:objects"])
 
 	count := uint64(m[cycles])
@@ -92,7 +101,7 @@ func (b *reportBuilder) addMetrics(values []uint64) {
 	if n := len(r.Heap); count > 0 && (n == 0 || r.Heap[n-1].Cycles != count) {
 		collector := m["/cpu/classes/gc/total:cpu-seconds"] - m["/cpu/classes/gc/mark/idle:cpu-seconds"]
 		// With the collector off the goal is too large for any integer.
-		goal := min(max(m["/gc/heap/goal:bytes"]-b.own[liveBytes], 0), math.MaxInt64)
+		goal := min(max(m["/gc/heap/goal:bytes"]-b.own[liveBytes]-b.tracerLive, 0), math.MaxInt64)
 		r.Heap = append(r.Heap, protocol.HeapPoint{
 			At: r.Elapsed, Cycles: count, Live: uint64(m[liveBytes]), Goal: uint64(goal), CPU: time.Duration(collector * 1e9),
 		})

@@ -33,6 +33,11 @@ const (
 // stacks are not calls, and so it is not among [ProfileKinds].
 const Holders = "holders"
 
+// Remaining is the profile of the goroutines that were there at the end. It has the
+// labels of a goroutine dump, and [AgeLabel]. It measures no cost, and so is not
+// among [ProfileKinds].
+const Remaining = "remaining"
+
 // ProfileKinds lists the profiles, most telling first.
 func ProfileKinds() []string {
 	return []string{CPU, Allocs, Heap, Block, Mutex, Goroutine, ThreadCreate, Leak}
@@ -43,6 +48,13 @@ func ProfileFile(kind string) string { return kind + ".pprof" }
 
 // BenchmarkLabel is the label that holds a sample's [Process.Benchmark].
 const BenchmarkLabel = "benchmark"
+
+// SegmentFile names the n'th of the stretches of trace, counting from 1, that show
+// what a program waited for.
+func SegmentFile(n int) string { return protocol.SegmentFile(n) }
+
+// AgeLabel is the label that holds about how long ago a goroutine was started.
+const AgeLabel = "age"
 
 // ProgramLabel is the label that holds the [Program.Name] of a sample from outside.
 const ProgramLabel = "program"
@@ -91,11 +103,12 @@ type Program struct {
 
 // A Process is one run of a binary.
 type Process struct {
-	Package   string          `json:"package"`
-	Benchmark string          `json:"benchmark,omitempty"` // unique within a Summary
-	Exit      proc.Exit       `json:"exit"`
-	Stopped   bool            `json:"stopped,omitempty"` // by whet, at a time limit
-	Runtime   protocol.Report `json:"runtime"`           // zero if the agent wrote nothing
+	Package     string          `json:"package"`
+	Benchmark   string          `json:"benchmark,omitempty"` // unique within a Summary
+	Exit        proc.Exit       `json:"exit"`
+	Stopped     bool            `json:"stopped,omitempty"`     // by whet, at a time limit
+	Interrupted bool            `json:"interrupted,omitempty"` // by a signal that whet received too
+	Runtime     protocol.Report `json:"runtime"`               // zero if the agent wrote nothing
 
 	// Terminal is about how long it was blocked in reading or writing a terminal.
 	Terminal time.Duration `json:"terminal_ns,omitempty"`

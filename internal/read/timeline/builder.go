@@ -128,6 +128,7 @@ func (b *builder) sample(ev *trace.Event) {
 		return
 	}
 	b.identify(g, stack)
+	b.emit(Span{Kind: SampleSpan, Start: b.now, ID: uint64(g.id), Stack: stack})
 	if g.group == nil {
 		return
 	}

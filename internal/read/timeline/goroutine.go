@@ -25,6 +25,7 @@ type goroutine struct {
 	born, ran time.Duration
 	trigger   trigger
 	lockWake  lockWake
+	parent    uint64
 	wakerID   uint64 // who ended the wait that is being charged
 	ending    bool
 	old       bool // began before the trace
@@ -81,9 +82,6 @@ func (b *builder) transition(ev *trace.Event, st *trace.StateTransition) {
 		waker = b.stacks.lookup(ev.Stack())
 		b.noteWake(g, ev.Goroutine())
 		g.wakerID = uint64(max(ev.Goroutine(), 0))
-		if g.state == Lock {
-			waker = b.holder(g, ev.Goroutine(), waker)
-		}
 	}
 	g.ending = to == trace.GoNotExist
 	b.leave(g, waker)
@@ -116,7 +114,7 @@ func stateOf(s trace.GoState) State {
 
 func (b *builder) create(id trace.GoID, ev *trace.Event, state State, entry *Stack) {
 	g := b.goroutines.add(id, entry)
-	g.born, g.fresh = b.now, true
+	g.born, g.fresh, g.parent = b.now, true, uint64(max(ev.Goroutine(), 0))
 	g.group = b.groupOf(entry, b.stacks.lookup(ev.Stack()))
 	g.group.Count++
 	if parent := b.goroutines.get(ev.Goroutine()); parent != nil {

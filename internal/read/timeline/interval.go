@@ -63,6 +63,10 @@ func (b *builder) block(g *goroutine) {
 // leave ends a goroutine's interval, and charges it to its group and site.
 func (b *builder) leave(g *goroutine, waker *Stack) {
 	d := b.now - g.since
+	blamed := waker
+	if g.state == Lock {
+		blamed = b.holder(g, trace.GoID(g.wakerID), waker)
+	}
 	site := b.charge(g, waker)
 	if site == nil {
 		return
@@ -76,7 +80,7 @@ func (b *builder) leave(g *goroutine, waker *Stack) {
 	case Runnable:
 		b.noteDelay(g, d)
 	case Lock:
-		site.woken(waker, d)
+		site.woken(blamed, d)
 		g.relocking = site
 	case Channel, Join:
 		site.woken(waker, d)
@@ -117,7 +121,7 @@ func (b *builder) charge(g *goroutine, waker *Stack) *Site {
 	}
 	if b.visit != nil {
 		b.emit(Span{Kind: GoroutineSpan, Start: g.since, Name: g.name(), ID: uint64(g.id),
-			State: g.state, Proc: int(g.proc), Stack: g.stack, Waker: waker, Group: g.group, WakerID: g.wakerID, Last: g.ending})
+			State: g.state, Proc: int(g.proc), Stack: g.stack, Waker: waker, Group: g.group, WakerID: g.wakerID, Parent: g.parent, Last: g.ending})
 		g.wakerID = 0
 	}
 	b.count(g, -1)

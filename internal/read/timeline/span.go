@@ -17,6 +17,7 @@ type Span struct {
 
 	Group   *Group // nil until a goroutine older than the trace shows a stack
 	WakerID uint64 // the goroutine that ended a wait, or 0
+	Parent  uint64 // the goroutine that started it, or 0 if it is older than the trace
 	Last    bool   // the goroutine ends with it
 
 	Bytes uint64 // for HeapSpan and GoalSpan only
@@ -33,8 +34,9 @@ const (
 	PauseSpan
 	TaskSpan
 	RegionSpan
-	HeapSpan // a change in the heap's size, at End
-	GoalSpan // and in its goal
+	HeapSpan   // a change in the heap's size, at End
+	GoalSpan   // and in its goal
+	SampleSpan // a CPU sample of a goroutine, at End, with a Stack
 )
 
 // emit ends a span now.
