@@ -27,21 +27,26 @@ const (
 	quickBase      = patientTimeout / 100
 
 	shrinkTime = 3 * time.Second
+	// An input that is too slow for all its repeats gets leastRepeats in each process.
+	repeatTime   = 3 * time.Second
+	leastRepeats = 16
 )
 
 // repeatBase runs an input on the base until its variation explains how the head
 // differs, or for n runs. It reports whether some mismatch is left.
 func (e *explorer) repeatBase(ctx context.Context, in harness.Input, varied *variation, head []harness.Fact, n int) (bool, error) {
+	var spent time.Duration // by the input itself, however busy the machine is otherwise
 	for done := 0; len(varied.unexplained(head)) > 0; {
-		if done >= n {
+		if done >= n || done >= leastRepeats && spent > repeatTime {
 			return true, nil
 		}
-		outcomes, err := e.base.run(ctx, slices.Repeat([]harness.Request{e.request(in, patientTimeout)}, min(n-done, max(2, done)))...)
+		outcomes, err := e.base.run(ctx, slices.Repeat([]harness.Request{e.request(in, patientTimeout)}, min(n-done, max(2, done), batchSize))...)
 		if err != nil {
 			return false, err
 		}
 		for _, o := range outcomes {
 			varied.add(o.Facts)
+			spent += o.Elapsed
 		}
 		// A crash needs a new process for each run, and is not a matter of map order.
 		if done += len(outcomes); e.base.process == nil {

@@ -18,6 +18,9 @@ import (
 // startLimit is how long a package may take to initialise.
 const startLimit = time.Minute
 
+// maxHistory is enough inputs to fill a usual cache, and so to show what it evicts.
+const maxHistory = 2048
+
 // A server is a harness process that runs inputs. It starts when it is first
 // needed, and again after an input has ended it.
 type server struct {
@@ -31,7 +34,7 @@ type server struct {
 	replies  *gob.Decoder
 	stderr   strings.Builder
 
-	// history holds the inputs that the present process has run.
+	// history holds the latest inputs that the present process has run.
 	history []harness.Input
 }
 
@@ -132,7 +135,7 @@ func (s *server) run(ctx context.Context, requests ...harness.Request) ([]outcom
 		var o outcome
 		err := s.replies.Decode(&o.Reply)
 		backstop.Stop()
-		s.history = append(s.history, request.Input)
+		s.history = append(s.history[max(0, len(s.history)-maxHistory):], request.Input)
 		if err != nil {
 			o = s.crashed(request.Input)
 		}

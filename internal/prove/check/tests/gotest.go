@@ -75,6 +75,8 @@ type testEvent struct {
 	Elapsed                       float64
 }
 
+func (e *testEvent) duration() time.Duration { return time.Duration(e.Elapsed * float64(time.Second)) }
+
 func (l *eventLog) Write(data []byte) (int, error) {
 	l.partial = append(l.partial, data...)
 	for {
@@ -112,7 +114,7 @@ func (l *eventLog) add(e *testEvent) {
 			o.endTest(e)
 			return
 		}
-		o.ok, o.elapsed = e.Action != "fail", time.Duration(e.Elapsed*float64(time.Second))
+		o.ok, o.elapsed = e.Action != "fail", max(o.elapsed, e.duration())
 		if o.unbuilt = e.FailedBuild != ""; o.unbuilt {
 			delete(o.output, "")
 			o.print("", l.buildOutput[e.FailedBuild])
@@ -138,6 +140,10 @@ func (o *outcome) print(test, text string) {
 
 func (o *outcome) endTest(e *testEvent) {
 	o.running = slices.DeleteFunc(o.running, func(name string) bool { return name == e.Test })
+	// A package whose result is cached takes no time, but its tests keep theirs.
+	if !strings.Contains(e.Test, "/") {
+		o.elapsed += e.duration()
+	}
 	switch e.Action {
 	case "fail":
 		o.failed = append(o.failed, e.Test)

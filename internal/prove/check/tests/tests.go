@@ -83,7 +83,11 @@ func (s *Suite) Check(ctx context.Context, v *version.Version, packages []*gotoo
 		if failure.Cause == Compile {
 			return s.tellVetApart(ctx, v, pkg, *failure)
 		}
-		if flaky, err := s.flaky(ctx, pkg, failure); err != nil || !flaky {
+		excuse := s.flaky
+		if failure.Cause == Timeout {
+			excuse = s.slowerNow
+		}
+		if excused, err := excuse(ctx, pkg, failure); err != nil || !excused {
 			return *failure, err
 		}
 		return s.Check(ctx, v, packages)
@@ -101,6 +105,19 @@ func (s *Suite) tellVetApart(ctx context.Context, v *version.Version, pkg *gotoo
 		failure.Cause = Vet
 	}
 	return failure, err
+}
+
+// slowerNow reports whether the base's tests take much longer than they did, as
+// when their result was cached or the machine has got busy. If so, the time
+// limit grows with them.
+func (s *Suite) slowerNow(ctx context.Context, pkg *gotool.Package, _ *check.Result) (bool, error) {
+	b := s.baselines[pkg.ImportPath]
+	again, err := s.run(ctx, s.Base, []*gotool.Package{pkg}, "-count=1")
+	if err != nil || again[pkg.ImportPath].elapsed < 2*b.elapsed+time.Second {
+		return false, err
+	}
+	b.elapsed = again[pkg.ImportPath].elapsed
+	return true, nil
 }
 
 // flaky reports whether a failed test also fails on a rerun of the base, and if

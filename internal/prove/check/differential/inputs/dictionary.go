@@ -96,19 +96,23 @@ func (d *Dictionary) Add(args []harness.Value) {
 // Stress makes the values of an input far more likely to be drawn. Where an
 // unexported function differs on them, its callers may too.
 func (d *Dictionary) Stress(in harness.Input) {
-	in.Walk(func(v *harness.Value) {
+	const most = 32 // among more values, none would stand out
+	var values []harness.Value
+	in.Walk(func(v *harness.Value) { values = append(values, *v) })
+	tokens, samples, integers := 1+len(d.tokens)/8, 1+len(d.samples)/8, 1+len(d.integers)/8
+	for _, v := range values[:min(len(values), most)] {
 		switch v.Kind {
 		case harness.Text, harness.Reader:
-			d.tokens = append(d.tokens, slices.Repeat([]string{v.Text}, 1+len(d.tokens)/8)...)
-			d.samples = append(d.samples, slices.Repeat([]string{v.Text}, 1+len(d.samples)/8)...)
+			d.tokens = append(d.tokens, slices.Repeat([]string{v.Text}, min(tokens, maxWords/8))...)
+			d.samples = append(d.samples, slices.Repeat([]string{v.Text}, min(samples, maxWords/8))...)
 			d.lengths = append(d.lengths, len(v.Text))
 		case harness.Integer:
-			d.integers = append(d.integers, slices.Repeat([]uint64{v.Bits}, 1+len(d.integers)/8)...)
+			d.integers = append(d.integers, slices.Repeat([]uint64{v.Bits}, min(integers, maxWords/8))...)
 			d.tokens = append(d.tokens, strconv.FormatInt(int64(v.Bits), 10))
 		case harness.Float:
 			d.floats = append(d.floats, math.Float64frombits(v.Bits))
 		case harness.List:
 			d.lengths = append(d.lengths, len(v.Elems))
 		}
-	})
+	}
 }
