@@ -73,6 +73,8 @@ func (b *builder) mutateValue(n node) harness.Value {
 		return b.value(n.shape, n.depth)
 	}
 	switch {
+	case v.Kind == harness.Text && len(b.texts) > 1 && b.chance(0.2):
+		v.Text = b.related(pick(b, b.texts))
 	case v.Kind == harness.Text || v.Kind == harness.Reader && b.chance(0.7):
 		v.Text = b.mutateText(v.Text)
 	case v.Kind == harness.Reader:

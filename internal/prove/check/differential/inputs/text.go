@@ -57,7 +57,7 @@ func (b *builder) text() string {
 
 // related returns a string that a search, a comparison or a cache could confuse with s.
 func (b *builder) related(s string) string {
-	switch b.IntN(6) {
+	switch b.IntN(8) {
 	case 0:
 		start, end := b.span(s)
 		return s[start:end]
@@ -65,6 +65,10 @@ func (b *builder) related(s string) string {
 		return strings.Map(b.swapCase, s)
 	case 2:
 		return b.mutateText(s)
+	case 3: // the same end, as a pattern shares with what it matches
+		return b.token() + s[min(len(s), b.IntN(3)):]
+	case 4: // the same start
+		return s[:max(0, len(s)-b.IntN(3))] + b.token()
 	}
 	return s
 }
