@@ -25,6 +25,7 @@ var floors = map[string]int{
 	"internal/propose": 7,
 	"internal/prove":   7,
 
+	"internal/origin":   6,
 	"internal/workload": 6,
 
 	"internal/diagnose":   5,

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -71,6 +72,8 @@ type comparison struct {
 	quantum [2]float64 // the value that one sample stands for; 0 if exact or unknown
 	drift   float64    // by what fraction like runs differ, however many samples they have
 	largest float64    // total
+	totals  pair
+	pinned  bool // the ratio of the totals is known, so only the lines' shares are in doubt
 }
 
 // A pair is a sum of values on each side.
@@ -78,7 +81,25 @@ type pair [2]int64
 
 // Compare returns the lines whose cost, of the named sample type, changed.
 func Compare(base, current Side, sampleType string) (Difference, error) {
-	c := comparison{sides: [2]Side{base, current}}
+	return compare(base, current, sampleType, false)
+}
+
+// CompareMeasured is like [Compare], for a cost per operation whose ratio has
+// been measured in pairs. The machine's drift between two profiles can be larger
+// than that change, so they are only asked to place it. If no line clearly rose,
+// the one that rose most is listed.
+func CompareMeasured(base, current Side, sampleType string, ratio float64) (Difference, error) {
+	const mostDrift = 1.5 // beyond this, what was measured is not what was profiled, as with a sleep
+	d, err := Compare(base, current, sampleType)
+	if drift := d.After / (d.Before * ratio); 1/mostDrift < drift && drift < mostDrift {
+		current.Operations *= drift
+		return compare(base, current, sampleType, true)
+	}
+	return d, err
+}
+
+func compare(base, current Side, sampleType string, pinned bool) (Difference, error) {
+	c := comparison{sides: [2]Side{base, current}, pinned: pinned}
 	var indexes [2]int
 	for i, side := range c.sides {
 		if indexes[i] = side.Profile.TypeIndex(sampleType); indexes[i] < 0 {
@@ -90,20 +111,22 @@ func Compare(base, current Side, sampleType string) (Difference, error) {
 	if base, _ := stacks.BaseUnit(d.Unit); base == "nanoseconds" || d.PerOperation {
 		c.drift = usualDrift
 	}
-	var totals pair
 	for i, side := range c.sides {
 		p := side.Profile
 		c.scale[i], _ = stacks.UnitRatio(p.Types[indexes[i]].Unit, d.Unit)
 		if d.PerOperation {
 			c.scale[i] /= side.Operations
 		}
-		c.quantum[i], totals[i] = quantumOf(p, indexes[i]), p.Total(indexes[i])
-		c.largest = max(c.largest, float64(totals[i])*c.scale[i])
+		c.quantum[i], c.totals[i] = quantumOf(p, indexes[i]), p.Total(indexes[i])
+		c.largest = max(c.largest, float64(c.totals[i])*c.scale[i])
 	}
-	d.Change = c.change(totals)
+	d.Change = c.change(c.totals)
 	d.Rest = d.Delta
-	for _, line := range c.align(indexes) {
-		if change := c.change(line.values); change.Clear {
+	lines := slices.Collect(maps.Values(c.align(indexes)))
+	slices.SortFunc(lines, func(a, b *alignedLine) int { return cmp.Compare(c.change(b.values).Delta, c.change(a.values).Delta) })
+	noneRose := !slices.ContainsFunc(lines, func(line *alignedLine) bool { return c.change(line.values).Clear && c.change(line.values).Delta > 0 })
+	for i, line := range lines {
+		if change := c.change(line.values); change.Clear || pinned && noneRose && i == 0 {
 			f, side := line.site.frame, line.site.side
 			f.InBase = side == 0
 			d.Lines = append(d.Lines, LineChange{Lines.place(f), c.sides[side].text(f), c.mainCallee(line, change), change})
@@ -133,7 +156,11 @@ func (c *comparison) change(values pair) Change {
 	for i, value := range values {
 		cost[i] = float64(value) * c.scale[i]
 		drift := c.drift * cost[i]
-		variance += math.Abs(cost[i])*c.quantum[i]*c.scale[i] + drift*drift
+		own := math.Abs(cost[i])*c.quantum[i]*c.scale[i] + drift*drift
+		if c.pinned { // the count is then binomial: a line that has all of the cost has all of the change
+			own *= 1 - float64(value)/float64(c.totals[i])
+		}
+		variance += own
 	}
 	change := Change{Before: cost[0], After: cost[1], Delta: cost[1] - cost[0]}
 	if c.largest > 0 {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -89,5 +90,24 @@ func TestSamplingNoiseIsSeldomAChange(t *testing.T) {
 	}
 	if alarms > 10 {
 		t.Errorf("%d of 200 pairs of like profiles differ", alarms)
+	}
+}
+
+func TestASmallMeasuredChangeIsPlacedThroughDrift(t *testing.T) {
+	for name, c := range map[string]struct {
+		base, current []costedLine // the machine was 20% slower for the second
+		want          string
+		clear         bool
+	}{
+		"a new line": {[]costedLine{{"hash()", "", 1000}}, []costedLine{{"check()", "", 60}, {"hash()", "", 1200}}, "check()", true},
+		"one line":   {[]costedLine{{"hash()", "", 1000}}, []costedLine{{"hash()", "", 1260}}, "hash()", true},
+		"too close":  {[]costedLine{{"sort()", "", 500}, {"hash()", "", 500}}, []costedLine{{"sort()", "", 620}, {"hash()", "", 640}}, "hash()", false},
+	} {
+		base, current := sideOf(10, c.base...), sideOf(10, c.current...)
+		base.Operations, current.Operations = 100, 100
+		d, err := CompareMeasured(base, current, "cpu", 1.05)
+		if err != nil || len(d.Lines) != 1 || d.Lines[0].Source != c.want || d.Lines[0].Clear != c.clear || math.Abs(d.After/d.Before-1.05) > 1e-6 {
+			t.Errorf("%s: %+v, error %v", name, d, err)
+		}
 	}
 }

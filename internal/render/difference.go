@@ -73,6 +73,9 @@ func (p *Printer) Difference(d query.Difference, limit int) {
 		if line.Callee != "" {
 			p.Printf("; most of the change is in %s", Clean(source.Symbol(line.Callee).Short()))
 		}
+		if !line.Clear {
+			p.Printf("; the likeliest line, though the profiles are too close to be sure")
+		}
 		if line.InBase && line.File != "" {
 			p.Printf("; the position is the base's")
 		}

@@ -12,10 +12,13 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/gotool"
+	"github.com/whet/whet/internal/source"
 )
 
 // A Version is one state of the code, held as its differences from the working
@@ -130,6 +133,19 @@ func Changed(base, head *Version) []string {
 		}
 		return bytes.Equal(base.contents(path), head.contents(path))
 	})
+}
+
+// ChangedTests returns head's test files and test data of the package in dir,
+// where they differ from base's, to lay over base.
+func ChangedTests(base, head *Version, dir string) gotool.Overlay {
+	tests := gotool.Overlay{}
+	for _, name := range Changed(base, head) {
+		// The tests may embed their data.
+		if filepath.Dir(name) == dir && strings.HasSuffix(name, "_test.go") || source.Within(filepath.Join(dir, "testdata"), name) {
+			tests[name], _ = head.ReadFile(name) // nil hides one that has gone
+		}
+	}
+	return tests
 }
 
 // contents returns a file's contents or, for a link to a directory, where it leads.

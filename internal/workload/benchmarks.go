@@ -149,7 +149,9 @@ func (w *Benchmarks) Time(ctx context.Context, plan experiment.Plan, pairs []Pai
 	var list []experiment.Benchmark
 	// Both sides read the same files, so that a smaller input wins nothing.
 	for _, p := range slices.Backward(pairs) {
-		p.Base.packages[p.Package].Dir = p.Head.packages[p.Package].Dir
+		if !w.opts.OwnData {
+			p.Base.packages[p.Package].Dir = p.Head.packages[p.Package].Dir
+		}
 	}
 	for _, p := range pairs {
 		list = append(list, experiment.Benchmark{Package: p.Package, Name: p.Name, Sides: []experiment.Side{

@@ -36,6 +36,9 @@ type Options struct {
 	Load   *load.Plan // if the target is a server
 	Stdin  io.Reader  // for a program; it is replayed to every run
 
+	// OwnData lets each side of a benchmark read its own version's files, and not the head's.
+	OwnData bool
+
 	Scratch  string // a directory that the caller removes
 	Warnings *finding.Warnings
 }
@@ -111,6 +114,9 @@ func newBuild(v *version.Version, scratch string) (*Build, error) {
 	dir, err := os.MkdirTemp(scratch, "build")
 	return &Build{Version: v, packages: map[string]*benchmark.Build{}, dir: dir}, err
 }
+
+// Of returns the build of one of the workload's packages, or nil if the version has none.
+func (b *Build) Of(importPath string) *benchmark.Build { return b.packages[importPath] }
 
 // Remove deletes the executables, of which a measurement links many.
 func (b *Build) Remove() { _ = os.RemoveAll(b.dir) } // else they go with the scratch directory

@@ -30,7 +30,7 @@ type Build struct {
 	layouts []string                                                     // "" if not linked
 	seed    int
 
-	identify func(context.Context) string // nil unless it is a build of tests
+	identify func(context.Context) string // nil if prebuilt
 }
 
 // Tests returns a build of pkg's tests. Its executables go under scratch, which
@@ -51,16 +51,18 @@ func Tests(tool gotool.Tool, pkg *gotool.Package, scratch string) *Build {
 		proved = true
 		return err
 	})
-	build.Args, build.identify = tool.TestArgs(), func(ctx context.Context) string { return identify(ctx, tool, pkg) }
+	build.Args, build.identify = tool.TestArgs(), func(ctx context.Context) string { return identify(ctx, tool, "-test", pkg.ImportPath) }
 	return build
 }
 
 // Program returns a build of a main package. Its executables go under scratch,
 // which the caller removes.
 func Program(tool gotool.Tool, pkg *gotool.Package, scratch string) *Build {
-	return linked("", scratch, pkg.ProgramName(), func(ctx context.Context, out string, seed int) error {
+	build := linked("", scratch, pkg.ProgramName(), func(ctx context.Context, out string, seed int) error {
 		return shuffled(tool, seed).Build(ctx, out, pkg.BuildArgs()...)
 	})
+	build.identify = func(ctx context.Context) string { return identify(ctx, tool, pkg.BuildArgs()...) }
+	return build
 }
 
 // Prebuilt returns a build whose layouts already exist, and that runs in dir.

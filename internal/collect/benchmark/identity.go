@@ -10,7 +10,7 @@ import (
 	"github.com/whet/whet/internal/gotool"
 )
 
-// Identity returns a text that two builds of tests share only if they hold the
+// Identity returns a text that two builds share only if they hold the
 // same compiled code, whatever their layouts. It is "" if that is not known.
 func (b *Build) Identity(ctx context.Context) string {
 	if b.identify == nil {
@@ -19,10 +19,10 @@ func (b *Build) Identity(ctx context.Context) string {
 	return b.identify(ctx)
 }
 
-// identify hashes what the compiler made of a package's tests and all that they
-// import. Flags and files that made no difference to that do not count.
-func identify(ctx context.Context, tool gotool.Tool, pkg *gotool.Package) string {
-	out, err := tool.Output(ctx, "list", "-test", "-deps", "-export", "-f", "{{.BuildID}}", pkg.ImportPath)
+// identify hashes what the compiler made of some packages, as go list names
+// them, and of all that they import. Flags and files that made no difference to that do not count.
+func identify(ctx context.Context, tool gotool.Tool, packages ...string) string {
+	out, err := tool.Output(ctx, "list", append([]string{"-deps", "-export", "-f", "{{.BuildID}}"}, packages...)...)
 	if err != nil {
 		return ""
 	}

@@ -14,15 +14,10 @@ import (
 	"github.com/whet/whet/internal/gotool"
 )
 
-// TestsThatCompile is like [Tests], for tests that were written against newer
-// code. It leaves out each declaration that the compiler rejects, and then
-// those that depended on it. It returns nil if no build is left.
-func TestsThatCompile(ctx context.Context, tool gotool.Tool, pkg *gotool.Package, scratch string) *Build {
-	build, _ := Salvage(ctx, tool, pkg, scratch)
-	return build
-}
-
-// Salvage is like [TestsThatCompile], and also returns the files that it trimmed.
+// Salvage is like [Tests], for tests that were written against newer code. It
+// leaves out each declaration that the compiler rejects, and then those that
+// depended on it, and also returns the files that it trimmed. It returns nil if
+// no build is left.
 func Salvage(ctx context.Context, tool gotool.Tool, pkg *gotool.Package, scratch string) (*Build, gotool.Overlay) {
 	all := gotool.Overlay{}
 	const attempts = 20 // the compiler gives up after ten errors

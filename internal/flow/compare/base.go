@@ -13,9 +13,9 @@ import (
 
 	"github.com/whet/whet/internal/collect/benchmark"
 	"github.com/whet/whet/internal/gotool"
-	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/store"
 	"github.com/whet/whet/internal/version"
+	"github.com/whet/whet/internal/workload"
 )
 
 // A base is the older side of a comparison.
@@ -54,7 +54,7 @@ func (r *benchRun) findBase(ctx context.Context, packages []*gotool.Package) (ba
 	head := revision.Head()
 	r.Tool = head.Tool
 	r.early.Warnings = append(r.early.Warnings, revision.Warnings...)
-	return &revisionBase{Version: revision, head: head, tool: revision.Tool}, nil
+	return &revisionBase{Version: revision, head: head, borrowers: map[*benchmark.Build]*version.Version{}}, nil
 }
 
 // testsWithBenchmarks returns a build of pkg's tests, or nil if their text has
@@ -72,27 +72,18 @@ func testsWithBenchmarks(tool gotool.Tool, pkg *gotool.Package, scratch string) 
 type revisionBase struct {
 	*version.Version
 	head *version.Version
-	tool gotool.Tool
-}
-
-// list loads a package as it was. A module of the user's may have had another
-// path, as before a major version, so its packages are found by directory.
-func (b *revisionBase) list(ctx context.Context, pkg *gotool.Package) ([]*gotool.Package, error) {
-	if pkg.Module != nil && pkg.Module.Main {
-		return b.Tool.List(ctx, b.Place(pkg.Dir))
-	}
-	return b.Tool.List(ctx, pkg.ImportPath)
+	// borrowers holds the version of each build that withNewTests has returned.
+	borrowers map[*benchmark.Build]*version.Version
 }
 
 func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchmark.Build, error) {
-	old, err := b.list(ctx, pkg)
+	old, err := workload.Find(ctx, b.Version, pkg)
 	if err != nil {
-		if b.lacks(pkg) {
-			return nil, context.Cause(ctx)
-		}
 		return nil, fmt.Errorf("at the base, %w", err)
+	} else if old == nil {
+		return nil, nil
 	}
-	build := testsWithBenchmarks(b.Tool, old[0], b.Scratch)
+	build := testsWithBenchmarks(b.Tool, old, b.Scratch)
 	if build == nil {
 		return nil, nil
 	}
@@ -100,28 +91,10 @@ func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchma
 	return build, err
 }
 
-// lacks reports whether all of a package's files are newer than the revision.
-func (b *revisionBase) lacks(pkg *gotool.Package) bool {
-	return !slices.ContainsFunc(slices.Concat(pkg.Files(), pkg.TestFiles()), b.Has)
-}
-
 func (b *revisionBase) withNewTests(ctx context.Context, pkg *gotool.Package) *benchmark.Build {
-	old, err := b.list(ctx, pkg)
-	if err != nil {
-		return nil
-	}
-	tests := gotool.Overlay{}
-	for _, name := range version.Changed(b.Version, b.head) {
-		// The new tests may embed their data.
-		if filepath.Dir(name) == pkg.Dir && strings.HasSuffix(name, "_test.go") || source.Within(filepath.Join(pkg.Dir, "testdata"), name) {
-			tests[name], _ = b.head.ReadFile(name) // nil hides one that has gone
-		}
-	}
-	placed := *pkg
-	placed.Dir, placed.ImportPath = old[0].Dir, old[0].ImportPath
-	build := benchmark.TestsThatCompile(ctx, b.With(tests).Tool, &placed, b.Scratch)
+	v, build := workload.Borrow(ctx, b.Version, b.head, pkg)
 	if build != nil {
-		build.Dir = pkg.Dir
+		build.Dir, b.borrowers[build] = pkg.Dir, v
 	}
 	return build
 }

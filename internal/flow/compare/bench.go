@@ -113,7 +113,7 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.addOrigin(ctx, report, benchmarks)
+	r.addOrigin(ctx, report, packages, benchmarks)
 	return report, r.keep(ctx, draft, report)
 }
 

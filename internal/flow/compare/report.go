@@ -8,6 +8,7 @@ import (
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/origin"
 	"github.com/whet/whet/internal/stats"
 )
 
@@ -21,11 +22,11 @@ type Report struct {
 	Alpha  float64 `json:"alpha"`
 	Gate   *Gate   `json:"gate,omitempty"`
 
-	Origin    *Origin   `json:"origin,omitempty"` // of the worst regression
-	Scaling   []Scaling `json:"scaling"`
-	Growth    []Growth  `json:"growth"`
-	Rivalries []Rivalry `json:"rivalries"`
-	Rankings  []Ranking `json:"rankings"`
+	Origin    *origin.Origin `json:"origin,omitempty"` // of the worst regression
+	Scaling   []Scaling      `json:"scaling"`
+	Growth    []Growth       `json:"growth"`
+	Rivalries []Rivalry      `json:"rivalries"`
+	Rankings  []Ranking      `json:"rankings"`
 
 	Base string `json:"base,omitempty"` // what --base named
 	Run  string `json:"run,omitempty"`  // the stored run's directory

@@ -1,13 +1,12 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/whet/whet/internal/diagnose/cost"
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/origin"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/read/execution"
 	"github.com/whet/whet/internal/read/stacks"
@@ -185,34 +184,11 @@ func (c *Comparison) addFindings(sides [2]*recording.Recording) error {
 			continue
 		}
 		for _, line := range d.Lines {
-			c.Findings = append(c.Findings, restate(d, line, diagnoses[sideOf(line)].Findings))
+			c.Findings = append(c.Findings, origin.Restate(d.Profile, d.Difference, line, diagnoses[sideOf(line)].Findings))
 		}
 	}
 	finding.Rank(c.Findings)
 	return nil
-}
-
-func restate(d Difference, line query.LineChange, diagnosed []finding.Finding) finding.Finding {
-	usual := map[string]finding.Kind{
-		execution.Allocs: finding.Allocation, execution.Heap: finding.RetainedMemory,
-		execution.Mutex: finding.LockContention, execution.Block: finding.ChannelWait,
-	}
-	f := finding.Finding{
-		Kind: cmp.Or(usual[d.Profile], finding.Compute), File: line.File, Line: line.Line, Function: source.Symbol(line.Function).Name(),
-		Share: min(1, math.Abs(line.Share)), Source: line.Source, Callee: line.Callee,
-		Reason: fmt.Sprintf("Its %s went from %s to %s.", d.Type, d.FormatFraction(line.Before), d.FormatFraction(line.After)),
-		Advice: "See what changed in this line, in what it calls, or in how often it runs.",
-	}
-	if i := slices.IndexFunc(diagnosed, func(g finding.Finding) bool { return g.File == f.File && g.Line == f.Line }); i >= 0 {
-		f.Kind, f.Advice = diagnosed[i].Kind, diagnosed[i].Advice
-		f.Reason += " " + diagnosed[i].Reason
-	}
-	direction := "more"
-	if line.Delta < 0 {
-		direction, f.Advice = "less", "Nothing: this is a gain."
-	}
-	f.Summary = fmt.Sprintf("%s costs %s %s %s than in the base", f.Function, d.FormatFraction(math.Abs(line.Delta)), direction, d.Type)
-	return f
 }
 
 // unlike warns of differences between two runs other than the code.

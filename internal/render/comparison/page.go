@@ -7,6 +7,7 @@ import (
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/flow/compare"
+	"github.com/whet/whet/internal/origin"
 	"github.com/whet/whet/internal/query"
 	"github.com/whet/whet/internal/render"
 	"github.com/whet/whet/internal/stats"
@@ -62,18 +63,24 @@ func (page Page) Text(p *render.Printer) {
 			p.Paragraph(line[:len(line)-len(strings.TrimLeft(line, " "))], line)
 		}
 	}
-	if origin := page.report.Origin; origin != nil {
-		p.Printf("\n%s\n", p.Styled(render.Bold, originTitle(origin)))
-		for _, d := range differences(origin) {
-			p.Difference(d, originLines)
-		}
-	}
+	writeOrigin(p, page.report.Origin)
 	p.Stored(page.report.Run)
 }
 
 const originLines = 3
 
-func originTitle(o *compare.Origin) string {
+// writeOrigin writes the lines of an origin, which may be nil.
+func writeOrigin(p *render.Printer, o *origin.Origin) {
+	if o == nil {
+		return
+	}
+	p.Printf("\n%s\n", p.Styled(render.Bold, render.Clean(originTitle(o))))
+	for _, d := range differences(o) {
+		p.Difference(d, originLines)
+	}
+}
+
+func originTitle(o *origin.Origin) string {
 	if o.CPU.Type == "" {
 		return "Where " + shortName(o.Name) + " allocates more:"
 	}
@@ -81,7 +88,7 @@ func originTitle(o *compare.Origin) string {
 }
 
 // differences returns those of an origin that were measured.
-func differences(o *compare.Origin) []query.Difference {
+func differences(o *origin.Origin) []query.Difference {
 	return slices.DeleteFunc([]query.Difference{o.CPU, o.Allocations}, func(d query.Difference) bool { return d.Type == "" })
 }
 
