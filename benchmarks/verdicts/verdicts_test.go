@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/whet/whet/benchmarks/internal/neighbour"
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/proc"
 	"github.com/whet/whet/internal/read/benchlog"
@@ -18,6 +19,8 @@ import (
 )
 
 var movedBudget = flag.Duration("moved-budget", time.Second, "the budget of each benchmark when code has only moved")
+
+func TestMain(m *testing.M) { neighbour.Main(m) }
 
 // A change is extra work, in percent, that is planted in some benchmarks.
 type change struct {
@@ -35,7 +38,7 @@ func BenchmarkVerdicts(b *testing.B) {
 			{"moved", 0, *movedBudget, computing},
 			{"plus5", 5, 5 * time.Second, computing},
 			{"plus2", 2, 10 * time.Second, computing},
-			{"allocating", 5, 5 * time.Second, []string{"BenchmarkAllocate"}},
+			{"allocating", 5, 10 * time.Second, []string{"BenchmarkAllocate", "BenchmarkDecode", "BenchmarkIndex", "BenchmarkCache"}},
 		} {
 			for _, method := range []struct {
 				name    string
@@ -43,7 +46,7 @@ func BenchmarkVerdicts(b *testing.B) {
 			}{{"whet", paired}, {"textbook", textbook}} {
 				b.Run(machine+"/"+c.name+"/"+method.name, func(b *testing.B) {
 					if machine == "neighbour" {
-						startNeighbour(b)
+						neighbour.Start(b)
 					}
 					score(b, c, func() []stats.Change { return method.compare(b, pool.shuffled(), c) })
 				})

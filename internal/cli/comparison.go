@@ -25,16 +25,10 @@ type comparisonFlags struct {
 }
 
 func (c *comparisonFlags) register(a *app, cmd *cobra.Command) {
-	c.margin, c.write = stats.DefaultMargin, comparison.Page.Text
+	c.write = comparison.Page.Text
 	flags := cmd.Flags()
 	flags.Float64Var(&c.alpha, "alpha", stats.DefaultAlpha, "the accepted `chance` of a false alarm")
-	flags.Func("margin", "the largest change that counts as the same, in `percent` (default 2%)", func(text string) error {
-		share, err := unit.ParsePercent(text)
-		if c.margin = 100 * share; err == nil && share <= 0 {
-			err = errors.New("it must be above zero")
-		}
-		return err
-	})
+	registerMargin(cmd, &c.margin, "the largest change that counts as the same")
 	flags.Func("fail-over", "exit with status 1 if something is shown to be more than `percent` worse", func(text string) error {
 		share, err := unit.ParsePercent(text)
 		c.limit = new(math.Round(share*1e10) / 1e8) // so that 7% is not 7.000000000000001
@@ -57,6 +51,17 @@ func (c *comparisonFlags) register(a *app, cmd *cobra.Command) {
 		return nil
 	})
 	offer(cmd, "format", "text", "markdown", "csv", "json")
+}
+
+func registerMargin(cmd *cobra.Command, margin *float64, meaning string) {
+	*margin = stats.DefaultMargin
+	cmd.Flags().Func("margin", meaning+", in `percent` (default 2%)", func(text string) error {
+		share, err := unit.ParsePercent(text)
+		if *margin = 100 * share; err == nil && share <= 0 {
+			err = errors.New("it must be above zero")
+		}
+		return err
+	})
 }
 
 // gate checks the flags, and returns the gate that they ask for, if any.

@@ -43,6 +43,9 @@ type Plan struct {
 	// Undecided, if set, reports whether a result leaves open what the caller
 	// must know. A trial then goes on, for up to [Overtime] times its budget.
 	Undecided func(*Result) bool
+	// Enough, if set, ends a trial after any block whose result it accepts.
+	// Looking so often voids the error rate: such a result may steer, and not prove.
+	Enough func(*Result) bool
 	// FailFast ends a trial when one side fails. Otherwise the others go on.
 	FailFast bool
 	// Progress, if set, is called between blocks, never during a sample.

@@ -187,6 +187,8 @@ func (t *trial) canFinish() bool {
 		return true
 	case t.plan.fixed():
 		return t.blocks >= t.limit
+	case t.plan.Enough != nil && t.blocks >= stats.MinBlocks && t.plan.Enough(t.result()):
+		return true
 	case !t.exhausted():
 		return t.settled() && !undecided()
 	case t.budget > t.plan.Budget || !undecided():

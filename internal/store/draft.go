@@ -45,6 +45,23 @@ func (s Store) Begin(ctx context.Context, m Manifest) (*Draft, error) {
 	return &Draft{Manifest: m, store: s, dir: dir}, nil
 }
 
+// SaveJSON stores a run that is one document, and returns its directory.
+func (s Store) SaveJSON(ctx context.Context, m Manifest, name string, document any) (string, error) {
+	draft, err := s.Begin(ctx, m)
+	if err != nil {
+		return "", err
+	}
+	defer draft.Discard()
+	if err := draft.WriteJSON(name, document); err != nil {
+		return "", err
+	}
+	run, err := draft.Commit()
+	if err != nil {
+		return "", err
+	}
+	return run.Dir, nil
+}
+
 // TempDir makes a scratch directory on the store's file system. The caller
 // removes it; if the caller is killed first, the next whet does.
 func (s Store) TempDir() (string, error) {

@@ -63,6 +63,15 @@ func (r repository) resolve(ctx context.Context, name string) (string, error) {
 	return strings.TrimSpace(string(id)), err
 }
 
+// resolveOrExplain is like resolve, and fails with an [*UnknownError].
+func (r repository) resolveOrExplain(ctx context.Context, name string) (string, error) {
+	commit, err := r.resolve(ctx, name)
+	if err != nil {
+		return "", &UnknownError{fmt.Sprintf("git knows no revision %s here; %s", name, r.hint(ctx, name))}
+	}
+	return commit, nil
+}
+
 // hint says how to come by a revision that git does not know.
 func (r repository) hint(ctx context.Context, name string) string {
 	if _, err := r.resolve(ctx, "origin/"+name); err == nil {

@@ -29,9 +29,9 @@ func Revision(ctx context.Context, tool gotool.Tool, name, scratch string, patte
 	if err != nil {
 		return nil, &UnknownError{fmt.Sprintf("git cannot look for the revision %s: %v", name, err)}
 	}
-	commit, err := repo.resolve(ctx, name)
+	commit, err := repo.resolveOrExplain(ctx, name)
 	if err != nil {
-		return nil, &UnknownError{fmt.Sprintf("git knows no revision %s here; %s", name, repo.hint(ctx, name))}
+		return nil, err
 	}
 	if scratch, err = filepath.EvalSymlinks(scratch); err != nil {
 		return nil, err

@@ -158,20 +158,9 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 // ResultFile is the file of a stored run that holds a [Result].
 const ResultFile = "tune.json"
 
-func save(ctx context.Context, req Request, r *Result) error {
-	draft, err := req.Store.Begin(ctx, store.Manifest{
+func save(ctx context.Context, req Request, r *Result) (err error) {
+	r.Run, err = req.Store.SaveJSON(ctx, store.Manifest{
 		Command: "tune", Target: r.Target, Dir: req.Tool.Dir, Toolchain: req.Tool.Env.GOVERSION, Flags: req.Tool.Flags,
-	})
-	if err != nil {
-		return err
-	}
-	defer draft.Discard()
-	if err := draft.WriteJSON(ResultFile, r); err != nil {
-		return err
-	}
-	run, err := draft.Commit()
-	if err == nil {
-		r.Run = run.Dir
-	}
+	}, ResultFile, r)
 	return err
 }

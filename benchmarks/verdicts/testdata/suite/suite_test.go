@@ -3,10 +3,12 @@
 package suite
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -76,4 +78,35 @@ var kept *tree
 
 func BenchmarkAllocate(b *testing.B) {
 	measure(b, func() { kept = grow(6) })
+}
+
+func BenchmarkDecode(b *testing.B) {
+	text := []byte(`{"id": 12, "name": "whet", "tags": ["a", "b", "c"], "owner": {"id": 7, "admin": true}}`)
+	measure(b, func() {
+		var v map[string]any
+		if err := json.Unmarshal(text, &v); err != nil {
+			b.Fatal(err)
+		}
+		sink += uint64(len(v))
+	})
+}
+
+func BenchmarkIndex(b *testing.B) {
+	text := strings.Repeat("The quick brown Fox jumps over the lazy Dog and runs far Away ", 2)
+	measure(b, func() {
+		index := map[string][]int{}
+		for i, word := range strings.Fields(text) {
+			index[strings.ToLower(word)] = append(index[strings.ToLower(word)], i)
+		}
+		sink += uint64(len(index))
+	})
+}
+
+// BenchmarkCache keeps 16 MB alive, so that its collections are long and far apart.
+func BenchmarkCache(b *testing.B) {
+	cache, next := make([]*tree, 1<<14), 0
+	for i := range cache {
+		cache[i] = grow(6)
+	}
+	measure(b, func() { cache[next], next = grow(6), (next+1)%len(cache) })
 }

@@ -1,4 +1,5 @@
-package verdicts
+// Package neighbour makes the machine noisy for a trial.
+package neighbour
 
 import (
 	"math/rand/v2"
@@ -10,10 +11,11 @@ import (
 	"github.com/whet/whet/internal/proc"
 )
 
-const neighbourVariable = "VERDICTS_NEIGHBOUR"
+const variable = "WHET_NEIGHBOUR"
 
-func TestMain(m *testing.M) {
-	if os.Getenv(neighbourVariable) == "" {
+// Main must be the TestMain of a package that calls [Start].
+func Main(m *testing.M) {
+	if os.Getenv(variable) == "" {
 		m.Run()
 		return
 	}
@@ -23,12 +25,16 @@ func TestMain(m *testing.M) {
 	burst()
 }
 
-// startNeighbour keeps every core busy half of the time, until b ends.
-func startNeighbour(b *testing.B) {
+// Start keeps every core busy half of the time, until b ends.
+func Start(b *testing.B) {
 	self, err := os.Executable()
-	must(b, err)
-	process, err := proc.Command{Path: self, Env: []string{neighbourVariable + "=1"}}.Start(b.Context())
-	must(b, err)
+	if err != nil {
+		b.Fatal(err)
+	}
+	process, err := proc.Command{Path: self, Env: []string{variable + "=1"}}.Start(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
 	b.Cleanup(func() { _, _ = process.Wait() }) // it ends by being killed
 }
 
