@@ -75,7 +75,7 @@ has tripped or a proof has failed, and 2 if whet could not do the job.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Find the cost and remove it:", []*cobra.Command{a.runCommand(), a.reportCommand(), a.fixCommand(), a.proveCommand(), a.vetCommand(), a.tuneCommand(), a.mcpCommand()}},
+		{"Find the cost and remove it:", []*cobra.Command{a.runCommand(), a.reportCommand(), a.fixCommand(), a.proveCommand(), a.extractCommand(), a.vetCommand(), a.tuneCommand(), a.mcpCommand()}},
 		{"Measure and compare:", []*cobra.Command{a.benchCommand(), a.bisectCommand(), a.statCommand(), a.timeCommand(), a.loadCommand(), a.doctorCommand()}},
 		{"Dig into a recording or the compiler's work:", []*cobra.Command{a.webCommand(), a.topCommand(), a.listCommand(), a.peekCommand(),
 			a.disasmCommand(), a.exportCommand(), a.explainCommand(), a.runsCommand()}},

@@ -24,10 +24,15 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 // target returns what the command's arguments name, and the go command to
 // build it with.
 func (t *targetFlags) target(cmd *cobra.Command, args []string) (gotool.Target, gotool.Tool, error) {
-	target := gotool.Target{Patterns: args, Bench: t.bench, Test: t.test}
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-		target.Patterns, target.Args = args[:dash], args[dash:]
+		return t.of(cmd, args[:dash], args[dash:])
 	}
+	return t.of(cmd, args, nil)
+}
+
+// of is like target, for arguments that have been divided at "--".
+func (t *targetFlags) of(cmd *cobra.Command, patterns, args []string) (gotool.Target, gotool.Tool, error) {
+	target := gotool.Target{Patterns: patterns, Args: args, Bench: t.bench, Test: t.test}
 	switch {
 	case t.bench != "" && t.test != "":
 		return target, gotool.Tool{}, errors.New("give --bench or --test, not both")
