@@ -35,12 +35,17 @@ func (a *app) benchCommand() *cobra.Command {
 		Example: `  whet bench ./parser                          time, bytes and allocations
   whet bench --base HEAD ./parser              did my uncommitted change help?
   whet bench --base main --fail-over 3% ./...  gate a pull request
+  whet bench --base HEAD --test . ./store      are the tests quicker?
   whet bench --cpu 1,2,4 --bench Cache         how does it scale?`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if bench.Gate, err = shared.gate(); err != nil {
 				return err
 			}
-			target.bench = cmp.Or(target.bench, ".")
+			if target.test == "" {
+				target.bench = cmp.Or(target.bench, ".")
+			} else if timeout = cmp.Or(timeout, gotool.TestTimeout); benchTime != (experiment.BenchTime{}) {
+				return errors.New("a sample of tests is one run of them, so --benchtime does not go with --test; --count sets the number of runs")
+			}
 			if bench.Target, bench.Tool, err = target.target(cmd, args); err != nil {
 				return err
 			}
@@ -60,7 +65,8 @@ func (a *app) benchCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&target.bench, "bench", ".", "measure the benchmarks that match `regex`")
+	flags.StringVar(&target.bench, "bench", "", "measure the benchmarks that match `regex` (default \".\")")
+	flags.StringVar(&target.test, "test", "", "time whole runs of the tests that match `regex`, in place of benchmarks")
 	flags.StringVar(&bench.Base, "base", "", "compare with a git `revision`, a test binary, or a name given to --save")
 	flags.StringVar(&bench.Save, "save", "", "keep the builds under `name`, for a later --base")
 	flags.StringVarP(&bench.Out, "out", "o", "", "also write the results to `file`, for whet stat")

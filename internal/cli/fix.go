@@ -19,7 +19,7 @@ func (a *app) fixCommand() *cobra.Command {
 		opts   = fix.Options{Describer: render.FixDescriber{}}
 	)
 	cmd := &cobra.Command{
-		Use:   "fix {PKG | --bench REGEX [PKG...]} [-- ARGS]",
+		Use:   "fix {PKG | --bench REGEX [PKG...] | --test REGEX [PKG...]} [-- ARGS]",
 		Short: "Rewrite slow code, and keep only what is proved faster",
 		Long: `Fix profiles the target and tries the rules that match on its costly lines. It
 keeps a rewrite that measures faster and passes the checks of "whet prove". The

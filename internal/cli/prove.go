@@ -42,7 +42,6 @@ func (f *proofFlags) register(cmd *cobra.Command) {
 	f.tests.register(cmd)
 	f.server.register(cmd)
 	f.target.register(cmd)
-	_ = flags.MarkHidden("test") // registered just above
 }
 
 // options returns all but the test flags, which depend on the final target.
@@ -65,7 +64,7 @@ func (a *app) proveCommand() *cobra.Command {
 		opts   = flow.Options{Describe: render.DescribeProof}
 	)
 	cmd := &cobra.Command{
-		Use:   "prove [PKG | --bench REGEX [PKG...]] [-- ARGS]",
+		Use:   "prove [PKG | --bench REGEX [PKG...] | --test REGEX [PKG...]] [-- ARGS]",
 		Short: "Show that a change is faster and behaves the same",
 		Long: `Prove judges the working tree against HEAD, or another revision. It runs the
 base's tests, compares what a program puts out and what the changed functions do,

@@ -20,6 +20,8 @@ type Benchmark struct {
 	Name    string // as [benchmark.Build.List] gives it
 	Procs   int    // GOMAXPROCS; 0 for what go test would use
 	Sides   []Side // base first
+	// Tests, if set, is a -run pattern. The tests that it selects are timed in place of a benchmark.
+	Tests string
 }
 
 // A Side is one version of some benchmarks.
@@ -51,7 +53,9 @@ func Benchmarks(ctx context.Context, plan Plan, benchmarks []Benchmark) ([]*Resu
 		}
 		t := newTrial(plan, labels, builds)
 		t.Package, t.Name = b.Package, b.Name
-		t.subject = newBenchmarkSubject(b, t)
+		if t.subject = newBenchmarkSubject(b, t); b.Tests != "" {
+			t.subject = newTestsSubject(b, t)
+		}
 		trials = append(trials, t)
 	}
 	return run(ctx, plan, trials)

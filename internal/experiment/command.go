@@ -27,6 +27,8 @@ type Command struct {
 	Input string
 	// Status is the exit status of a run that went well.
 	Status int
+	// FailsOnStdout is set if it says why it failed on standard output, as tests do.
+	FailsOnStdout bool
 	// Load, if set, makes the command a server, which is stopped once it has
 	// taken the load. An op is then a request.
 	Load *load.Plan
@@ -127,6 +129,9 @@ func (s *commandSubject) sample(ctx context.Context, side int) (reading, error) 
 		c.Stderr = &said
 	} else {
 		c.Stderr = io.MultiWriter(&said, c.Stderr)
+	}
+	if c.FailsOnStdout {
+		c.Stdout = c.Stderr
 	}
 	c.Env = append(slices.Clip(c.Env), nested+"=1")
 

@@ -1,10 +1,12 @@
 package gotool
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/whet/whet/internal/proc"
 )
@@ -40,6 +42,19 @@ func (b TestBinary) Names(ctx context.Context, pattern string) ([]string, error)
 		}
 	}
 	return names, err
+}
+
+// TestTimeout is how long go test lets a package's tests run.
+const TestTimeout = 10 * time.Minute
+
+// SelectsTests reports whether a -run pattern matches any top-level test or example.
+func (b TestBinary) SelectsTests(ctx context.Context, pattern string) (bool, error) {
+	var tops []string
+	for _, elements := range SplitPattern(pattern) {
+		tops = append(tops, elements[0])
+	}
+	names, err := b.Names(ctx, cmp.Or(strings.Join(tops, "|"), "."))
+	return slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }), err
 }
 
 // Benchmarks returns the benchmarks that a -bench pattern selects and that have

@@ -87,6 +87,14 @@ func (c *command) packages(patterns []string) *command {
 	return c.operands(patterns...)
 }
 
+// stored checks the name of a recording, which on the command line can be a URL to fetch.
+func (c *command) stored(run string) string {
+	if strings.Contains(run, "://") {
+		c.refuse("%q is a URL; give the run that profile returned, or a file", run)
+	}
+	return run
+}
+
 func (c *command) isExecutable(name string) bool {
 	info, err := os.Stat(c.path(name))
 	if err == nil {
@@ -176,11 +184,8 @@ type sourceArguments struct {
 
 func (a sourceArguments) command() *command {
 	c := a.start("list").flag("sample_index", a.SampleIndex).operands(a.Function)
-	if strings.Contains(a.Run, "://") {
-		c.refuse("run %q is a URL; give the run that profile returned, or a file", a.Run)
-	}
 	if c.readsLastRun = a.Run == ""; !c.readsLastRun {
-		c.operands(a.Run)
+		c.operands(c.stored(a.Run))
 	}
 	return c
 }
@@ -189,6 +194,7 @@ type explainArguments struct {
 	Packages []string `json:"packages,omitempty" jsonschema:"Go packages, files or FILE:LINE (default .)"`
 	Function string   `json:"function,omitempty" jsonschema:"only the functions that match this regular expression"`
 	Kind     []string `json:"kind,omitempty" jsonschema:"only these kinds: escape, inline, no-inline, bounds-check, nil-check, copy"`
+	Profile  string   `json:"profile,omitempty" jsonschema:"rank the decisions by their cost in this run, as profile returned it"`
 	Layout   bool     `json:"layout,omitempty" jsonschema:"show the size and padding of structs instead"`
 	Tags     string   `json:"tags,omitempty" jsonschema:"build tags, with commas between"`
 	common
@@ -196,7 +202,7 @@ type explainArguments struct {
 
 func (a explainArguments) command() *command {
 	c := a.start("explain").flag("func", a.Function).flag("kind", strings.Join(a.Kind, ","))
-	return c.option("layout", a.Layout).flag("tags", a.Tags).packages(a.Packages)
+	return c.flag("profile", c.stored(a.Profile)).flag("tests", "false").option("layout", a.Layout).flag("tags", a.Tags).packages(a.Packages)
 }
 
 type fixArguments struct {
@@ -225,6 +231,17 @@ type proveArguments struct {
 
 func (a proveArguments) command() *command {
 	return a.finish(a.add(a.start("prove").flag("base", a.Base).option("each", a.Each).flag("budget", a.Budget)))
+}
+
+type extractArguments struct {
+	Function string `json:"function" jsonschema:"the function, such as parse or Lexer.Next"`
+	target
+	Write bool `json:"write,omitempty" jsonschema:"save the benchmark and its testdata in the function's package"`
+	common
+}
+
+func (a extractArguments) command() *command {
+	return a.finish(a.start("extract").option("write", a.Write).operands(a.Function))
 }
 
 type benchArguments struct {

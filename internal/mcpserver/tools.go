@@ -51,6 +51,12 @@ func (s *server) addTools() {
 			"The verdict is proved, differs (with a counter-example), slower, no-gain or unproved (with the evidence that is missing).",
 		fields: []string{"verdict string", "checks array", "benchmarks array"},
 	})
+	add[extractArguments](s, tool{
+		name: "extract", title: "Write a benchmark from a real run", measures: true, writes: true,
+		description: "Record the calls that a program or tests make of one function, and return a Go benchmark that replays a sample. " +
+			"It holds real arguments, which may be private. It is saved only with write, and can then be given to the other tools as bench.",
+		fields: []string{"file string", "source string", "benchmark string"},
+	})
 	add[benchArguments](s, tool{
 		name: "bench", title: "Measure benchmarks", measures: true,
 		description: "Measure benchmarks or tests, alone or against a git revision, with confidence intervals. It is quicker than prove, and does not check behaviour.",

@@ -1,7 +1,6 @@
 package profiler
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,15 +74,9 @@ func (r *recorder) mentionsBenchmark(pkg *gotool.Package) bool {
 func (r *recorder) testJobs(ctx context.Context, j job) ([]job, error) {
 	binary := gotool.TestBinary{Path: j.binary.Path, Dir: j.binary.Dir}
 	if r.Target.Test != "" {
-		var tops []string
-		for _, elements := range gotool.SplitPattern(r.Target.Test) {
-			tops = append(tops, elements[0])
-		}
-		names, err := binary.Names(ctx, cmp.Or(strings.Join(tops, "|"), "."))
-		if err != nil {
+		if selects, err := binary.SelectsTests(ctx, r.Target.Test); err != nil {
 			return nil, fmt.Errorf("cannot list %s: %w", j.label, err)
-		}
-		if !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }) {
+		} else if !selects {
 			return nil, nil
 		}
 		j.args = []string{"-test.run=" + r.Target.Test}

@@ -136,6 +136,10 @@ func (p *Prover) pairs(ctx context.Context, c *change) (pairs []workload.Pair, e
 	if !ok || len(c.tests) == 0 {
 		return workload.Pairs(old, base, judged), nil, nil
 	}
+	// With some of the base's tests left out, a run of the rest is quicker whatever the code does.
+	if benchmarks.TimesTests() && c.judged.trimmed() {
+		return workload.Pairs(old, base, judged), old, nil
+	}
 	list := func(v *version.Version) (*workload.Build, []workload.Case, error) {
 		b, err := p.build(ctx, v)
 		if err != nil {

@@ -23,7 +23,7 @@ func (p *Printer) Extract(r *extract.Report) {
 		}
 		p.Printf("\n")
 	}
-	which := fmt.Sprintf("%d of the %s calls", r.Recorded, unit.Count(r.Calls))
+	which := fmt.Sprintf("%d of the %d calls", r.Recorded, r.Calls)
 	if int64(r.Recorded) == r.Calls {
 		which = "the " + unit.Plural(r.Recorded, "call")
 	}

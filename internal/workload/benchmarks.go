@@ -14,11 +14,12 @@ import (
 	"github.com/whet/whet/internal/version"
 )
 
-// Benchmarks are those that a pattern selects in some packages.
+// Benchmarks are those that a pattern selects in some packages, or else the tests.
 type Benchmarks struct {
 	opts     Options
 	packages []*gotool.Package
 	cases    []Case
+	testTime time.Duration // of one run of all the tests, if it is those that are timed
 }
 
 // newBenchmarks keeps packages that have no tests, since another version may have some.
@@ -40,7 +41,7 @@ func (w *Benchmarks) Packages() []*gotool.Package { return w.packages }
 func (w *Benchmarks) Cases() []Case { return w.cases }
 
 // RunTime implements [Workload].
-func (*Benchmarks) RunTime() time.Duration { return 0 }
+func (w *Benchmarks) RunTime() time.Duration { return w.testTime }
 
 // Close implements [Workload].
 func (*Benchmarks) Close() error { return nil }
@@ -61,7 +62,7 @@ func (w *Benchmarks) Build(ctx context.Context, v *version.Version) (*Build, err
 		if err != nil {
 			return nil, err
 		}
-		if pkg == nil || !mentionsBenchmarks(v, pkg) {
+		if pkg == nil || !pkg.HasTests() || !w.TimesTests() && !mentionsBenchmarks(v, pkg) {
 			continue
 		}
 		tests := benchmark.Tests(v.Tool, pkg, b.dir)
@@ -86,7 +87,9 @@ func mentionsBenchmarks(v *version.Version, pkg *gotool.Package) bool {
 
 // Prepare implements [Workload]. It is no error if there is no benchmark.
 func (w *Benchmarks) Prepare(ctx context.Context, original *Build) (err error) {
-	w.cases, err = w.List(ctx, original)
+	if w.cases, err = w.List(ctx, original); err == nil && w.TimesTests() {
+		return w.prepareTests(ctx, original)
+	}
 	return err
 }
 
@@ -98,7 +101,7 @@ func (w *Benchmarks) List(ctx context.Context, b *Build) ([]Case, error) {
 		if tests == nil {
 			continue
 		}
-		listing, err := tests.List(ctx, w.opts.Target.Bench, experiment.DefaultTimeout, w.opts.Target.Args...)
+		listing, err := tests.ListTarget(ctx, w.opts.Target, experiment.DefaultTimeout)
 		if err != nil {
 			return nil, err
 		}
@@ -129,6 +132,10 @@ func (w *Benchmarks) Run(ctx context.Context, b *Build, c Case, length time.Dura
 }
 
 func (w *Benchmarks) run(ctx context.Context, tests *benchmark.Build, pattern, benchTime string, env []string) error {
+	if w.TimesTests() {
+		_, err := w.runTests(ctx, tests, env)
+		return err
+	}
 	path, err := tests.Layout(ctx, 0)
 	if err != nil {
 		return err
@@ -154,10 +161,13 @@ func (w *Benchmarks) Time(ctx context.Context, plan experiment.Plan, pairs []Pai
 		}
 	}
 	for _, p := range pairs {
-		list = append(list, experiment.Benchmark{Package: p.Package, Name: p.Name, Sides: []experiment.Side{
+		list = append(list, experiment.Benchmark{Package: p.Package, Name: p.Name, Tests: w.opts.Target.Test, Sides: []experiment.Side{
 			{Label: Base, Build: p.Base.packages[p.Package], Args: w.opts.Target.Args},
 			{Label: Head, Build: p.Head.packages[p.Package], Args: w.opts.Target.Args},
 		}})
+	}
+	if w.TimesTests() {
+		plan.Budget, plan.Timeout = max(2*plan.Budget, MeasuringRuns*w.testTime/time.Duration(len(w.cases))), Patience(w.testTime)
 	}
 	return experiment.Benchmarks(ctx, plan, list)
 }
@@ -165,6 +175,6 @@ func (w *Benchmarks) Time(ctx context.Context, plan experiment.Plan, pairs []Pai
 // Profile implements [Workload].
 func (w *Benchmarks) Profile(ctx context.Context, v *version.Version, benchTime time.Duration) (*store.Run, error) {
 	// A benchmark that hangs would otherwise be waited for without end.
-	limit := Patience(benchTime) + experiment.DefaultTimeout
+	limit := Patience(max(benchTime, w.testTime)) + experiment.DefaultTimeout
 	return w.opts.Record(ctx, v.Tool, "", profiler.Request{BenchTime: benchTime.String(), Duration: limit})
 }

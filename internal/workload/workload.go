@@ -4,7 +4,6 @@ package workload
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -86,9 +85,6 @@ func Pairs(cases []Case, base, head *Build) []Pair {
 
 // New returns the workload that the options describe.
 func New(ctx context.Context, opts Options) (Workload, error) {
-	if opts.Target.Test != "" {
-		return nil, errors.New("tests are not made to be timed; name a main package, or --bench")
-	}
 	if !opts.Target.IsProgram() {
 		return newBenchmarks(ctx, opts)
 	}

@@ -54,15 +54,15 @@ func (r *benchRun) findBase(ctx context.Context, packages []*gotool.Package) (ba
 	head := revision.Head()
 	r.Tool = head.Tool
 	r.early.Warnings = append(r.early.Warnings, revision.Warnings...)
-	return &revisionBase{Version: revision, head: head, borrowers: map[*benchmark.Build]*version.Version{}}, nil
+	return &revisionBase{Version: revision, target: r.Target, head: head, borrowers: map[*benchmark.Build]*version.Version{}}, nil
 }
 
-// testsWithBenchmarks returns a build of pkg's tests, or nil if their text has
-// no benchmark, which spares most of the compiling in a large module.
-func testsWithBenchmarks(tool gotool.Tool, pkg *gotool.Package, scratch string) *benchmark.Build {
+// testsToTime returns a build of pkg's tests, or nil if their text has none of a
+// target's benchmarks, which spares most of the compiling in a large module.
+func testsToTime(tool gotool.Tool, target gotool.Target, pkg *gotool.Package, scratch string) *benchmark.Build {
 	if !slices.ContainsFunc(pkg.TestFiles(), func(name string) bool {
 		text, err := tool.Overlay.ReadFile(name)
-		return err != nil || bytes.Contains(text, []byte("Benchmark"))
+		return err != nil || target.Test != "" || bytes.Contains(text, []byte("Benchmark"))
 	}) {
 		return nil
 	}
@@ -71,7 +71,8 @@ func testsWithBenchmarks(tool gotool.Tool, pkg *gotool.Package, scratch string) 
 
 type revisionBase struct {
 	*version.Version
-	head *version.Version
+	target gotool.Target
+	head   *version.Version
 	// borrowers holds the version of each build that withNewTests has returned.
 	borrowers map[*benchmark.Build]*version.Version
 }
@@ -83,7 +84,7 @@ func (b *revisionBase) tests(ctx context.Context, pkg *gotool.Package) (*benchma
 	} else if old == nil {
 		return nil, nil
 	}
-	build := testsWithBenchmarks(b.Tool, old, b.Scratch)
+	build := testsToTime(b.Tool, b.target, old, b.Scratch)
 	if build == nil {
 		return nil, nil
 	}

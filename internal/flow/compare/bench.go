@@ -113,7 +113,9 @@ func (b Bench) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.addOrigin(ctx, report, packages, benchmarks)
+	if r.Target.Test == "" {
+		r.addOrigin(ctx, report, packages, benchmarks)
+	}
 	return report, r.keep(ctx, draft, report)
 }
 
@@ -128,7 +130,9 @@ func (r *benchRun) find(ctx context.Context, packages []*gotool.Package) ([]expe
 		}
 		all = append(all, found...)
 	}
-	if len(all) == 0 && !r.early.Incomplete {
+	if len(all) == 0 && !r.early.Incomplete && r.Target.Test != "" {
+		return nil, fmt.Errorf("no test in %s matches %q; \"go test -list .\" shows the ones there", strings.Join(r.Target.Patterns, " "), r.Target.Test)
+	} else if len(all) == 0 && !r.early.Incomplete {
 		return nil, fmt.Errorf("no benchmark in %s matches %q; \"go test -list Benchmark\" shows the ones there",
 			strings.Join(r.Target.Patterns, " "), r.Target.Bench)
 	}
@@ -150,7 +154,7 @@ func (r *benchRun) find(ctx context.Context, packages []*gotool.Package) ([]expe
 
 // findIn matches one package's benchmarks with those of the base.
 func (r *benchRun) findIn(ctx context.Context, pkg *gotool.Package) ([]experiment.Benchmark, error) {
-	head := testsWithBenchmarks(r.Tool, pkg, r.scratch)
+	head := testsToTime(r.Tool, r.Target, pkg, r.scratch)
 	if head != nil {
 		r.Progress.Step("building %s", pkg.ImportPath)
 		r.heads[pkg.ImportPath], head.Transient = head, r.Save == ""
@@ -162,7 +166,7 @@ func (r *benchRun) findIn(ctx context.Context, pkg *gotool.Package) ([]experimen
 	bases, baseNames, err := r.findInBase(ctx, pkg, names)
 	var found []experiment.Benchmark
 	for i, name := range slices.Concat(names, baseNames) {
-		b := experiment.Benchmark{Package: pkg.ImportPath, Name: name}
+		b := experiment.Benchmark{Package: pkg.ImportPath, Name: name, Tests: r.Target.Test}
 		if build := bases[name]; build != nil {
 			b.Sides, build.Transient = append(b.Sides, experiment.Side{Label: baseLabel, Build: build, Args: r.Target.Args}), true
 		}
@@ -205,7 +209,7 @@ func (r *benchRun) findInBase(ctx context.Context, pkg *gotool.Package, names []
 	if build = r.base.withNewTests(ctx, pkg); build != nil {
 		// A new benchmark that cannot run on the old code is simply one-sided.
 		r.borrowed[build] = true
-		listing, _ := build.List(ctx, r.Target.Bench, r.Plan.Timeout, r.Target.Args...)
+		listing, _ := build.ListTarget(ctx, r.Target, r.Plan.Timeout)
 		for _, name := range added {
 			if slices.Contains(listing.Names, name) {
 				builds[name] = build
@@ -225,7 +229,7 @@ func (r *benchRun) list(ctx context.Context, pkg *gotool.Package, label string, 
 		return nil, err
 	}
 	build.Args = r.Tool.TestArgs() // for a base that is already built
-	listing, err := build.List(ctx, r.Target.Bench, r.Plan.Timeout, r.Target.Args...)
+	listing, err := build.ListTarget(ctx, r.Target, r.Plan.Timeout)
 	if err != nil && ctx.Err() == nil {
 		r.early.Incomplete = true
 		r.failed(&r.early, pkg.ImportPath, label, err)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/read/benchlog"
@@ -82,7 +83,7 @@ func (t benchText) format(labels ...string) []byte {
 				set(sideKey, label)
 			}
 			for block := range first.Values {
-				fmt.Fprintf(&out, "%s\t%d", result.Name, max(1, first.Iterations/len(first.Values)))
+				fmt.Fprintf(&out, "Benchmark%s\t%d", strings.TrimPrefix(result.Name, "Benchmark"), max(1, first.Iterations/len(first.Values)))
 				for _, m := range result.Metrics {
 					if s := result.Sample(m.Unit, label); s != nil {
 						fmt.Fprintf(&out, "\t%s %s", strconv.FormatFloat(s.Values[block], 'f', -1, 64), m.Unit)

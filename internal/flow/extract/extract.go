@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/whet/whet/internal/finding"
 	"github.com/whet/whet/internal/patch"
@@ -157,7 +158,9 @@ func warnings(b *extract.Benchmark) (all finding.Warnings) {
 	if b.Effect != "" {
 		all.Add("side-effects", "%s may reach outside the process, through %s, and the benchmark repeats whatever it does there. See that this is safe before you run it.", b.Function, b.Effect)
 	}
-	if !b.Faithful() {
+	// Calls that take less in all have hardly warmed the caches, and one preemption outweighs them.
+	const leastTotal = float64(20 * time.Millisecond)
+	if !b.Faithful() && b.RunTime*float64(b.Calls) >= leastTotal {
 		all.Add("unfaithful", "A call takes %s in the benchmark and %s in the run. A busy machine, warm caches, or state outside the arguments can cause that; confirm a gain on the real target.",
 			unit.Nanoseconds(b.ReplayTime), unit.Nanoseconds(b.RunTime))
 	}

@@ -117,7 +117,9 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	w := j.prover.Workload
-	if len(w.Cases()) == 0 && j.PatchFile == "" { // a patch may bring its own
+	if len(w.Cases()) == 0 && j.Target.Test != "" {
+		return fmt.Errorf("no test matches %s; \"go test -list .\" shows the ones there", j.Target)
+	} else if len(w.Cases()) == 0 && j.PatchFile == "" { // a patch may bring its own
 		return fmt.Errorf("no benchmark matches %s; \"whet extract\" writes one from a real run", j.Target)
 	}
 	budget := search.NewBudget(j.Budget, w.RunTime(), len(w.Cases()))

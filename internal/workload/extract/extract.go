@@ -126,7 +126,7 @@ func (a *analysis) record(ctx context.Context, opts Options, dir string) (tally 
 	if err := writePlan(dir, plan); err != nil {
 		return tally, nil, err
 	}
-	opts.Progress.Step("recording a sample of the %s calls", unit.Count(tally.Calls))
+	opts.Progress.Step("recording a sample of the %d calls", tally.Calls)
 	if err := run(ctx, build); err != nil {
 		return tally, nil, err
 	}

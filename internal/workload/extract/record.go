@@ -146,7 +146,7 @@ func readTally(dir string) (total recorder.Tally) {
 			continue
 		}
 		var tally recorder.Tally
-		if data, err := os.ReadFile(filepath.Join(dir, entry.Name())); err == nil && binary.Read(bytes.NewReader(data), binary.LittleEndian, &tally) == nil {
+		if data, err := os.ReadFile(filepath.Join(dir, entry.Name())); err == nil && binary.Read(bytes.NewReader(data), binary.NativeEndian, &tally) == nil {
 			total.Calls, total.Nanoseconds = total.Calls+tally.Calls, total.Nanoseconds+tally.Nanoseconds
 		}
 	}

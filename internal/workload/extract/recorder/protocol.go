@@ -41,7 +41,7 @@ const (
 	TextSuffix    = ".text"    // after the name of such a file: its long strings and byte slices
 )
 
-// A Tally is what a process counted, in little-endian binary.
+// A Tally is what a process counted, in binary.
 type Tally struct {
 	Calls       int64 // without those that the function made of itself
 	Nanoseconds int64 // in all of them

@@ -11,7 +11,6 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -32,10 +31,13 @@ var (
 	inside [8]unsafe.Pointer
 
 	started atomic.Bool
-	calls   atomic.Int64
+	tally   = new(liveTally)
 	counter *stopwatch // in the first run
 	sampler *session   // in the second
 )
+
+// A liveTally is a [Tally] that is being counted.
+type liveTally struct{ calls, nanoseconds atomic.Int64 }
 
 // Start is called once the function's package has been initialised.
 func Start(c Config) {
@@ -63,7 +65,7 @@ type Call struct {
 
 // Enter starts a call, and reports whether to [Call.Record] it.
 func (c *Call) Enter() bool {
-	c.number, c.labels = calls.Add(1)-1, labels()
+	c.number, c.labels = tally.calls.Add(1)-1, labels()
 	setLabels(unsafe.Pointer(&inside))
 	if sampler != nil {
 		return sampler.wants(c.number)
@@ -106,14 +108,10 @@ func unwinding() bool {
 // A stopwatch times ever fewer of the calls, so that it hardly slows a function
 // that is called a billion times.
 type stopwatch struct {
-	dir      string
 	epoch    time.Time
 	overhead time.Duration // of reading the clock
 	next     atomic.Int64  // the number of the next call to time
-
-	mu    sync.Mutex
-	total time.Duration
-	file  *os.File
+	file     *os.File      // nil if the tally is mapped to it
 }
 
 // timedInFull is how many calls are all timed. Later ones are timed about as
@@ -121,7 +119,11 @@ type stopwatch struct {
 const timedInFull = 4096
 
 func newStopwatch(dir string) *stopwatch {
-	s := &stopwatch{dir: dir, epoch: time.Now()}
+	s := &stopwatch{epoch: time.Now()}
+	s.file, _ = os.CreateTemp(dir, TallyPrefix) // with no tally, whet says that it saw no call
+	if mapped := mapTally(s.file); mapped != nil {
+		tally, s.file = mapped, nil
+	}
 	var empty [101]time.Duration
 	for i := range empty {
 		start := time.Since(s.epoch)
@@ -146,15 +148,11 @@ func (s *stopwatch) weight(number int64) int64 {
 	return gap
 }
 
-// add saves the tally at once, since the program may exit at any moment.
+// add counts a timed call. It saves the tally at once, since the program may exit at any moment.
 func (s *stopwatch) add(took time.Duration, weight int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.total += max(0, took-s.overhead) * time.Duration(weight)
-	if s.file == nil {
-		s.file, _ = os.CreateTemp(s.dir, TallyPrefix) // with no tally, whet says that it saw no call
+	total := tally.nanoseconds.Add(int64(max(0, took-s.overhead)) * weight)
+	if s.file != nil {
+		data, _ := binary.Append(nil, binary.NativeEndian, Tally{tally.calls.Load(), total})
+		_, _ = s.file.WriteAt(data, 0)
 	}
-	var buffer [16]byte
-	data, _ := binary.Append(buffer[:0], binary.LittleEndian, []int64{calls.Load(), int64(s.total)})
-	_, _ = s.file.WriteAt(data, 0)
 }
