@@ -85,7 +85,7 @@ func isInt(t types.Type) bool { return types.Identical(types.Default(t), types.T
 // elements returns the inserted elements, if a literal without keys lists them.
 func (s splice) elements() []ast.Expr {
 	lit, ok := s.inserted.(*ast.CompositeLit)
-	if !ok || slices.ContainsFunc(lit.Elts, func(elt ast.Expr) bool { _, keyed := elt.(*ast.KeyValueExpr); return keyed }) {
+	if !ok || slices.ContainsFunc(lit.Elts, isKeyed) {
 		return nil
 	}
 	return lit.Elts
@@ -174,20 +174,13 @@ func (s splice) withHelper(fix *edit.Fix) {
 	if _, literal := s.inserted.(*ast.CompositeLit); !literal && !s.isFreshVariadic(s.inserted) {
 		fix.Assume("%s shares no memory with %s, and nothing reads its spare capacity.", types.ExprString(s.inserted), types.ExprString(s.slice))
 	}
-	name, elements, signature := "spliceInPlace", "[]E", "[S ~[]E, E any](s S, i, j int, v []E) S"
-	if pos := s.File(s.call.Node().Pos()).Name.Pos(); !s.Allows(pos, "go1.18") {
-		t := s.Info.TypeOf(s.slice)
-		spelled := fix.Type(pos, t)
-		name = edit.Join("splice", spelled[strings.LastIndexAny(spelled, "]*.")+1:], "inPlace")
-		elements = fix.Type(pos, t.Underlying())
-		signature = fmt.Sprintf("(s %s, i, j int, v %s) %[1]s", spelled, elements)
-	}
-	helper := fix.Helper(s.call, name, `// $name puts v in place of s[i:j], with no temporary copy of the tail.
-func $name`+signature+` {
+	h := s.sliceHelper(fix, s.call, s.Info.TypeOf(s.slice), "spliceInPlace")
+	helper := fix.Helper(s.call, h.name, `// $name puts v in place of s[i:j], with no temporary copy of the tail.
+func $name`+h.typeParams+`(s `+h.slice+`, i, j int, v []`+h.elem+`) `+h.slice+` {
 	head, tail := s[:i], s[j:]
 	n := i + len(v) + len(tail)
 	if n > cap(s) {
-		s = append(head, make(`+elements+`, n-i)...)
+		s = append(head, make([]`+h.elem+`, n-i)...)
 	}
 	s = s[:n]
 	copy(s[i+len(v):], tail)
@@ -195,6 +188,19 @@ func $name`+signature+` {
 	return s
 }`)
 	fix.Replace(s.call.Node(), fmt.Sprintf("%s(%s, %s, %s, %s)", helper, fix.Text(ast.Unparen(s.slice)), fix.Text(s.from), fix.Text(s.to), fix.Text(s.inserted)))
+}
+
+// A sliceHelper holds the words for the declaration of a helper that works on a slice.
+type sliceHelper struct{ name, typeParams, slice, elem string }
+
+// sliceHelper makes the helper generic, or for the type t alone if the module is too old for that.
+func (p *pass) sliceHelper(fix *edit.Fix, user inspector.Cursor, t types.Type, name string) sliceHelper {
+	pos := p.File(user.Node().Pos()).Name.Pos()
+	if p.Allows(pos, "go1.18") {
+		return sliceHelper{name, "[S ~[]E, E any]", "S", "E"}
+	}
+	slice, elem := fix.Type(pos, t), fix.Type(pos, t.Underlying().(*types.Slice).Elem())
+	return sliceHelper{edit.Join(name, strings.Trim(slice[strings.LastIndexAny(slice, "]*.")+1:], "{}")), "", slice, elem}
 }
 
 // isFreshVariadic reports whether x is a variadic parameter to which every caller passes single values.

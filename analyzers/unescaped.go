@@ -45,7 +45,7 @@ func (p *pass) textLoop(loop inspector.Cursor) (textLoop, bool) {
 	l := textLoop{Cursor: loop}
 	switch n := loop.Node().(type) {
 	case *ast.ForStmt:
-		l.text, l.index = p.countsBytesOf(n), p.counterOf(n)
+		l.text, l.index = p.countsThrough(n), p.counterOf(n)
 	case *ast.RangeStmt:
 		if n.Tok != token.DEFINE {
 			return l, false
@@ -66,8 +66,8 @@ func (p *pass) textLoop(loop inspector.Cursor) (textLoop, bool) {
 	return l, p.Private(l.char) || p.Private(l.index)
 }
 
-// countsBytesOf returns s if loop is headed "for i := 0; i < len(s); i++".
-func (p *pass) countsBytesOf(loop *ast.ForStmt) ast.Expr {
+// countsThrough returns s if loop is headed "for i := 0; i < len(s); i++".
+func (p *pass) countsThrough(loop *ast.ForStmt) ast.Expr {
 	i := p.counterOf(loop)
 	init, _ := loop.Init.(*ast.AssignStmt)
 	cond, _ := loop.Cond.(*ast.BinaryExpr)
@@ -310,15 +310,6 @@ func (e *escaper) startsBlank(d index.Declaration) bool {
 func isPointer(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Pointer)
 	return ok
-}
-
-// isSize reports whether x is made of lengths and constants, and is never negative.
-func (e *escaper) isSize(x ast.Expr) bool {
-	if sum, ok := ast.Unparen(x).(*ast.BinaryExpr); ok && (sum.Op == token.ADD || sum.Op == token.MUL || sum.Op == token.QUO && e.Stable(x)) {
-		return e.isSize(sum.X) && e.isSize(sum.Y)
-	}
-	n, constant := e.Int(x)
-	return constant && n >= 0 || e.Callee(x) == "len" && e.Pure(x)
 }
 
 // prepares reports whether stmt reserves room in the sink, or declares a variable with a constant value.

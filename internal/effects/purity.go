@@ -137,11 +137,14 @@ func (s *puritySearch) isOwnLiteral(fn *ssa.Function) bool {
 // writesOld reports whether an instruction of the searched code itself may write
 // memory that this code has not allocated.
 func (s *puritySearch) writesOld(instr ssa.Instruction) bool {
+	// An expression stores nothing itself. In f(x) or []T{x}, the store that fills the slice only has the position of x.
+	_, isExpr := s.code.(ast.Expr)
+	around := isExpr && instr.Parent().Pos() < s.code.Pos()
 	switch instr := instr.(type) {
 	case *ssa.Store:
-		return s.isOld(instr, instr.Addr, false)
+		return !around && s.isOld(instr, instr.Addr, false)
 	case *ssa.MapUpdate:
-		return s.isOld(instr, instr.Map, false)
+		return !around && s.isOld(instr, instr.Map, false)
 	case ssa.CallInstruction:
 		call := instr.Common()
 		switch builtinName(call) {

@@ -22,11 +22,18 @@ func (p *Package) MayAssign(n ast.Node, v *types.Var) bool {
 	return writeSearch{Package: p, code: n, target: v.Type(), variable: v.Origin()}.run()
 }
 
+// MayUpdate reports whether running n may add, change or delete an entry of some map of a type.
+func (p *Package) MayUpdate(n ast.Node, m types.Type) bool {
+	defer p.lock()()
+	return writeSearch{Package: p, code: n, target: m, entries: true}.run()
+}
+
 type writeSearch struct {
 	*Package
 	code     ast.Node
 	target   types.Type
 	variable *types.Var // if set, the search is for this and not for elements
+	entries  bool       // the search is for the entries of maps of the target type
 	entered  map[*ssa.Function]bool
 }
 
@@ -42,8 +49,10 @@ func (w writeSearch) instruction(instr ssa.Instruction, inCallee bool) bool {
 		return true
 	}
 	switch instr := instr.(type) {
+	case *ssa.MapUpdate:
+		return w.entries && w.overlaps(instr.Map.Type())
 	case *ssa.Store:
-		return w.stores(instr.Addr, instr.Val.Type())
+		return !w.entries && w.stores(instr.Addr, instr.Val.Type())
 	case ssa.CallInstruction:
 		if w.writesArguments(instr.Common()) {
 			return true
@@ -66,7 +75,10 @@ func (w writeSearch) instruction(instr ssa.Instruction, inCallee bool) bool {
 // writesArguments reports whether a builtin or a standard function writes the target through an argument.
 func (w writeSearch) writesArguments(call *ssa.CallCommon) bool {
 	switch builtinName(call) {
-	case "append", "copy", "clear":
+	case "append", "copy", "clear", "delete":
+		if w.entries {
+			return w.overlaps(call.Args[0].Type())
+		}
 		return w.inContainer(call.Args[0].Type())
 	}
 	callee := generic(call.StaticCallee())

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/internal/effects"
 )
 
 // FuzzParse holds the pieces of a format to what fmt prints for the whole. Each
@@ -71,7 +72,7 @@ func check(t *testing.T, source string) *index.Package {
 		t.Fatal(err)
 	}
 	pass.Files = []*ast.File{file}
-	pass.ResultOf = map[*analysis.Analyzer]any{inspect.Analyzer: inspector.New(pass.Files)}
+	pass.ResultOf = map[*analysis.Analyzer]any{inspect.Analyzer: inspector.New(pass.Files), effects.Analyzer: (*effects.Package)(nil)}
 	if pass.Pkg, err = new(types.Config).Check("p", pass.Fset, pass.Files, pass.TypesInfo); err != nil {
 		t.Fatal(err)
 	}

@@ -39,8 +39,8 @@ type Guess struct {
 	Name string
 }
 
-// A parser collects the pieces of one call.
-type parser struct {
+// A reader collects the pieces of one call.
+type reader struct {
 	*index.Package
 	guess    Guess
 	pieces   []Piece
@@ -51,7 +51,7 @@ type parser struct {
 // fmt.Fprintln prints, given its arguments after any writer. It reports an
 // obstacle unless each piece is exactly what a plain function would produce.
 func Parse(pkg *index.Package, call *ast.CallExpr, args []ast.Expr, guess Guess) ([]Piece, obstacle.Obstacle) {
-	p := parser{Package: pkg, guess: guess}
+	p := reader{Package: pkg, guess: guess}
 	switch name := p.Callee(call); {
 	case call.Ellipsis.IsValid() || len(args) == 0 && strings.HasSuffix(name, "f"):
 		p.decline(obstacle.UnknownCount, "the list of operands")
@@ -63,20 +63,20 @@ func Parse(pkg *index.Package, call *ast.CallExpr, args []ast.Expr, guess Guess)
 	return p.pieces, p.obstacle
 }
 
-func (p *parser) decline(kind obstacle.Kind, name string) {
+func (p *reader) decline(kind obstacle.Kind, name string) {
 	if p.obstacle.Kind == "" {
 		p.obstacle = obstacle.Obstacle{Kind: kind, Name: name}
 	}
 }
 
-func (p *parser) typeOf(arg ast.Expr) types.Type {
+func (p *reader) typeOf(arg ast.Expr) types.Type {
 	if arg == p.guess.Arg {
 		return p.guess.Type
 	}
 	return types.Default(p.Info.TypeOf(arg))
 }
 
-func (p *parser) list(args []ast.Expr, line bool) {
+func (p *reader) list(args []ast.Expr, line bool) {
 	for i, arg := range args {
 		if i > 0 && (line || !index.Is(p.typeOf(arg), types.IsString) && !index.Is(p.typeOf(args[i-1]), types.IsString)) {
 			p.text(" ")
@@ -88,7 +88,7 @@ func (p *parser) list(args []ast.Expr, line bool) {
 	}
 }
 
-func (p *parser) format(literal ast.Expr, args []ast.Expr) {
+func (p *reader) format(literal ast.Expr, args []ast.Expr) {
 	// A named format is someone's way to keep several calls in step.
 	if len(p.Objects(literal)) > 0 {
 		p.decline(obstacle.Use, types.ExprString(literal))
@@ -125,7 +125,7 @@ func (p *parser) format(literal ast.Expr, args []ast.Expr) {
 	}
 }
 
-func (p *parser) text(s string) {
+func (p *reader) text(s string) {
 	if last := len(p.pieces) - 1; last >= 0 && p.pieces[last].Arg == nil {
 		p.pieces[last].Text += s
 	} else if s != "" {
@@ -133,7 +133,7 @@ func (p *parser) text(s string) {
 	}
 }
 
-func (p *parser) operand(piece Piece) {
+func (p *reader) operand(piece Piece) {
 	piece.Type = p.typeOf(piece.Arg)
 	switch {
 	case piece.Flag == '#' && piece.Verb == 'x' && piece.Width == 0 && index.Is(piece.Type, types.IsUnsigned):
@@ -157,7 +157,7 @@ func (p *parser) operand(piece Piece) {
 }
 
 // fewestBytes returns the length of an array or of a slice such as id[4:6], or else 0.
-func (p *parser) fewestBytes(piece Piece) int {
+func (p *reader) fewestBytes(piece Piece) int {
 	if piece.IsByteArray() {
 		return int(piece.Type.Underlying().(*types.Array).Len())
 	}

@@ -67,6 +67,7 @@ func speculative() []string {
 	return []string{
 		"bufferstdout", "guesscap", "fmterror",
 		"regexpscan", "unescaped", "knowntype", "cheapcall", "bytewalk", "bytetable", "typeguard", "lazyerror",
+		"cheapfirst", "relookup", "hoistloop", "recompute", "defercompute", "sortkeys", "fuseloop", "joinparts", "inlinefast",
 	}
 }
 
