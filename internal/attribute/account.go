@@ -20,6 +20,7 @@ type Account struct {
 	Hotlines  Tally[Place]        // by the innermost library line
 	Helpers   Tally[string]       // by the runtime function that the compiler called
 	Hosts     Tally[Place]        // by the line that this one was inlined into; bytes count too
+	Callers   Tally[Place]        // by the nearest of the user's lines in another function
 	Transfers Tally[Transfer]
 	Network   float64 // the part on network connections
 

@@ -26,6 +26,7 @@ type charge struct {
 	Place
 	foreign bool   // the stack has none of the user's code, so place is a library's
 	host    Place  // the line that place was inlined into, or place itself
+	caller  Place  // the nearest of the user's lines in another function, if there is one
 	callee  string // the library function called there; empty for the language's own work
 	via     string // the function called there, if callee is the stream that it was given
 	called  bool   // callee is a real call, and not wholly inlined
@@ -64,6 +65,12 @@ func (c classifier) charge(stack []stacks.FrameID) charge {
 		return c.chargeForeign(stack)
 	}
 	ch := c.chargeAt(stack, at)
+	for i := c.nextOwn(stack, at+1); i >= 0; i = c.nextOwn(stack, i+1) {
+		if f := c.frames[stack[i]]; f.Function != c.frames[stack[at]].Function {
+			ch.caller = placeOf(f)
+			break
+		}
+	}
 	// A comparison function is part of the sort that calls it.
 	if caller := c.nextOwn(stack, at+1); ch.kind == finding.Compute && caller > at+1 {
 		if outer := c.chargeAt(stack[at+1:], caller-at-1); outer.kind == finding.Sorting {

@@ -165,6 +165,9 @@ func (l *Ledger) postCPU(s sample, time float64) {
 		a.Helpers.Add(ch.helper, cpu)
 		a.Hosts.Add(ch.host, cpu)
 		a.Transfers.Add(ch.transfer, cpu)
+		if ch.caller.Function != "" && cpu > 0 {
+			a.Callers.Add(ch.caller, cpu)
+		}
 		if ch.network {
 			a.Network += cpu
 		}

@@ -114,6 +114,10 @@ func (p *Printer) declined(all []propose.Declined) {
 			p.Printf("  %s", Clean(d.Function))
 		}
 		p.Printf("  %s", unit.Percent(d.Share))
+		if d.Cause == propose.NoRule {
+			p.Printf("  %s\n", p.Styled(Faint, "no rule matches"))
+			continue
+		}
 		if d.Rule != "" {
 			p.Printf("  %s", p.Styled(Faint, "["+d.Rule+"]"))
 		}

@@ -16,6 +16,14 @@ type cause struct {
 	accounts []*attribute.Account // costliest first
 	attribute.Figures
 	share float64
+
+	also  []*cause                // the lesser causes on its line, whose accounts it holds too
+	mixed attribute.Tally[string] // the part of its time that was too thinly spread to report, by family
+}
+
+func (c *cause) add(a *attribute.Account) {
+	c.accounts = append(c.accounts, a)
+	c.Add(a.Figures)
 }
 
 // lead returns the account that stands for the cause.
@@ -60,11 +68,9 @@ func (d *diagnoser) causes() []*cause {
 			byIdentity[id] = &cause{kind: id.kind}
 			causes = append(causes, byIdentity[id])
 		}
-		c := byIdentity[id]
-		c.accounts = append(c.accounts, a)
-		c.Add(a.Figures)
+		byIdentity[id].add(a)
 	}
-	for _, a := range d.ledger.Accounts {
+	for _, a := range d.pastHelpers(d.ledger.Accounts) {
 		id := identity{kind: d.kindOf(a), function: a.Function}
 		if call := d.boxedFor(a); call != "" {
 			id.kind = call
@@ -91,17 +97,28 @@ func (d *diagnoser) causes() []*cause {
 		}
 		join(id, a)
 	}
+	var reported, small []*cause
 	for _, c := range causes {
-		slices.SortStableFunc(c.accounts, func(a, b *attribute.Account) int {
-			return cmp.Or(cmp.Compare(b.Blocked, a.Blocked), cmp.Compare(b.Time(), a.Time()),
-				cmp.Compare(b.Bytes+b.Delayed+b.Goroutines, a.Bytes+a.Delayed+a.Goroutines))
-		})
-		if i := slices.IndexFunc(c.accounts, func(a *attribute.Account) bool { return d.boxedFor(a) == "" }); i > 0 {
-			c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
+		if d.settle(c); d.matters(c) {
+			reported = append(reported, c)
+		} else {
+			small = append(small, c)
+			d.unreported.Add(family(c.kind), c.Time())
 		}
-		c.share = d.share(c)
 	}
-	return slices.DeleteFunc(causes, func(c *cause) bool { return !d.matters(c) })
+	return d.onePerLine(d.byFunction(reported, small))
+}
+
+// settle ranks a cause's accounts, and works out its share.
+func (d *diagnoser) settle(c *cause) {
+	slices.SortStableFunc(c.accounts, func(a, b *attribute.Account) int {
+		return cmp.Or(cmp.Compare(b.Blocked, a.Blocked), cmp.Compare(b.Time(), a.Time()),
+			cmp.Compare(b.Bytes+b.Delayed+b.Goroutines, a.Bytes+a.Delayed+a.Goroutines))
+	})
+	if i := slices.IndexFunc(c.accounts, func(a *attribute.Account) bool { return d.boxedFor(a) == "" }); i > 0 {
+		c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
+	}
+	c.share = d.share(c)
 }
 
 // boxedFor returns the kind of the call on the same line for whose sake an

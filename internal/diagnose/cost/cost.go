@@ -9,6 +9,7 @@ package cost
 import (
 	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/source"
 )
 
 // A Diagnosis is what the profiles of one recording show.
@@ -21,7 +22,9 @@ type Diagnosis struct {
 
 type diagnoser struct {
 	*attribute.Evidence
-	ledger *attribute.Ledger
+	ledger     *attribute.Ledger
+	outlines   map[string]*source.Outline // by file
+	unreported attribute.Tally[string]    // the time that is in no finding, by family
 }
 
 // Diagnose explains a recording's profiles.
@@ -30,7 +33,7 @@ func Diagnose(rec attribute.Recording) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d := &diagnoser{evidence, evidence.Ledger()}
+	d := &diagnoser{Evidence: evidence, ledger: evidence.Ledger(), outlines: map[string]*source.Outline{}}
 
 	var result Diagnosis
 	causes := d.causes()
@@ -39,7 +42,7 @@ func Diagnose(rec attribute.Recording) (Diagnosis, error) {
 	}
 	result.Findings = append(result.Findings, d.gcPressure(causes)...)
 	finding.Rank(result.Findings)
-	result.Basis, result.Warnings = d.basis(causes), d.doubts()
+	result.Basis, result.Warnings = d.basis(), d.doubts()
 	result.Verdict = d.verdict(result.Findings)
 	return result, nil
 }

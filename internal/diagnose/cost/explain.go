@@ -114,17 +114,48 @@ func (d *diagnoser) otherSites(c *cause, shown attribute.Place) []finding.Site {
 			add("also at", a.Place, a.Foreign)
 		}
 	}
+	// Where a line can hardly be changed, its callers can.
+	if c.kind == finding.Compute || d.inOneLiner(c.lead().Place) {
+		const mostCallers, least = 2, 0.2
+		callers := c.callers()
+		for _, at := range callers.Ranked()[:min(mostCallers, len(callers))] {
+			if callers[at] >= least*c.CPU && at.Function != "main.main" && !strings.HasSuffix(at.File, "_test.go") {
+				add("called from", at, false)
+			}
+		}
+	}
 	return sites
 }
 
 func (d *diagnoser) notes(c *cause) []string {
 	var notes []string
-	for _, note := range []string{spreadNote(c), d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
+	for _, note := range []string{spreadNote(c), d.mixedNote(c), d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
 		if note != "" {
 			notes = append(notes, note)
 		}
 	}
+	for _, lesser := range c.also {
+		if lesser.kind != finding.Compute || lesser.lead().Callee != "" {
+			w := d.words(lesser)
+			notes = append(notes, fmt.Sprintf("Counted here too is %s on this line, with %s. %s", lowerFirst(w.title), d.cost(lesser), w.advice))
+		}
+	}
 	return notes
+}
+
+// mixedNote says what has been summed by function in a flat profile.
+func (d *diagnoser) mixedNote(c *cause) string {
+	const least = 0.005
+	var parts []string
+	for _, name := range c.mixed.Ranked() {
+		if share := ratio(c.mixed[name], d.ledger.Total.CPU); share >= least {
+			parts = append(parts, unit.Percent(share)+" "+name)
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The profile is flat, so this includes the small costs of the whole function and of what is inlined into it: %s.", strings.Join(parts, ", "))
 }
 
 // spreadNote keeps the line that is shown from being taken for the whole cause.

@@ -86,21 +86,9 @@ func (d *diagnoser) verdict(findings []finding.Finding) string {
 
 // remainder says what the time that no cause explains goes to, if that is most
 // of it. A large program can spend much on allocation, and little on any one line.
-func (d *diagnoser) remainder(causes []*cause) string {
+func (d *diagnoser) remainder() string {
 	const most, least = 0.5, 0.05
-	total := &d.ledger.Total
-	reported := map[attribute.Key]bool{}
-	for _, c := range causes {
-		for _, a := range c.accounts {
-			reported[a.Key] = c.kind != finding.RetainedMemory || reported[a.Key]
-		}
-	}
-	var rest attribute.Tally[string]
-	for _, a := range d.ledger.Accounts {
-		if !reported[a.Key] {
-			rest.Add(family(d.kindOf(a)), a.Time())
-		}
-	}
+	total, rest := &d.ledger.Total, d.unreported
 	if total.Samples < enoughSamples || ratio(rest.Sum(), total.CPU) < most {
 		return ""
 	}
@@ -131,8 +119,8 @@ func family(kind finding.Kind) string {
 	return string(kind)
 }
 
-func (d *diagnoser) basis(causes []*cause) string {
-	basis := d.remainder(causes)
+func (d *diagnoser) basis() string {
+	basis := d.remainder()
 	if n := d.ledger.Total.Samples; n > 0 && d.measure() == "CPU" {
 		// The widest 95% interval of a binomial share.
 		basis += fmt.Sprintf("CPU shares are estimates from %s, good to about ±%.0f points. ", unit.Plural(int(n), "sample"), math.Ceil(98/math.Sqrt(n)))

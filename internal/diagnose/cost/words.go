@@ -46,7 +46,7 @@ func (d *diagnoser) kindWords(c *cause) words {
 	case finding.MapGrowth:
 		w = mapGrowthWords(c)
 	case finding.SliceGrowth:
-		w = sliceGrowthWords(a)
+		w = d.sliceGrowthWords(a)
 	case finding.HeapEscape:
 		w = d.escapeWords(a)
 	case finding.Allocation:
@@ -79,7 +79,7 @@ func (d *diagnoser) kindWords(c *cause) words {
 		w = words{"Goroutine starts", "Starting and scheduling goroutines here costs much beside the work that they do.",
 			"Give each goroutine more work: divide the input into about GOMAXPROCS pieces, or call directly below some size."}
 	default:
-		return computeWords(a)
+		return d.computeWords(c)
 	}
 	if beyondReach(a, c.kind) {
 		w.reason = fmt.Sprintf("Much of the time in %s goes to %s.%s", calleeName(a), lowerFirst(w.title), inside(a))
@@ -136,13 +136,13 @@ func (d *diagnoser) smallIOWords(a *attribute.Account) words {
 	w.advice = fmt.Sprintf("Wrap the %s in a bufio.Reader where it is %s.", what, opened)
 	if direction == attribute.Writing {
 		verb, w.title = "write", "Unbuffered writes"
-		w.advice = fmt.Sprintf("Wrap the %s in a bufio.Writer where it is %s, and call Flush before it is closed.", what, opened)
+		w.advice = fmt.Sprintf("Wrap the %s in a bufio.Writer where it is %s, and before it is closed call Flush and check the error, since failed writes show only there.", what, opened)
 	}
 	switch name := calleeName(a); {
 	case strings.HasSuffix(name, ".Flush"):
 		w.title, w.advice = "Frequent flushes", "Flush once at the end, or when a reader is waiting, and not after every write."
 	case strings.HasPrefix(name, "fmt.Print"):
-		w.advice = "os.Stdout has no buffer. Print through bufio.NewWriter(os.Stdout) with fmt.Fprint, and call Flush before the program ends."
+		w.advice = "os.Stdout has no buffer. Print through bufio.NewWriter(os.Stdout) with fmt.Fprint, and call Flush, checking its error, before the program ends, also by os.Exit or log.Fatal."
 	case strings.HasPrefix(name, "fmt.Scan"):
 		w.advice = "os.Stdin has no buffer. Read through bufio.NewReader(os.Stdin) with fmt.Fscan, or use a bufio.Scanner."
 	case hasPrefix(name, "log.", "slog."):
@@ -268,12 +268,12 @@ func channelWords(c *cause) words {
 	return w
 }
 
-func computeWords(a *attribute.Account) words {
+func (d *diagnoser) computeWords(c *cause) words {
+	a := c.lead()
 	if a.Callee != "" {
 		return words{"Computation in " + calleeName(a), fmt.Sprintf("The time is spent computing in %s.%s", calleeName(a), inside(a)), libraryAdvice(a)}
 	}
-	w := words{"Plain computation", "This is plain computation: the function's own instructions.",
-		"To gain here, do less work: use a better algorithm, keep results that recur, or share the work among cores."}
+	w := d.plainWords(c)
 	if helper := a.Helpers.Top(); a.Helpers[helper] > a.CPU/2 {
 		switch name := source.Symbol(helper).Name(); {
 		case hasPrefix(name, "morestack", "newstack"):

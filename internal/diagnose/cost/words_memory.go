@@ -3,6 +3,8 @@ package cost
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
+	"go/types"
 	"path"
 	"strings"
 
@@ -11,18 +13,48 @@ import (
 	"github.com/whet/whet/internal/unit"
 )
 
-func sliceGrowthWords(a *attribute.Account) words {
+func (d *diagnoser) sliceGrowthWords(a *attribute.Account) words {
 	w := words{"Slice growth", "append outgrows the slice again and again, and each time allocates a larger array and copies the old one.",
 		"Make the slice with the capacity that it will need, or keep it between uses and reslice it to [:0]."}
+	slice := d.appendedTo(a.Place)
 	switch name := calleeName(a); {
 	case hasPrefix(name, "strings.Builder.", "bytes.Buffer."):
 		w.reason = fmt.Sprintf("%s outgrows its buffer again and again, and each time allocates a larger one and copies the old.", name)
 		w.advice = "Call Grow first with the expected size. A bytes.Buffer can also be kept and Reset."
 	case a.Callee != "":
 		w.reason = name + strings.TrimPrefix(w.reason, "append")
+	case strings.HasSuffix(slice, "(nil)"), strings.HasSuffix(slice, "{}"):
+		w.reason = "append makes a new array on every call, since it starts from an empty slice."
+		w.advice = "Append to a slice that the caller passes in or that you keep, or copy only where the result is changed or kept."
+	case slice != "":
+		w.advice = fmt.Sprintf("Make %s with the capacity that it will need, or, if nothing keeps its elements, keep it between uses and reslice it to [:0].", slice)
 	}
 	return w
 }
+
+// appendedTo returns the first argument of the call of append on a line, or "".
+func (d *diagnoser) appendedTo(at attribute.Place) string {
+	outline := d.outline(at.File)
+	fn := outline.DeclarationAt(at.Line)
+	if fn == nil {
+		return ""
+	}
+	for n := range ast.Preorder(fn) {
+		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) > 0 && outline.Position(call.Pos()).Line == at.Line && types.ExprString(call.Fun) == "append" {
+			return types.ExprString(call.Args[0])
+		}
+	}
+	return ""
+}
+
+// allocatesBlocks reports whether a line's objects are so large that cutting them
+// from a larger one would save little. Often they are such blocks already.
+func allocatesBlocks(a *attribute.Account) bool {
+	const block = 1 << 10
+	return ratio(a.RawBytes, a.RawObjects) >= block
+}
+
+const blockAdvice = "These are large blocks already, so the cost is in the bytes: make each no larger than will be used, make its items smaller, or reuse it once nothing points into it."
 
 func (d *diagnoser) escapeWords(a *attribute.Account) words {
 	w := words{"Heap allocation", "A value made here outlives the call or is stored in an interface, so it is allocated on the heap each time.",
@@ -35,6 +67,9 @@ func (d *diagnoser) escapeWords(a *attribute.Account) words {
 	w.advice = escapeAdvice(escape, strings.HasPrefix(a.Deciders.Top(), "runtime.convT"))
 	if escape.Within != "" && escape.Route != optlog.ByReturn && strings.HasPrefix(d.Text(a.Place), "return ") {
 		w.advice = keptAdvice // a constructor, whose caller keeps what it makes
+	}
+	if allocatesBlocks(a) && (w.advice == keptAdvice || escape.Route == optlog.ByStore || escape.Route == optlog.BySend || escape.Route == optlog.ByOuterVariable) {
+		w.advice = blockAdvice
 	}
 	return w
 }
@@ -84,8 +119,12 @@ func (d *diagnoser) allocationWords(a *attribute.Account) words {
 		return libraryAllocationWords(a)
 	}
 	if live := max(a.LiveAtPeak, a.LiveAtEnd); live > 0 && live >= 0.9*a.RawBytes {
-		return words{"Allocation", "This memory is allocated and zeroed, and nearly all of it stays in use, so there is none to reuse.",
-			"Ask for no more than is needed, or make each item smaller. Many small ones are cheaper cut from one larger allocation."}
+		w := words{"Allocation", "This memory is allocated and zeroed, and nearly all of it stays in use, so there is none to reuse.",
+			"Ask for no more than is needed, or make each item smaller."}
+		if !allocatesBlocks(a) {
+			w.advice += " Many small ones are cheaper cut from one larger allocation."
+		}
+		return w
 	}
 	w := words{"Allocation", "Each pass allocates and zeroes new memory, which the collector must later free.",
 		"Allocate it once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers."}
@@ -94,7 +133,11 @@ func (d *diagnoser) allocationWords(a *attribute.Account) words {
 	}
 	if escape, ok := d.Escape(a.Place, a.Hosts.Top()); ok {
 		w.reason += " " + sentence(escape)
-		if (escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn) && !strings.Contains(d.Text(a.Place), "map[") {
+		switch kept := escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn; {
+		case !kept, strings.Contains(d.Text(a.Place), "map["):
+		case allocatesBlocks(a):
+			w.advice += " If each one must live on, make it no larger than will be used."
+		default:
 			w.advice += " If each one must live on, cut them from one larger allocation."
 		}
 	}

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/whet/whet/internal/finding"
@@ -72,10 +73,18 @@ func (r *Report) setRemainder(rest propose.Remainder, tried []*search.Outcome) {
 
 // toOriginalLines moves what is left from the lines of the patched files to those of the user's.
 func (r *Report) toOriginalLines(p patch.Patch) {
+	// A line that the patch adds has no place there.
+	added := func(file string, line int) bool {
+		return slices.ContainsFunc(p.Added(), func(s patch.Span) bool { return s.Contains(file, line) })
+	}
+	r.Declined = slices.DeleteFunc(r.Declined, func(d propose.Declined) bool { return added(d.File, d.Line) })
 	for i, d := range r.Declined {
 		r.Declined[i].Line = p.OriginalLine(d.File, d.Line)
 	}
 	for i, f := range r.Remaining {
+		if added(f.File, f.Line) {
+			r.Remaining[i].Notes = append(slices.Clip(f.Notes), fmt.Sprintf("The patch adds this line, as line %d.", f.Line))
+		}
 		r.Remaining[i].Line = p.OriginalLine(f.File, f.Line)
 		for j, site := range f.Sites {
 			f.Sites[j].Line = p.OriginalLine(site.File, site.Line)
