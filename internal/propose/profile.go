@@ -51,7 +51,8 @@ func (r *Rules) profile(ctx context.Context, p patch.Patch) (*profiled, error) {
 		}
 	}
 	profile.rewrites = slices.DeleteFunc(slices.Clone(found.Matches), func(m rewrite.Match) bool { return !m.Fixable() })
-	profile.suggestions, profile.declined = found.Suggestions, r.declined(profile, rec, found)
+	profile.suggestions = found.Suggestions
+	profile.declined = r.declined(profile, rec, found)
 	if r.profiled = profile; p.Empty() {
 		r.original = profile
 	}

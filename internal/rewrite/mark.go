@@ -34,7 +34,8 @@ func Mark(ctx context.Context, tool gotool.Tool, target gotool.Target, costs *at
 	case target.IsProgram() && slices.ContainsFunc(findings, func(f finding.Finding) bool { return isIO(f.Kind) }):
 		scope.Patterns = append(scope.Patterns, target.Patterns...)
 	}
-	matches, _ := Find(ctx, scope, patch.Patch{})
+	found, _ := Search(ctx, scope, patch.Patch{})
+	matches := slices.Concat(found.Matches, found.Suggestions)
 	for i, f := range findings {
 		if j := slices.IndexFunc(matches, func(m Match) bool { return m.Fixable() && m.addresses(f, costs) }); j >= 0 {
 			findings[i].Fix = matches[j].Rule

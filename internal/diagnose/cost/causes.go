@@ -17,8 +17,8 @@ type cause struct {
 	attribute.Figures
 	share float64
 
-	also  []*cause                // the lesser causes on its line, whose accounts it holds too
-	mixed attribute.Tally[string] // the part of its time that was too thinly spread to report, by family
+	also  []*cause                      // the lesser causes on its line, whose accounts it holds too
+	mixed attribute.Tally[finding.Kind] // the part of its time that was too thinly spread to report
 }
 
 func (c *cause) add(a *attribute.Account) {

@@ -147,8 +147,12 @@ func (d *diagnoser) notes(c *cause) []string {
 func (d *diagnoser) mixedNote(c *cause) string {
 	const least = 0.005
 	var parts []string
-	for _, name := range c.mixed.Ranked() {
-		if share := ratio(c.mixed[name], d.ledger.Total.CPU); share >= least {
+	var families attribute.Tally[string]
+	for kind, time := range c.mixed {
+		families.Add(family(kind), time)
+	}
+	for _, name := range families.Ranked() {
+		if share := ratio(families[name], d.ledger.Total.CPU); share >= least {
 			parts = append(parts, unit.Percent(share)+" "+name)
 		}
 	}

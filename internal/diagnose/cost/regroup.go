@@ -79,7 +79,7 @@ func (d *diagnoser) byFunction(reported, small []*cause) []*cause {
 				}
 				part.Callee = ""
 				reported[i].add(part)
-				reported[i].mixed.Add(family(c.kind), part.Time())
+				reported[i].mixed.Add(c.kind, part.Time())
 			}
 		}
 	}
@@ -91,8 +91,11 @@ func (d *diagnoser) byFunction(reported, small []*cause) []*cause {
 		if c.share < leastShare && !d.matters(c) {
 			return true
 		}
-		for name, time := range c.mixed {
-			d.unreported.Add(name, -time)
+		for kind, time := range c.mixed {
+			d.unreported.Add(family(kind), -time)
+		}
+		if kind := c.mixed.Top(); c.mixed[kind] > c.Time()/2 {
+			c.kind = kind
 		}
 		return false
 	})

@@ -66,7 +66,7 @@ func sampledAt(chains ...string) withSource {
 
 func TestAdviceOnComputationNamesWhatRepeatsIt(t *testing.T) {
 	for stack, want := range map[string]string{
-		"trim:7 isSpace:3/inlined": `^compute trim .*loop over line at line 6.*runs of line`,
+		"trim:7 isSpace:3/inlined": `^compute trim .*loop over line at line 6.*most bytes of line`,
 		"find:14":                  `searches users`,
 		"load:40 hash:22":          `^compute hash .*Have load call it less often`,
 	} {

@@ -19,6 +19,11 @@ import (
 type words struct{ title, reason, advice string }
 
 func (d *diagnoser) words(c *cause) words {
+	// The line that is shown may be only the call of what was inlined there.
+	if c.mixed != nil && c.kind != finding.Compute {
+		return words{"Small costs", fmt.Sprintf("No one line here costs much. Together, the most goes to %s.", family(c.kind)),
+			fmt.Sprintf("\"whet list %s\" shows them by line. One change to what they have in common, or to how often the function is called, mends them all.", source.Symbol(c.lead().Function).Name())}
+	}
 	w := d.kindWords(c)
 	if a := c.lead(); a.Via != "" {
 		w.reason += fmt.Sprintf(" This line reaches it through %s.", short(a.Via))

@@ -44,11 +44,11 @@ func (d *diagnoser) plainWords(c *cause) words {
 	inner := loops[len(loops)-1]
 	w.reason += fmt.Sprintf(" The %s at line %d repeats it", inner, outline.Position(inner.node.Pos()).Line)
 	if len(loops) > 1 {
-		w.reason += fmt.Sprintf(", inside the %s", loops[len(loops)-2])
+		w.reason += fmt.Sprintf(", inside an outer %s", loops[len(loops)-2])
 	}
 	switch w.reason += "."; {
-	case inner.over != "" && inner.testsCharacters():
-		w.advice = fmt.Sprintf("Skip the runs of %s that need no work, with IndexByte or a table of 256 flags, and handle or write each run at once. Bytes from 0x80 up are parts of characters, and must be treated alike.", inner.over)
+	case inner.over != "" && (inner.testsCharacters() || isText(fn, inner.over)):
+		w.advice = fmt.Sprintf("If most bytes of %s need no work, skip to the next that does, with IndexByte or a table of 256 flags, and handle or write each run at once. Take care with bytes from 0x80 up, which are parts of characters.", inner.over)
 	case inner.over != "" && inner.searches():
 		w.advice = fmt.Sprintf("This searches %s from the start each time. If it is long, keep a map beside it, or keep it sorted and use slices.BinarySearch; either must be updated wherever %[1]s changes.", inner.over)
 	case len(loops) > 1:
@@ -123,6 +123,13 @@ func (l loop) testsCharacters() bool {
 		}
 	}
 	return false
+}
+
+// isText reports whether a function has a string or a slice of bytes as a parameter of that name.
+func isText(fn *ast.FuncDecl, name string) bool {
+	return slices.ContainsFunc(fn.Type.Params.List, func(f *ast.Field) bool {
+		return oneOf(types.ExprString(f.Type), "string", "[]byte") && slices.ContainsFunc(f.Names, func(id *ast.Ident) bool { return id.Name == name })
+	})
 }
 
 // searches reports whether all that the loop does is to leave at an equal element.
