@@ -20,7 +20,7 @@ import (
 type Probe struct {
 	Key  string // names the probe, and survives edits to other code
 	Pos  token.Pos
-	Expr string // an int, or with Type any value
+	Expr string // an integer, or with Type any value
 	Type bool   // the dynamic type is wanted, not the value
 }
 
@@ -84,6 +84,11 @@ func (p *pass) observedLength(after inspector.Cursor, x ast.Expr) (Observation, 
 		return Observation{}, false
 	}
 	return p.observed(after, Probe{Pos: after.Node().End(), Expr: "len(" + types.ExprString(x) + ")"})
+}
+
+// observedValue is like observedLength, for the values of the integer x just before the statement.
+func (p *pass) observedValue(before inspector.Cursor, x ast.Expr) (Observation, bool) {
+	return p.observed(before, Probe{Pos: before.Node().Pos(), Expr: types.ExprString(x)})
 }
 
 // observedType is like observedLength, for the dynamic types of x just before the statement.

@@ -66,9 +66,11 @@ func TestRewrites(t *testing.T) {
 		}
 	}
 	w.create(archives)
-	for round := 0; w.rewrite(round == 0); round++ {
-		if round == 5 {
-			t.Fatal("the rewrites do not come to an end")
+	edited := w.rewrite(true)
+	for round := 0; len(edited) > 0; round++ {
+		if edited = w.rewrite(false); round == 4 && len(edited) > 0 {
+			t.Errorf("the rewrites do not come to an end in %s", edited)
+			break
 		}
 	}
 	for rule, archive := range archives {
@@ -142,8 +144,8 @@ func (w workspace) env() []string {
 	return append(os.Environ(), "GOWORK="+filepath.Join(w.dir, "go.work"), "GOFLAGS=-trimpath")
 }
 
-// rewrite applies each package's own rule once, and reports whether it found anything.
-func (w workspace) rewrite(first bool) bool {
+// rewrite applies each package's own rule once, and returns the files that changed.
+func (w workspace) rewrite(first bool) []string {
 	config := &packages.Config{Mode: packages.LoadSyntax | packages.NeedModule, Dir: w.dir, Env: w.env()}
 	pkgs, err := packages.Load(config, "./after/...", "./afterold/...")
 	if err != nil || packages.PrintErrors(pkgs) > 0 {
@@ -159,7 +161,8 @@ func (w workspace) rewrite(first bool) bool {
 	edits := map[string][]udiff.Edit{}
 	for _, action := range graph.Roots {
 		if action.Err != nil {
-			w.t.Fatal(action.Err)
+			w.t.Error(action.Err)
+			continue
 		}
 		if action.Analyzer.Name != strings.Split(action.Package.PkgPath, "/")[1] {
 			continue
@@ -187,7 +190,7 @@ func (w workspace) rewrite(first bool) bool {
 		}
 		w.write(name, w.tidy(edited))
 	}
-	return len(edits) > 0
+	return slices.Sorted(maps.Keys(edits))
 }
 
 // noteReasons lists the declines and the assumptions, each with its function and its line of source.

@@ -32,9 +32,32 @@ type Use struct {
 	Fate
 }
 
+// Merge returns what comes of all the uses together.
+func Merge(uses []Use) Fate {
+	var all Fate
+	for _, use := range uses {
+		note(&all.Kept, use.Kept)
+		note(&all.Unseen, use.Unseen)
+		note(&all.Written, use.Written)
+		all.Returned, all.Compared, all.Heap = all.Returned || use.Returned, all.Compared || use.Compared, all.Heap || use.Heap
+	}
+	return all
+}
+
 // FateOf follows the object that a call or a composite literal yields.
 // With deep, all that the object leads to counts as part of it.
 func (p *Package) FateOf(e ast.Expr, deep bool) Fate {
+	if deep {
+		return Merge(p.usesOfResult(e, anywhere))
+	}
+	return Merge(p.UsesOf(e))
+}
+
+// UsesOf follows each use of the object that a call or a composite literal
+// yields. Of a call's several results, that is the first.
+func (p *Package) UsesOf(e ast.Expr) []Use { return p.usesOfResult(e, "") }
+
+func (p *Package) usesOfResult(e ast.Expr, r route) (uses []Use) {
 	defer p.lock()()
 	var pos token.Pos
 	switch e := ast.Unparen(e).(type) {
@@ -43,19 +66,16 @@ func (p *Package) FateOf(e ast.Expr, deep bool) Fate {
 	case *ast.CompositeLit:
 		pos = e.Lbrace
 	}
-	var f *follower
-	for _, s := range p.between(pos, pos+1) {
+	sites := p.between(pos, pos+1)
+	for _, s := range sites {
 		if v, ok := s.instr.(ssa.Value); ok {
-			if f == nil {
-				f = p.newFollower(v.Parent())
-			}
-			f.track(v, map[bool]route{true: anywhere}[deep])
+			uses = append(uses, p.usesOf(v, r)...)
 		}
 	}
-	if f == nil {
-		return Fate{Kept: types.ExprString(e), Heap: true} // an unreachable expression has no instruction
+	if len(sites) == 0 { // it is of another form, or can never run
+		return []Use{{e.Pos(), Fate{Kept: types.ExprString(e), Heap: true}}}
 	}
-	return f.Fate
+	return uses
 }
 
 // UsesOfAddress follows each use of the storage of a local variable whose address is taken.
@@ -64,7 +84,7 @@ func (p *Package) UsesOfAddress(v *types.Var) []Use {
 	var uses []Use
 	for _, s := range p.between(v.Pos(), v.Pos()+1) {
 		if alloc, ok := s.instr.(*ssa.Alloc); ok {
-			uses = append(uses, p.usesOf(alloc)...)
+			uses = append(uses, p.usesOf(alloc, "")...)
 		}
 	}
 	return uses
@@ -74,19 +94,28 @@ func (p *Package) UsesOfAddress(v *types.Var) []Use {
 func (p *Package) UsesOfParameter(fn *types.Func, v *types.Var) []Use {
 	defer p.lock()()
 	p.prepare()
-	if body := p.program.body(fn); body != nil && mayRefer(v.Type(), "") {
+	if body := p.program.body(fn); body != nil {
 		if i := slices.IndexFunc(body.Params, func(param *ssa.Parameter) bool { return param.Object() == v }); i >= 0 {
-			return p.usesOf(body.Params[i])
+			return p.usesOf(body.Params[i], "")
 		}
 	}
 	return nil
 }
 
-func (p *Package) usesOf(v ssa.Value) []Use {
+func (p *Package) usesOf(v ssa.Value, r route) []Use {
+	if !mayRefer(v.Type(), r) {
+		return nil
+	}
 	var uses []Use
 	for _, instr := range *v.Referrers() {
+		if part, ok := instr.(*ssa.Extract); ok {
+			if part.Index == 0 {
+				uses = append(uses, p.usesOf(part, r)...)
+			}
+			continue
+		}
 		f := p.newFollower(v.Parent())
-		f.use(instr, v, "")
+		f.use(instr, v, r)
 		uses = append(uses, Use{near(instr), f.Fate})
 	}
 	return uses
@@ -99,8 +128,8 @@ func near(instr ssa.Instruction) token.Pos {
 	}
 	list := instr.Block().Instrs
 	for _, next := range list[slices.Index(list, instr):] {
-		if next.Pos().IsValid() {
-			return next.Pos()
+		if pos := position(next); pos.IsValid() {
+			return pos
 		}
 	}
 	return token.NoPos
@@ -288,7 +317,10 @@ func (f *follower) store(instr ssa.Instruction, address ssa.Value, r route) {
 		f.store(instr, a.X, r)
 	case *ssa.MakeInterface:
 		f.store(instr, a.X, r)
-	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap:
+	case *ssa.Alloc:
+		f.track(a, deref+r)
+	case *ssa.MakeSlice, *ssa.MakeMap:
+		f.Heap = true
 		f.track(a, deref+r)
 	case *ssa.Const:
 	default:

@@ -172,7 +172,7 @@ func (f *follower) builtin(instr ssa.CallInstruction, i int, r route) {
 	if !ok || name == "delete" || len(elems) == 1 && !mayRefer(elems[0], rest) {
 		return
 	}
-	if name == "append" && result != nil {
+	if f.Heap = true; name == "append" && result != nil {
 		f.track(result, deref+rest)
 	}
 	f.appendTo(instr, call.Args[0], rest, map[ssa.Value]bool{})

@@ -97,7 +97,7 @@ func (p *Package) prepare() {
 
 func (p *Package) index(instr ssa.Instruction) {
 	p.indexFlow(instr)
-	pos := instr.Pos()
+	pos := position(instr)
 	if call, ok := instr.(ssa.CallInstruction); ok {
 		if _, isGo := instr.(*ssa.Go); isGo {
 			p.sites = append(p.sites, site{pos, instr})
@@ -110,6 +110,19 @@ func (p *Package) index(instr ssa.Instruction) {
 	if pos.IsValid() {
 		p.sites = append(p.sites, site{pos, instr})
 	}
+}
+
+// position is instr.Pos, except that a variadic operand is stored at its call.
+// Package ssa places that store where the operand's value was made.
+func position(instr ssa.Instruction) token.Pos {
+	if store, ok := instr.(*ssa.Store); ok {
+		if element, ok := store.Addr.(*ssa.IndexAddr); ok {
+			if array, ok := element.X.(*ssa.Alloc); ok && array.Comment == "varargs" {
+				return array.Pos()
+			}
+		}
+	}
+	return instr.Pos()
 }
 
 // rangeLoop returns the loop whose iterator call runs, if it is such a call.

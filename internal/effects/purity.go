@@ -137,7 +137,7 @@ func (s *puritySearch) isOwnLiteral(fn *ssa.Function) bool {
 // writesOld reports whether an instruction of the searched code itself may write
 // memory that this code has not allocated.
 func (s *puritySearch) writesOld(instr ssa.Instruction) bool {
-	// An expression stores nothing itself. In f(x) or []T{x}, the store that fills the slice only has the position of x.
+	// An expression stores nothing itself. In []T{x}, the store that fills the slice only has the position of x.
 	_, isExpr := s.code.(ast.Expr)
 	around := isExpr && instr.Parent().Pos() < s.code.Pos()
 	switch instr := instr.(type) {

@@ -59,7 +59,7 @@ func standardLibrary() map[string][]row {
 			{names: "Buffer.Bytes Buffer.AvailableBuffer", uses: views},
 			{names: "Reader.Reset", uses: updates},
 			{names: "*.*", uses: fills(0)},
-			{names: "Co* Equal* Has* Index* LastIndex* Join NewReplacer", uses: reads},
+			{names: "Clone Co* Equal* Has* Index* LastIndex* Join NewReplacer", uses: reads},
 			{names: "*", uses: views},
 		},
 		"slices maps": {

@@ -101,6 +101,16 @@ func HoldsCode(t types.Type) bool {
 	return false
 }
 
+// LeadsTo reports whether a value of type t can be, hold or refer to one of type target, other than in an interface.
+func LeadsTo(t, target types.Type) bool {
+	for part := range within(t, false) {
+		if types.Identical(part, target) {
+			return true
+		}
+	}
+	return false
+}
+
 // holdsCode is [HoldsCode] with a cache.
 func (p *Program) holdsCode(t types.Type) bool {
 	holds, known := p.codeTypes[t]

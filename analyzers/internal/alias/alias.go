@@ -145,7 +145,7 @@ func reassigns(p *index.Package, stmt inspector.Cursor, v *types.Var) bool {
 		case *ast.SliceExpr:
 			e = n.X
 		case *ast.CallExpr:
-			if !appends(p.Callee(n)) {
+			if !Appends(p.Callee(n)) {
 				return false
 			}
 			e = n.Args[0]
@@ -155,7 +155,8 @@ func reassigns(p *index.Package, stmt inspector.Cursor, v *types.Var) bool {
 	}
 }
 
-func appends(callee string) bool {
+// Appends reports whether a standard function adds to the slice that is its first argument, and returns that.
+func Appends(callee string) bool {
 	return callee == "append" || callee == "slices.Insert" || callee == "unicode/utf8.AppendRune" ||
 		strings.HasPrefix(callee, "strconv.Append") || strings.HasPrefix(callee, "fmt.Append")
 }
@@ -175,7 +176,7 @@ func (w walker) argument(arg inspector.Cursor) Usage {
 		return Escapes
 	}
 	switch name := w.Callee(n); {
-	case appends(name) && first:
+	case Appends(name) && first:
 		if v := w.TargetVar(call); v == w.root && v != nil && reassigns(w.Package, call.Parent(), v) {
 			return w.value(call)
 		}

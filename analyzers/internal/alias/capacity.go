@@ -38,7 +38,7 @@ func (s capacitySearch) variable(v *types.Var) bool {
 		if s.value(use) {
 			return true
 		}
-		if use.ParentEdgeKind() == edge.CallExpr_Args && appends(s.Callee(use.Parent().Node())) && use.ParentEdgeIndex() == 0 {
+		if use.ParentEdgeKind() == edge.CallExpr_Args && Appends(s.Callee(use.Parent().Node())) && use.ParentEdgeIndex() == 0 {
 			grows = append(grows, use)
 		} else if v == s.root && s.copies(use) {
 			copies = append(copies, use)

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,7 +130,7 @@ func (f *Fix) addSpec(decl *ast.GenDecl, before *ast.ImportSpec, quoted string) 
 // Type spells t as the code at pos must.
 func (f *Fix) Type(pos token.Pos, t types.Type) string {
 	f.checkVisible(pos, t)
-	return types.TypeString(t, func(pkg *types.Package) string {
+	text := types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == f.pkg.Types {
 			return ""
 		}
@@ -139,6 +140,10 @@ func (f *Fix) Type(pos token.Pos, t types.Type) string {
 		}
 		return name
 	})
+	if !f.pkg.Allows(pos, "go1.18") { // the standard library's signatures say "any"
+		return regexp.MustCompile(`\bany\b`).ReplaceAllLiteralString(text, "interface{}")
+	}
+	return text
 }
 
 func (f *Fix) checkVisible(pos token.Pos, t types.Type) {
@@ -246,6 +251,14 @@ func (f *Fix) refuseGoto(scope inspector.Cursor) {
 	if index.HasGoto(scope) {
 		f.Decline(obstacle.ControlFlow, "goto")
 	}
+}
+
+// ClaimMethod reserves the name of a new method of a type, and reports whether no fix has.
+func (f *Fix) ClaimMethod(receiver types.Type, name string) bool {
+	scoped := scopedName{nil, strings.TrimPrefix(index.TypeName(receiver), "*") + "." + name}
+	free := !f.taken[scoped] && !slices.Contains(f.names, scoped)
+	f.names = append(f.names, scoped)
+	return free
 }
 
 // Global returns a name for a package-level declaration that the code at user

@@ -94,7 +94,9 @@ func newPackage(pass *analysis.Pass) *Package {
 func origin(obj types.Object) types.Object {
 	switch obj := obj.(type) {
 	case *types.Var:
-		return obj.Origin()
+		if obj != nil { // as [Package.Var] returns for any other expression
+			return obj.Origin()
+		}
 	case *types.Func:
 		return obj.Origin()
 	}

@@ -206,29 +206,13 @@ func (t *Trace) UsedAfterClose(v *types.Var) bool {
 		loop := index.Loop(closer)
 		again := loop.Valid() && rest.Contains(loop) && !loop.Contains(def)
 		for j, use := range uses {
-			follows := j > i && !exclusive(closer, use) || again && loop.Contains(use)
+			follows := j > i && !index.Exclusive(closer, use) || again && loop.Contains(use)
 			if t.Uses[use]&Moves != 0 && rest.Contains(use) && follows {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// exclusive reports whether a and b lie in different arms of an if or a switch.
-func exclusive(a, b inspector.Cursor) bool {
-	for !a.Parent().Contains(b) {
-		a = a.Parent()
-	}
-	if clause, ok := a.Node().(*ast.CaseClause); ok {
-		return len(clause.Body) == 0 || !isFallthrough(clause.Body[len(clause.Body)-1])
-	}
-	return a.ParentEdgeKind() == edge.IfStmt_Body
-}
-
-func isFallthrough(stmt ast.Stmt) bool {
-	branch, ok := stmt.(*ast.BranchStmt)
-	return ok && branch.Tok == token.FALLTHROUGH
 }
 
 // Deferred reports whether c lies within a defer statement.

@@ -108,7 +108,7 @@ func (p *Program) openedTwice(open Open, dir Direction) bool {
 		if first.Index() > second.Index() {
 			first, second = second, first
 		}
-		return !exclusive(first, second) && p.lastUse(first, 0) > second.Node().Pos()
+		return !index.Exclusive(first, second) && p.lastUse(first, 0) > second.Node().Pos()
 	})
 }
 

@@ -68,6 +68,7 @@ func speculative() []string {
 		"bufferstdout", "guesscap", "fmterror",
 		"regexpscan", "unescaped", "knowntype", "cheapcall", "bytewalk", "bytetable", "typeguard", "lazyerror",
 		"cheapfirst", "relookup", "hoistloop", "recompute", "defercompute", "sortkeys", "fuseloop", "joinparts", "inlinefast",
+		"coldcopy", "lazyargs", "appendstyle", "byvalue", "boxonce", "memoize", "densetable", "smallmap", "mapfield", "batchalloc", "pool",
 	}
 }
 
