@@ -71,6 +71,8 @@ type Func struct {
 	// Targets are the declared functions that it may run first. A method of an
 	// interface has one for each implementation.
 	Targets []Name
+	// Alias, unless it is zero, holds two parameters that may get the same slice or map.
+	Alias [2]int
 }
 
 // A Form is the syntax of a call.
@@ -226,9 +228,34 @@ func (c *Catalog) add(f *Func, signature *types.Signature, targets ...*types.Fun
 	if known := c.Funcs[f.Name]; known != nil { // added on the way to one of its arguments
 		return known, Obstacle{}
 	}
-	f.Variadic = signature.Variadic()
+	f.Variadic, f.Alias = signature.Variadic(), c.aliasable(f, targets)
 	c.Funcs[f.Name] = f
 	return f, Obstacle{}
+}
+
+// aliasable returns two slice or map parameters of one type that the base only
+// reads. A function that writes to one, as an encoder does, may forbid overlap.
+func (c *Catalog) aliasable(f *Func, targets []*types.Func) (pair [2]int) {
+	var candidates []int
+	for i, param := range f.Params {
+		if !slices.Contains([]Kind{Bytes, Slice, Map}, param.Shape.Kind) {
+			continue
+		}
+		written := len(targets) == 0 || slices.ContainsFunc(targets, func(target *types.Func) bool {
+			old := c.change.funcInBase(target)
+			return old == nil || c.change.Base.dir(old.Pkg()) == "" || c.change.Base.Effects.Of(old.Origin()).WritesParam(i)
+		})
+		if written {
+			continue
+		}
+		for _, earlier := range candidates {
+			if types.Identical(f.Params[earlier].Shape.Type, param.Shape.Type) {
+				return [2]int{earlier, i}
+			}
+		}
+		candidates = append(candidates, i)
+	}
+	return pair
 }
 
 // spell returns the Go expression for a function or a method, and a name for

@@ -6,14 +6,14 @@ import (
 )
 
 // typeArguments are tried in this order for a type parameter, starting at a
-// catalog's variant. The first three are the variants: floats bring NaN, which
-// is not equal to itself.
+// catalog's variant. The first four are the variants: floats bring NaN, which
+// is not equal to itself, and int8 is narrow and has a sign.
 var typeArguments = []types.Type{
-	types.Typ[types.Int], types.Typ[types.String], types.Typ[types.Float64],
+	types.Typ[types.Int], types.Typ[types.String], types.Typ[types.Float64], types.Typ[types.Int8],
 	types.Typ[types.Uint8], types.Typ[types.Int64], types.Typ[types.Uint64], types.NewSlice(types.Typ[types.Byte]),
 }
 
-const variants = 3
+const variants = 4
 
 // instantiate gives a generic function or type its type arguments. It returns
 // nil if it finds none that fit, and any other type as it is.

@@ -88,7 +88,7 @@ func (x *execution) call(call Call) bool {
 	}
 	offset := len(call.Args) - len(args) // 1 if the first argument was the function
 	for i, arg := range args {
-		if v := call.Args[i+offset]; holdsMemory(v, arg) {
+		if v := call.Args[i+offset]; holdsMemory(v, arg) && !call.Aliased(i+offset) {
 			name := ArgName(call.ID, i+offset)
 			x.hold(variable{name, arg, false, call.ID})
 			x.seen.spareCapacity(name, arg)
@@ -113,6 +113,10 @@ func (x *execution) arguments(call Call) (fn reflect.Value, args []reflect.Value
 		fn, first = x.result(reflect.TypeFor[any](), call.Args[0]), 1
 	}
 	for i, v := range call.Args[first:] {
+		if call.Aliased(i + first) {
+			args = append(args, args[call.Alias[0]-first])
+			continue
+		}
 		args = append(args, x.build(fn.Type().In(i), v, ArgName(call.ID, i+first)))
 	}
 	return fn, args, true

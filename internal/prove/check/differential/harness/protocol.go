@@ -26,7 +26,13 @@ type Call struct {
 	// Reuse has the caller overwrite its slices and maps once the call returns,
 	// which shows whether the callee kept them.
 	Reuse bool
+	// Alias, unless it is zero, passes one slice or map as two arguments: that at
+	// the first index stands at the second too.
+	Alias [2]int
 }
+
+// Aliased reports whether an argument is an earlier one, passed again.
+func (c Call) Aliased(i int) bool { return i > 0 && c.Alias[1] == i }
 
 // A Value describes an argument without reference to its type's layout, so that
 // two versions of a package can each build their own.

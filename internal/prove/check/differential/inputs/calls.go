@@ -31,6 +31,7 @@ type builder struct {
 	// What the input already has, which later values often repeat.
 	texts   []string
 	numbers []uint64
+	lists   map[*catalog.Shape]harness.Value // the latest of each type
 }
 
 // A held object is a result that later calls can use.
@@ -53,7 +54,11 @@ func isConcrete(s *catalog.Shape) bool { return !types.IsInterface(s.Type) }
 // add appends a call, and returns its ID.
 func (b *builder) add(f *catalog.Func, args []harness.Value) int {
 	b.lastID++
-	b.keep(harness.Call{ID: b.lastID, Func: f.Name, Args: args, Reuse: b.chance(0.15)})
+	call := harness.Call{ID: b.lastID, Func: f.Name, Args: args, Reuse: b.chance(0.15)}
+	if b.chance(0.15) {
+		call.Alias = f.Alias
+	}
+	b.keep(call)
 	return b.lastID
 }
 

@@ -50,7 +50,7 @@ func NewGenerator(entry *catalog.Entry, words *Dictionary, seeds Seeds, seed uin
 }
 
 func (g *Generator) builder() *builder {
-	b := &builder{Generator: g, room: 2 * maxLength}
+	b := &builder{Generator: g, room: 2 * maxLength, lists: map[*catalog.Shape]harness.Value{}}
 	// The first inputs are small, since a small counter-example needs least shrinking.
 	b.size = min(2+g.made/50, pick(b, []int{3, 4, 6, 10, 20}))
 	b.tame = pick(b, []int{0, 0, 50, 90})

@@ -82,6 +82,8 @@ func (b *builder) mutateValue(n node) harness.Value {
 	case v.Kind == harness.Integer && n.shape.Kind == catalog.Int && b.chance(0.5):
 		changed := pick(b, []uint64{v.Bits + 1, v.Bits - 1, -v.Bits, v.Bits * 2, v.Bits ^ 1<<b.IntN(n.shape.Bits)})
 		return b.integerValue(changed, n.shape)
+	case v.Kind == harness.Float && b.chance(0.3):
+		v.Bits ^= 1 << 63 // the sign, which zero has too
 	case v.Kind == harness.List && n.shape.Kind == catalog.Slice && n.shape.Elem != nil:
 		v.Elems = b.mutateList(v.Elems, n)
 	default:

@@ -102,7 +102,9 @@ func (p *printer) call(call harness.Call, isLast bool) {
 		s, name := f.Params[i].Shape, harness.ArgName(call.ID, i)
 		isReused := call.Reuse && v.Kind != harness.Zero && (s.Kind == catalog.Bytes || s.Kind == catalog.Slice || s.Kind == catalog.Map)
 		switch {
-		case p.mentions(name) || isReused:
+		case call.Aliased(i):
+			args, isReused = append(args, args[call.Alias[0]]), false
+		case p.mentions(name) || isReused || call.Alias != [2]int{} && i == call.Alias[0]:
 			expr := p.typed(s, v, name)
 			p.statement("%s := %s", p.declare(name, f.Params[i].Name), expr)
 			args = append(args, p.names[name])

@@ -25,6 +25,7 @@ func Shrink(c *catalog.Catalog, in harness.Input, fails func(harness.Input) bool
 				s.best[i].Reuse = false
 				s.best[i].Reuse = !fails(s.best)
 			}
+			s.unalias(i)
 		}
 		// A change to one value can add or remove the ones after it.
 		for i := 0; i < len(nodesOf(c, s.best)); i++ {
@@ -73,6 +74,17 @@ type shrinker struct {
 	best     harness.Input
 	fails    func(harness.Input) bool
 	improved bool
+}
+
+// unalias passes a copy in place of an argument that is passed twice, if that fails too.
+func (s *shrinker) unalias(i int) {
+	call := &s.best[i]
+	if alias := call.Alias; alias != [2]int{} {
+		call.Args[alias[1]], call.Alias = call.Args[alias[0]].Clone(), [2]int{}
+		if !s.fails(s.best) {
+			call.Alias = alias
+		}
+	}
 }
 
 // try puts a simpler value in place, and keeps it if the input still fails.

@@ -59,6 +59,9 @@ func (b *builder) collection(s *catalog.Shape, depth int) harness.Value {
 	if s.Kind == catalog.Bytes {
 		return harness.Value{Kind: harness.Text, Text: b.text()}
 	}
+	if earlier, ok := b.lists[s]; ok && len(earlier.Elems)*elementCost < b.room && b.chance(0.3) {
+		return b.nearCopy(s, earlier, depth)
+	}
 	n := b.length(b.room / elementCost >> (2 * depth))
 	if s.Elem == nil || s.Kind == catalog.Map && s.Key == nil {
 		n = 0
@@ -68,6 +71,7 @@ func (b *builder) collection(s *catalog.Shape, depth int) harness.Value {
 		if b.chance(0.1) {
 			sortValues(list.Elems)
 		}
+		b.lists[s] = list
 		return list
 	}
 	keys, values := b.list(s.Key, n, depth), b.list(s.Elem, n, depth)
@@ -76,6 +80,18 @@ func (b *builder) collection(s *catalog.Shape, depth int) harness.Value {
 		out.Elems = append(out.Elems, keys.Elems[i], values.Elems[i])
 	}
 	return out
+}
+
+// nearCopy returns an earlier list again, or with one element changed. Two lists
+// that are made apart differ at once, so a comparison never gets far into them.
+func (b *builder) nearCopy(s *catalog.Shape, earlier harness.Value, depth int) harness.Value {
+	list := earlier.Clone()
+	b.room -= len(list.Elems) * elementCost
+	if len(list.Elems) > 0 && b.chance(0.6) {
+		elem := &list.Elems[b.IntN(len(list.Elems))]
+		*elem = b.mutateValue(node{s.Elem, elem, depth + 1})
+	}
+	return list
 }
 
 // list returns n elements, with duplicates among them more often than chance would give.
