@@ -45,6 +45,8 @@ type baseline struct {
 	skipped []string // tests that crash the binary, or fail at random
 }
 
+func (b *baseline) patience() time.Duration { return workload.Patience(b.elapsed) }
+
 // maxSkipped bounds the reruns for a package in which test after test crashes.
 const maxSkipped = 5
 
@@ -56,11 +58,10 @@ func (s *Suite) Check(ctx context.Context, v *version.Version, packages []*gotoo
 		return check.Result{}, err
 	}
 	// A change can make a test loop for ever.
-	var slowest time.Duration
+	limit := workload.Patience(0)
 	for _, pkg := range packages {
-		slowest = max(slowest, s.baselines[pkg.ImportPath].elapsed)
+		limit = max(limit, s.baselines[pkg.ImportPath].patience())
 	}
-	limit := workload.Patience(slowest)
 	if slices.ContainsFunc(version.Changed(s.Base, v), func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		limit += newTestsTime
 	}
@@ -87,7 +88,7 @@ func (s *Suite) Check(ctx context.Context, v *version.Version, packages []*gotoo
 		if failure.Cause == Timeout {
 			excuse = s.slowerNow
 		}
-		if excused, err := excuse(ctx, pkg, failure); err != nil || !excused {
+		if excused, err := excuse(ctx, v, pkg, failure); err != nil || !excused {
 			return *failure, err
 		}
 		return s.Check(ctx, v, packages)
@@ -105,40 +106,6 @@ func (s *Suite) tellVetApart(ctx context.Context, v *version.Version, pkg *gotoo
 		failure.Cause = Vet
 	}
 	return failure, err
-}
-
-// slowerNow reports whether the base's tests take much longer than they did, as
-// when their result was cached or the machine has got busy. If so, the time
-// limit grows with them.
-func (s *Suite) slowerNow(ctx context.Context, pkg *gotool.Package, _ *check.Result) (bool, error) {
-	b := s.baselines[pkg.ImportPath]
-	again, err := s.run(ctx, s.Base, []*gotool.Package{pkg}, "-count=1")
-	if err != nil || again[pkg.ImportPath].elapsed < 2*b.elapsed+time.Second {
-		return false, err
-	}
-	b.elapsed = again[pkg.ImportPath].elapsed
-	return true, nil
-}
-
-// flaky reports whether a failed test also fails on a rerun of the base, and if
-// so has it skipped from now on.
-func (s *Suite) flaky(ctx context.Context, pkg *gotool.Package, failure *check.Result) (bool, error) {
-	b := s.baselines[pkg.ImportPath]
-	if failure.Cause != TestFailed || failure.Name == "" || len(b.skipped) >= maxSkipped {
-		return false, nil
-	}
-	test := topLevel(failure.Name)[0]
-	if !slices.Contains(b.passed, test) {
-		return false, nil // it is new
-	}
-	// The whole package runs again, since a test may rely on those before it.
-	again, err := s.run(ctx, s.Base, []*gotool.Package{pkg}, "-count=1")
-	if err != nil || !slices.Contains(again[pkg.ImportPath].failed, test) {
-		return false, err
-	}
-	s.Warnings.Add("flaky-test", "%s in %s fails at random without any change, so it is skipped.", test, pkg.ImportPath)
-	b.skipped = append(b.skipped, test)
-	return true, nil
 }
 
 // worse returns how an outcome falls short of the baseline, or nil.

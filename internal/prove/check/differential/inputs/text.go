@@ -138,6 +138,8 @@ func (b *builder) mutateText(s string) string {
 func (b *builder) editText(s string) string {
 	start, end := b.span(s)
 	switch roll := b.IntN(100); {
+	case roll < 8:
+		return b.editLetter(s)
 	case roll < 28:
 		return s[:start] + b.token() + s[start:]
 	case roll < 44:
@@ -161,6 +163,18 @@ func (b *builder) editText(s string) string {
 		return s[:start] + string([]byte{s[start] + byte(b.nudge())}) + s[start+1:]
 	}
 	return b.stretch(s, start, end)
+}
+
+// editLetter replaces a character by another from a constant that has it. A
+// constant such as "KMGT" is often a set of characters, and not a word.
+func (b *builder) editLetter(s string) string {
+	for range min(len(b.words.tokens), 8) {
+		set := pick(b, b.words.tokens)
+		if i := strings.IndexAny(s, set); i >= 0 && len(set) > 1 {
+			return s[:i] + string([]byte{set[b.IntN(len(set))]}) + s[i+1:]
+		}
+	}
+	return s + b.token()
 }
 
 // editNumber replaces some digits with a number at a boundary.
