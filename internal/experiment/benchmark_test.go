@@ -15,13 +15,14 @@ import (
 // A loop is a simulated benchmark: each iteration has a cost, and every so many
 // there is a lump of time and memory on top, as a flush would be.
 type loop struct {
-	each      float64 // nanoseconds
-	every     int
-	lump      time.Duration
-	lumpBytes float64
-	atFirst   bool // the lump falls on the first iteration of its period, not the last
-	outlives  bool // the count goes on from one call to the next
-	opaque    bool // it cannot be paused
+	each       float64 // nanoseconds
+	every      int
+	lump       time.Duration
+	lumpBytes  float64
+	atFirst    bool // the lump falls on the first iteration of its period, not the last
+	outlives   bool // the count goes on from one call to the next
+	opaque     bool // whet does not recognise its loop
+	goroutines int  // that it starts, so that it is never paused for the other side
 }
 
 func (l loop) mean() float64 { return l.each + float64(l.lump)/float64(l.every) }
@@ -42,7 +43,7 @@ func (w *simulatedWorker) Run(_ context.Context, n int) (benchmark.Sample, error
 }
 
 func (w *simulatedWorker) Begin(n, step int) (benchmark.Position, error) {
-	if w.left, w.step, w.current = n, step, (benchmark.Sample{N: n}); !w.outlives {
+	if w.left, w.step, w.current = n, step, (benchmark.Sample{N: n, Goroutines: w.goroutines}); !w.outlives {
 		w.count = 0
 	}
 	if w.opaque {
@@ -104,11 +105,12 @@ func simulate(t *testing.T, plan Plan, loops ...loop) (r *Result) {
 func TestARareCostIsPartOfTheMean(t *testing.T) {
 	const ms = time.Millisecond
 	for name, base := range map[string]loop{
-		"a batcher":                     {each: 100, every: 50_000, lump: 5 * ms},
-		"state that outlives a call":    {each: 100, every: 50_000, lump: 5 * ms, outlives: true},
-		"rarer than a block":            {each: 100, every: 1_500_000, lump: 20 * ms},
-		"a loop that cannot be paused":  {each: 100, every: 500_000, lump: 20 * ms, opaque: true},
-		"unpaused, and outlives a call": {each: 100, every: 50_000, lump: 5 * ms, opaque: true, outlives: true},
+		"a batcher":                       {each: 100, every: 50_000, lump: 5 * ms},
+		"state that outlives a call":      {each: 100, every: 50_000, lump: 5 * ms, outlives: true},
+		"rarer than a block":              {each: 100, every: 1_500_000, lump: 20 * ms},
+		"a loop that cannot be paused":    {each: 100, every: 500_000, lump: 20 * ms, opaque: true},
+		"a small share, with a goroutine": {each: 100, every: 500_000, lump: 2 * ms, goroutines: 1},
+		"unpaused, and outlives a call":   {each: 100, every: 50_000, lump: 5 * ms, opaque: true, outlives: true},
 	} {
 		head := base
 		head.lump *= 5
@@ -142,6 +144,37 @@ func TestASteadyLoopIsMeasuredInManyLayouts(t *testing.T) {
 	r := simulate(t, Plan{LeastBlocks: 16}, loop{each: 100, every: 1}, loop{each: 102, every: 1})
 	if c := r.Change(Time); c.Verdict != stats.Worse || math.Abs(c.Percent-2) > 0.3 || r.Spent > DefaultBudget*11/10 {
 		t.Errorf("%+v after %v", c, r.Spent)
+	}
+}
+
+func TestAnEarlierLoopOverNCounts(t *testing.T) {
+	// Each iteration takes 1 µs in a first loop, and 1 ns in the one that can be paused.
+	p, err := calibrate(t.Context(), model(func(n float64, s *benchmark.Sample) float64 {
+		first := time.Duration(1000*n + 1)
+		s.Loops, s.Turns = 2, []benchmark.Turn{{N: 1, Timed: first, Wall: first}, {N: s.N - 1, Timed: time.Duration(n - 1)}}
+		return 1001 * n
+	}), maxIterations)
+	if err != nil || math.Abs(p.perOp-1001) > 10 || p.canPause() {
+		t.Errorf("%.0f ns an iteration, paused: %v, error %v", p.perOp, p.canPause(), err)
+	}
+}
+
+func TestErraticSetUpIsNotTakenForIterations(t *testing.T) {
+	// A large allocation is quick on fresh pages, and slow on those that must be cleared.
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		erratic := model(func(n float64, s *benchmark.Sample) float64 {
+			first := []time.Duration{500 * time.Microsecond, 70 * time.Millisecond}[min(1, random.IntN(4))]
+			s.Loops, s.Turns = 1, []benchmark.Turn{{N: 1, Timed: first, Wall: first}, {N: s.N - 1}}
+			return float64(first) + 400*(n-1)
+		})
+		p, err := calibrate(t.Context(), erratic, maxIterations)
+		if err == nil {
+			err = p.approach(t.Context(), erratic, goTestTime)
+		}
+		if err != nil || p.growth != nil || p.perOp < 300 || p.perOp > 1000 {
+			t.Errorf("seed %d: %.0f ns an iteration, growth %v, error %v", seed, p.perOp, p.growth != nil, err)
+		}
 	}
 }
 

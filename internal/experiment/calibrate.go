@@ -52,29 +52,38 @@ func (p *pace) learn(long benchmark.Sample) {
 	}
 }
 
-// afterFirst returns what a call took after its first iteration. Set-up can
+// afterFirst returns what a call took beyond a call of one iteration. Set-up can
 // vary by more than that, so the call's own account is better than another's.
 func afterFirst(call, single benchmark.Sample) (timed, wall time.Duration) {
-	if len(call.Turns) > 1 {
-		return call.Timed - call.Turns[0].Timed, call.Wall - call.Turns[0].Wall
+	if len(call.Turns) < 2 {
+		return call.Timed - single.Timed, call.Wall - single.Wall
 	}
-	return call.Timed - single.Timed, call.Wall - single.Wall
+	// But the first turn holds the whole of any earlier loop over b.N. That shows
+	// once it takes several times as long as set-up ever did.
+	const mostVariation = 3
+	first := call.Turns[0]
+	return call.Timed - min(first.Timed, mostVariation*single.Timed), call.Wall - min(first.Wall, mostVariation*single.Wall)
 }
 
 // approach goes on to a call that is a fair part of a long one. A long call that
 // was planned from the calibration alone could take far too long, or too little.
+// Set-up that is erratic passes for the cost of a few iterations, so a cost is
+// believed only when calls of two lengths agree on it.
 func (p *pace) approach(ctx context.Context, w sampler, long time.Duration) error {
-	const part, mostGrowth = 12, 100
-	for p.steady() && p.long.N < maxIterations {
-		n := min(iterations(long/part, max(p.perOp, p.wallPerOp)), mostGrowth*p.long.N)
-		if n < 2*p.long.N {
+	const part, mostGrowth, agreement = 12, 100, 1.4
+	for agreed := false; p.steady() && p.long.N < maxIterations; {
+		each := max(p.perOp, p.wallPerOp)
+		n, least := min(iterations(long/part, each), mostGrowth*p.long.N), min(2*p.long.N, maxIterations)
+		if n < least && (agreed || least > iterations(long, each)) {
 			break
 		}
-		s, err := w.Run(ctx, n)
+		s, err := w.Run(ctx, max(n, least))
 		if err != nil {
 			return err
 		}
 		p.learn(s)
+		now := max(p.perOp, p.wallPerOp)
+		agreed = max(each, now) <= agreement*min(each, now)
 	}
 	return nil
 }

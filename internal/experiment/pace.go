@@ -74,11 +74,18 @@ func (p *pace) collection() (period, length time.Duration) {
 	return time.Duration(between), length
 }
 
+// hasTurns reports whether a call can be divided into turns. A loop that whet
+// does not recognise cannot, and one that is entered more often in a longer call
+// is not the loop over the iterations.
+func (p *pace) hasTurns() bool { return p.single.Loops > 0 && p.long.Loops == p.single.Loops }
+
 // canPause reports whether pausing a call would leave its figures as they are.
 func (p *pace) canPause() bool {
-	// A loop that whet does not recognise has no place to pause. One that is
-	// entered more often in a longer call is not the loop over the iterations.
-	if p.single.Loops == 0 || p.long.Loops != p.single.Loops {
+	if !p.hasTurns() {
+		return false
+	}
+	// for range b.N { push() }; b.StopTimer(); for range b.N { check() } would pause in the wrong loop.
+	if timed, _ := afterFirst(p.long, p.single); len(p.long.Turns) > 1 && p.long.Timed-p.long.Turns[0].Timed < timed/2 {
 		return false
 	}
 	// A consumer goroutine would empty its queue for nothing during the pause.
@@ -86,7 +93,7 @@ func (p *pace) canPause() bool {
 		return false
 	}
 	// b.ReportMetric(n/time.Since(start).Seconds(), "ops/s") would count the pause.
-	return len(p.long.Metrics) == 0
+	return len(p.long.Metrics) == 0 || !p.long.Clocked
 }
 
 // steady reports whether a call's time is in proportion to its iterations.

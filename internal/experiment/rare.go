@@ -96,12 +96,10 @@ func perIteration(turn benchmark.Turn) float64 { return float64(turn.Timed) / fl
 // holds reports whether a fraction of a call reads as the whole, on every side.
 func (f faithfulness) holds(fraction float64) bool {
 	for side, extra := range f.recurring {
-		turns := f.long[0][side][:len(extra)]
-		if len(turns) < 2 {
+		if len(extra) < 2 {
 			continue
 		}
-		start := len(startOf(turns, fraction))
-		if math.Abs(surcharge(turns[:start], extra)-surcharge(turns, extra)) > slowTolerance {
+		if !f.hasShareOfSlowTurns(side, fraction) {
 			return false
 		}
 		if f.always(bytesTolerance, func(c longCalls) float64 { return bytesGap(c[side], fraction) }) {
@@ -116,6 +114,13 @@ func (f faithfulness) holds(fraction float64) bool {
 		}
 	}
 	return true
+}
+
+// hasShareOfSlowTurns reports whether they cost as much in a fraction of a side's call as in the whole.
+func (f faithfulness) hasShareOfSlowTurns(side int, fraction float64) bool {
+	extra := f.recurring[side]
+	turns := f.long[0][side][:len(extra)]
+	return len(turns) < 2 || math.Abs(surcharge(startOf(turns, fraction), extra)-surcharge(turns, extra)) <= slowTolerance
 }
 
 // always reports whether a gap is past a tolerance, the same way, in every long call.

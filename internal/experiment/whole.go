@@ -24,8 +24,9 @@ func (w wholeCalls) round(ctx context.Context, _ time.Duration) []reading {
 
 // longCallDiffers reports whether a long call has costs that short ones lack,
 // or the reverse. The two are not paired, so only a large difference counts,
-// and only if a second try shows it too.
-func longCallDiffers(ctx context.Context, w sampler, p *pace) (bool, error) {
+// and only if a second try shows it too. Where the long call has turns, a small
+// cost is found as well, by the slow turns that both tries have.
+func longCallDiffers(ctx context.Context, w worker, p *pace) (bool, error) {
 	const (
 		tries      = 2
 		tolerance  = 0.2 // as a log ratio
@@ -35,8 +36,9 @@ func longCallDiffers(ctx context.Context, w sampler, p *pace) (bool, error) {
 	if p.longN < shortShare*p.n {
 		return false, nil
 	}
-	slower, quicker, otherBytes := true, true, true
-	for try := 0; try < tries && (slower || quicker || otherBytes); try++ {
+	slower, quicker, otherBytes, lumpy := true, true, true, true
+	var turns []longCalls
+	for try := 0; try < tries && (slower || quicker || otherBytes || lumpy); try++ {
 		var short benchmark.Sample
 		calls, bytes := 0.0, 0.0
 		for started := time.Now(); calls == 0 || short.N < p.longN/shortShare && time.Since(started) < longestTurn; calls++ {
@@ -47,14 +49,35 @@ func longCallDiffers(ctx context.Context, w sampler, p *pace) (bool, error) {
 			short.N, short.Timed = short.N+s.N, short.Timed+s.Timed
 			bytes += amortise(s.Allocated, p.single.Allocated, s.N, p.goTestN)
 		}
-		long, err := w.Run(ctx, p.longN)
+		long, err := longCall(ctx, w, p)
 		if err != nil {
 			return false, err
 		}
+		// Collections make slow turns too, and a few of them stand for the rest.
+		period, _ := p.collection()
+		start := max(float64(p.n), collectionsPerCall*float64(period)/p.perOp) / float64(p.longN)
+		turns = append(turns, longCalls{long.Turns})
+		lumpy = !newFaithfulness(turns).hasShareOfSlowTurns(0, start)
 		gap := math.Log(long.PerOp() / short.PerOp())
 		slower, quicker = slower && gap > tolerance, quicker && gap < -tolerance
 		gap = math.Log((1 + amortise(long.Allocated, p.single.Allocated, long.N, p.goTestN)) / (1 + bytes/calls))
 		otherBytes = otherBytes && math.Abs(gap) > tolerance
 	}
-	return slower || quicker || otherBytes, nil
+	return slower || quicker || otherBytes || lumpy, nil
+}
+
+// longCall makes a long call, in turns if it has them. No other side runs in
+// between, so a pause is too short to matter.
+func longCall(ctx context.Context, w worker, p *pace) (benchmark.Sample, error) {
+	if !p.hasTurns() {
+		return w.Run(ctx, p.longN)
+	}
+	at, err := w.Begin(p.longN, iterations(shortestTurn, max(p.perOp, p.wallPerOp)))
+	for err == nil && at.Sample == nil {
+		at, err = w.Resume()
+	}
+	if err != nil {
+		return benchmark.Sample{}, err
+	}
+	return *at.Sample, nil
 }

@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"fmt"
@@ -75,6 +76,9 @@ func addHooks(text []byte, importPath string) (hooked []byte, ok bool) {
 		}
 		return true
 	})
+	if len(file.Decls) > 0 && mayReportTheClock(text) {
+		edits = append(edits, insertion(file.Decls[len(file.Decls)-1].End(), fmt.Sprintf("; var _ = %s.Clocked()", hookPackage)))
+	}
 	if len(edits) == 0 {
 		return nil, false
 	}
@@ -88,6 +92,12 @@ func addHooks(text []byte, importPath string) (hooked []byte, ok bool) {
 	return append(hooked, text[copied:]...), true
 }
 
+// mayReportTheClock reports whether a file both reads the clock and reports a metric.
+func mayReportTheClock(text []byte) bool {
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return has(".ReportMetric(") && (has(".Now(") || has(".Since("))
+}
+
 // function returns the parts of a declared function or a literal, or nils.
 func function(node ast.Node) (*ast.FuncType, *ast.BlockStmt) {
 	switch f := node.(type) {
@@ -99,12 +109,41 @@ func function(node ast.Node) (*ast.FuncType, *ast.BlockStmt) {
 	return nil, nil
 }
 
-// isBenchmarkParameter reports whether an enclosing function has a *testing.B of that name.
+// isBenchmarkParameter reports whether a name is that of an enclosing function's
+// *testing.B, and nothing on the way declares it again.
 func isBenchmarkParameter(name string, stack []ast.Node, testing string) bool {
-	return slices.ContainsFunc(stack, func(node ast.Node) bool {
-		signature, _ := function(node)
-		return signature != nil && slices.Contains(benchmarkParameters(signature, testing), name)
+	for _, node := range slices.Backward(stack) {
+		if signature, _ := function(node); signature != nil && slices.Contains(benchmarkParameters(signature, testing), name) {
+			return true
+		}
+		if declares(node, name) {
+			return false
+		}
+	}
+	return false
+}
+
+// declares reports whether a node puts a name in scope for the nodes within it.
+func declares(node ast.Node, name string) bool {
+	is := func(e ast.Expr) bool { return e != nil && types.ExprString(e) == name }
+	isIdent := func(id *ast.Ident) bool { return id.Name == name }
+	found := false
+	ast.Inspect(node, func(inner ast.Node) bool {
+		switch n := inner.(type) {
+		case *ast.AssignStmt:
+			found = found || n.Tok == token.DEFINE && slices.ContainsFunc(n.Lhs, is)
+		case *ast.ValueSpec:
+			found = found || slices.ContainsFunc(n.Names, isIdent)
+		case *ast.Field:
+			found = found || slices.ContainsFunc(n.Names, isIdent)
+		case *ast.RangeStmt:
+			found = found || inner == node && (is(n.Key) || is(n.Value))
+		case *ast.BlockStmt, *ast.FuncLit: // a scope of its own
+			return inner == node
+		}
+		return true
 	})
+	return found
 }
 
 // testingName returns the name under which file imports the testing package.

@@ -22,6 +22,7 @@ type Sample struct {
 	// A worker that is Fresh reports none of the rest.
 	Turns      []Turn
 	Loops      int     // how many loops over b.N were entered that can be paused
+	Clocked    bool    // its own metrics may come from a clock other than the timer
 	Pauses     int     // stops of the world; each use of the timer makes one
 	Goroutines int     // how many were started
 	Headroom   float64 // bytes allocated between collections
@@ -43,15 +44,16 @@ type Turn struct {
 
 // parseTurn reads a worker's account of a turn, without its marker, and takes
 // out the time spent waiting for a processor. Where the timer ran for part of
-// the turn, it is taken to have counted that part of the waiting.
+// the turn, only waiting that it must have counted is taken out: starting and
+// stopping it stops the world, so that is where a thread most often waits.
 func parseTurn(answer string) (t Turn, ok bool) {
 	var waited time.Duration
 	if _, err := fmt.Sscanf(answer, "turn %d %d %d %d %g", &t.N, &t.timer, &t.Wall, &waited, &t.Allocated); err != nil {
 		return Turn{}, false
 	}
 	t.timer = max(0, t.timer) // the benchmark may have reset it
-	t.Timed = scale(t.timer, t.Wall-waited, t.Wall)
 	t.Wall -= waited
+	t.Timed = min(t.timer, t.Wall)
 	return t, true
 }
 
@@ -79,7 +81,7 @@ func parseCall(answer string, turns []Turn) (Sample, error) {
 		// The turns' sum would hold any time from before a reset of the timer.
 		N: n, Timed: scale(time.Duration(v["timed"]), sum.Timed, sum.timer), Wall: sum.Wall,
 		Allocs: v["allocs"], Allocated: v["allocated"], Processed: v["processed"], Metrics: metrics,
-		Turns: turns, Loops: int(v["loops"]), Pauses: int(v["pauses"]), Goroutines: int(v["goroutines"]),
+		Turns: turns, Loops: int(v["loops"]), Clocked: v["clocked"] > 0, Pauses: int(v["pauses"]), Goroutines: int(v["goroutines"]),
 		Headroom: v["goal"] - v["live"], Scanned: v["scanned"],
 	}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -100,7 +99,7 @@ func (t Time) commands() ([]experiment.Command, error) {
 		}
 		c := experiment.Command{Label: line, Command: proc.Command{Path: words[0], Args: words[1:]}}
 		if shell {
-			c.Command = inShell(line)
+			c.Command = proc.Shell(line)
 		}
 		if earlier := count(t.Lines[:i], line); earlier > 0 {
 			c.Label = fmt.Sprintf("%s #%d", line, earlier+1)
@@ -113,7 +112,7 @@ func (t Time) commands() ([]experiment.Command, error) {
 	for i := range commands {
 		c := &commands[i]
 		if c.Input, c.Warmup, c.Counters = t.Input, t.Warmup, true; len(t.Prepare) > 0 {
-			c.Prepare = new(inShell(t.Prepare[i%len(t.Prepare)]))
+			c.Prepare = new(proc.Shell(t.Prepare[i%len(t.Prepare)]))
 		}
 	}
 	return commands, nil
@@ -127,11 +126,4 @@ func needsShell(line string) bool {
 	}
 	_, err := exec.LookPath(words[0]) // else a built-in, or a setting such as GOGC=off
 	return err != nil
-}
-
-func inShell(line string) proc.Command {
-	if runtime.GOOS == "windows" {
-		return proc.Command{Path: "cmd", Args: []string{"/C", line}}
-	}
-	return proc.Command{Path: "/bin/sh", Args: []string{"-c", line}}
 }

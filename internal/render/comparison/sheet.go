@@ -98,7 +98,8 @@ func sheets(r *compare.Report) (all []*sheet, unchanged []string) {
 		all, before = append(all, s), t.Heading
 	}
 	for _, t := range r.Tables {
-		if was, listed := changed[t.Unit]; listed && !was && t.Unit != experiment.Throughput && !slices.Contains(unchanged, t.Unit) {
+		compared := slices.ContainsFunc(t.Rows, func(row compare.Row) bool { return row.Result.Metric(t.Unit).Change != nil })
+		if compared && !changed[t.Unit] && t.Unit != experiment.Throughput && !slices.Contains(unchanged, t.Unit) {
 			unchanged = append(unchanged, t.Unit)
 		}
 	}

@@ -39,6 +39,16 @@ var wanted, requests, answers = os.Getenv(variable), os.Stdin, os.Stdout
 // serving is how the hooks in a benchmark's loops find their runner.
 var serving *runner
 
+// clocked counts the test files that could make a metric of the time of day,
+// which runs on during a pause.
+var clocked int
+
+// Clocked is called by each such file, as its variables are initialised.
+func Clocked() int {
+	clocked++
+	return clocked
+}
+
 // Take is called on entry to each function that could be a benchmark. For the
 // wanted one it serves requests until standard input ends, and does not return.
 func Take(b *testing.B) {
@@ -141,8 +151,8 @@ func (r *runner) serve(body func(*testing.B)) {
 
 		// Before Go 1.26 there is no count of the goroutines that were created.
 		goroutines := max(int(count(state[1])-created), c.goroutines)
-		r.answer = fmt.Appendf(r.answer, "%s %d %d timed %d allocs %d allocated %d processed %d loops %d pauses %d goroutines %d goal %d live %d scanned |",
-			marker, c.n, r.b.Elapsed(), *r.allocs, *r.allocated, *r.bytes, c.entered.Load(),
+		r.answer = fmt.Appendf(r.answer, "%s %d %d timed %d allocs %d allocated %d processed %d loops %d clocked %d pauses %d goroutines %d goal %d live %d scanned |",
+			marker, c.n, r.b.Elapsed(), *r.allocs, *r.allocated, *r.bytes, c.entered.Load(), clocked,
 			count(state[0])-pauses, goroutines, count(state[2]), count(state[3]), count(state[4]))
 		for unit, value := range *r.extra {
 			r.answer = fmt.Appendf(r.answer, " %g %s", value, unit)
