@@ -120,6 +120,9 @@ func (in *Info) trieNode(t *Type) *Type {
 		return t
 	}
 	indirect, entry := in.Named("internal/sync.indirect["+arguments), in.Named("internal/sync.entry["+arguments)
+	if entry == nil { // Go 1.27 describes only the shape, which is laid out the same
+		entry = in.Named("internal/sync.entry[" + strings.ReplaceAll(arguments, "interface {}", "go.shape.interface {}"))
+	}
 	tag, ok := t.Field("isEntry")
 	if !ok || indirect == nil || entry == nil {
 		return t

@@ -27,15 +27,18 @@ func (in *Info) Variables(entry, pc uint64) []Variable {
 	if !ok {
 		return nil
 	}
-	var variables []Variable
+	var variables, parts []Variable
 	e, r := in.entry(fn.offset)
 	var scope func(e *dwarf.Entry, function string)
 	scope = func(e *dwarf.Entry, function string) {
 		children(e, r, func(child *dwarf.Entry) bool {
 			switch child.Tag {
 			case dwarf.TagVariable, dwarf.TagFormalParameter:
-				if v, ok := in.variable(child, fn.unit, pc); ok {
-					v.Function = function
+				v, ok := in.variable(child, fn.unit, pc)
+				// Go 1.27 also lists the slot of each part, as in "buffer.ptr". The whole has the better type.
+				if whole, _, isPart := strings.Cut(v.Name, "."); ok && isPart {
+					parts = append(parts, Variable{Function: function, Name: whole, Type: v.Type, Elsewhere: [][]Piece{v.Pieces}})
+				} else if v.Function = function; ok {
 					variables = append(variables, v)
 				}
 			case dwarf.TagLexDwarfBlock, dwarf.TagInlinedSubroutine:
@@ -49,7 +52,7 @@ func (in *Info) Variables(entry, pc uint64) []Variable {
 		})
 	}
 	scope(e, value[string](in.declaration(e), dwarf.AttrName))
-	return variables
+	return append(variables, parts...)
 }
 
 // declaration returns the entry that has e's name and type. For a function that
