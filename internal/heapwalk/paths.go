@@ -133,21 +133,4 @@ func (n *node) countGoroutine(g *goroutine) {
 }
 
 // assertion returns the step into an interface that holds the named type, or into a function's closure.
-func assertion(name string) string { return ".(" + shortName(name) + ")" }
-
-// shortName leaves out the directories of import paths, as in "map[string]*http.Request".
-func shortName(name string) string {
-	var short []byte
-	start := 0 // of the word that is being copied
-	for _, c := range []byte(name) {
-		switch c {
-		case '/':
-			short = short[:start]
-			continue
-		case '*', '[', ']', '(', ')', '{', '}', ' ', ',':
-			start = len(short) + 1
-		}
-		short = append(short, c)
-	}
-	return string(short)
-}
+func assertion(name string) string { return ".(" + holders.Short(name) + ")" }

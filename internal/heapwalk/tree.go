@@ -27,6 +27,9 @@ func (w *walker) addAllocationSites(scope source.Scope) {
 			line = w.allocationSite(w.stacks[sample.bucket], scope)
 			lines[sample.bucket] = line
 		}
+		if line.File == "" {
+			continue
+		}
 		n := w.nodes[s.owners[i]&^reachedTwice]
 		if n.sites == nil {
 			n.sites = map[holders.Position]float64{}
@@ -38,7 +41,7 @@ func (w *walker) addAllocationSites(scope source.Scope) {
 }
 
 // allocationSite returns a stack's innermost line that is the user's, or
-// failing that its innermost outside the runtime.
+// failing that its innermost outside the standard library.
 func (w *walker) allocationSite(stack []uint64, scope source.Scope) (site holders.Position) {
 	for _, pc := range stack {
 		fn, ok := w.function(pc - 1)
@@ -46,10 +49,16 @@ func (w *walker) allocationSite(stack []uint64, scope source.Scope) (site holder
 			continue
 		}
 		var line holders.Position
-		if line.File, line.Line = fn.position(pc - 1); scope.Owns(fn.name(), line.File) {
+		line.File, line.Line = fn.position(pc - 1)
+		standard := !(source.Scope{}).Owns("main.main", line.File)
+		if len(scope.Dirs) > 0 && scope.Owns(fn.name(), line.File) {
 			return line
 		}
-		if site.File == "" && w.originOf(fn.name()) != inRuntime {
+		// Without a scope, the binary's main module is the user's.
+		if len(scope.Dirs) == 0 && !standard && w.originOf(fn.name()) == inProgram {
+			return line
+		}
+		if site.File == "" && !standard {
 			site = line
 		}
 	}
@@ -65,7 +74,7 @@ func (p *paths) tree() *holders.Node {
 		all[id] = &holders.Node{Step: n.step, Root: n.root, Bytes: int64(n.bytes), Objects: int64(n.objects), Unused: int64(n.bytes - min(n.used, n.bytes)),
 			Elements: int64(n.elements), Recursive: n.recursive, Goroutines: n.goroutines, AlsoHeldBy: others[n].path()}
 		if n.typ != nil {
-			all[id].Type = shortName(n.typ.Name)
+			all[id].Type = holders.Short(n.typ.Name)
 		}
 		for line, bytes := range n.sites {
 			all[id].Allocated = append(all[id].Allocated, holders.Site{Position: line, Bytes: int64(bytes)})
@@ -100,7 +109,11 @@ func (p *paths) otherHolders() map[*node]*node {
 	others := map[*node]*node{}
 	for s, count := range p.shared {
 		// A second pointer to one object, such as a receiver on a stack, is commonplace.
-		if count > 1 && count > s.owner.objects/2 {
+		if count < 2 || count <= s.owner.objects/2 {
+			continue
+		}
+		// The runtime points to much for its own ends, as to the channel of each goroutine that waits.
+		if !strings.HasPrefix(s.other.path(), "runtime.") {
 			others[s.owner] = s.other
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/whet/whet/internal/diagnose/retention"
+	"github.com/whet/whet/internal/read/holders"
 	"github.com/whet/whet/internal/unit"
 )
 
@@ -48,7 +49,7 @@ func (p *Printer) holderList(list []retention.Holder, amount func(retention.Hold
 		if i == shownHolders || i > 0 && share < noticeableHolder {
 			break
 		}
-		p.Printf("\n%10s %4s  %s", sign+unit.Bytes(a.Bytes), unit.Percent(share), p.Styled(Bold, h.Path))
+		p.Printf("\n%10s %4s  %s", sign+unit.Bytes(a.Bytes), unit.Percent(share), p.Styled(Bold, holders.Short(h.Path)))
 		if h.Type != "" {
 			p.Printf("  %s", p.Styled(Faint, abridge(h.Type)))
 		}
@@ -75,9 +76,9 @@ func (p *Printer) holderDetails(h retention.Holder) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s is pinned by strings or slices that refer to a small part of it; copy that part", unit.Bytes(h.Unused)))
 	}
 	if h.AlsoHeldBy != "" {
-		lines = append(lines, "also held by "+Clean(h.AlsoHeldBy))
+		lines = append(lines, "also held by "+Clean(holders.Short(h.AlsoHeldBy)))
 	}
-	if len(h.Allocated) > 0 {
+	if len(h.Allocated) > 0 && h.Allocated[0].Bytes > h.Bytes/3 { // one line among many says little
 		lines = append(lines, "allocated at "+p.Styled(Place, p.Position(h.Allocated[0].File, h.Allocated[0].Line)))
 	}
 	return lines

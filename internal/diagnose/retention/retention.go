@@ -194,16 +194,19 @@ func groupsCollections(n *holders.Node) bool {
 
 // describe says what the bytes under n are.
 func (h *Holder) describe(n *holders.Node) {
-	h.AlsoHeldBy = n.AlsoHeldBy
+	alsoHeldBy := func(n *holders.Node) {
+		// A map's key and a field of its value often share a string.
+		if !strings.HasPrefix(n.AlsoHeldBy, h.Path) {
+			h.AlsoHeldBy = cmp.Or(h.AlsoHeldBy, n.AlsoHeldBy)
+		}
+	}
+	alsoHeldBy(n)
 	path := ""
 	for part := n; len(part.Children) > 0 && part.Children[0].Bytes > n.Bytes/2; {
 		part = part.Children[0]
 		path += part.Step
 		h.Mostly = &Part{path, part.Type, part.Bytes}
-		// A map's key and a field of its value often share a string.
-		if !strings.HasPrefix(part.AlsoHeldBy, h.Path) {
-			h.AlsoHeldBy = cmp.Or(h.AlsoHeldBy, part.AlsoHeldBy)
-		}
+		alsoHeldBy(part)
 	}
 	var sum func(*holders.Node)
 	sum = func(n *holders.Node) {

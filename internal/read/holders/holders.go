@@ -101,6 +101,24 @@ type Node struct {
 	Children []*Node `json:"children,omitempty"` // largest first
 }
 
+// Short leaves the directories of import paths out of a path or a type's name,
+// as in "map[string]*http.Request".
+func Short(name string) string {
+	var short []byte
+	start := 0 // of the word that is being copied
+	for _, c := range []byte(name) {
+		switch c {
+		case '/':
+			short = short[:start]
+			continue
+		case '*', '[', ']', '(', ')', '{', '}', ' ', ',':
+			start = len(short) + 1
+		}
+		short = append(short, c)
+	}
+	return string(short)
+}
+
 // A Position is a line of source.
 type Position struct {
 	File string `json:"file"`
