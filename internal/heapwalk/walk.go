@@ -95,7 +95,10 @@ func (w *walker) visitObject(s *span, index uint64, n *node) {
 	start, end := s.bounds(index)
 	if d, first := w.objectType(s, start); d != nil && d.typ != nil && d.size > 0 {
 		switch count := (end - first) / d.size; {
-		case d.typ.Internal:
+		case d.typ.Map != "":
+			if n.typ == nil { // the map is all that tells one unnamed variable from another
+				n = w.child(n, assertion(d.typ.Map), d.typ)
+			}
 			w.visitEach(&s.block, first, d.typ, count, n)
 		case count > 1:
 			w.visitElements(&s.block, first, d.typ, count, n)

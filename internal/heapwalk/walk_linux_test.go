@@ -118,7 +118,7 @@ func TestPaths(t *testing.T) {
 				"main.index.byID[value].data",
 				"main.leaked.buffer",
 				"main.onStack.value.data",
-				"main.onStack.(unnamed)[value]",
+				"main.onStack.(unnamed).(map[int][]uint8)[value]",
 				"main.onStack.(unnamed)[].data",
 				"runtime.(timers).heap[].timer.arg.(func()).(main.fillGlobals.func1).inTimer",
 				"(objects with finalizers)",

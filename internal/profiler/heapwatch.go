@@ -1,16 +1,21 @@
 package profiler
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/whet/whet/internal/agent/protocol"
 	"github.com/whet/whet/internal/collect/machine"
 	"github.com/whet/whet/internal/heapwalk"
 	"github.com/whet/whet/internal/heapwalk/tracee"
+	"github.com/whet/whet/internal/read/holders"
+	"github.com/whet/whet/internal/source"
 )
 
 const (
@@ -35,8 +40,12 @@ const (
 // takes one each time that the heap has grown by much.
 type heapWatch struct {
 	asked   bool
-	largest *heapwalk.Snapshot
-	failure error // why there is none
+	failure error // why there is no snapshot
+
+	// The size of a heap is known only as of its last collection, so the latest
+	// snapshot may have come just too late. The one before is kept for that case.
+	latest, previous *heapwalk.Snapshot
+	programs         []*heapwalk.Program
 }
 
 // watchHeap has a job's heap watched, if its holders may be wanted. The
@@ -50,95 +59,126 @@ func (r *recorder) watchHeap(j *job, p *pass) (delay func() time.Duration) {
 	if r.heapWatch == nil {
 		r.heapWatch = &heapWatch{asked: asked, failure: errNoSnapshot}
 	}
-	w := &processWatch{heapWatch: r.heapWatch, pausePerByte: usualPause,
+	w := &processWatch{heapWatch: r.heapWatch, pausePerByte: usualPause, ended: make(chan struct{}),
 		// A pause under load would show as slow requests.
 		duringRun: r.Load == nil || j.binary.Plain}
 	if !j.binary.Plain {
-		w.request = filepath.Join(p.plan.Dir, protocol.SnapshotFile)
-		p.plan.Snapshots, p.plan.SnapshotHeap = runtime.GOOS == "linux", w.leastHeap()
+		w.dir = p.plan.Dir
+		p.plan.Snapshots = runtime.GOOS == "linux"
+		if !asked {
+			p.plan.SnapshotHeap = retainedHeap
+		}
 	}
 	j.binary.Watch = w.start
 	return func() time.Duration {
-		if w.done != nil {
-			<-w.done
-		}
+		close(w.ended)
+		w.watching.Wait()
 		return w.delay
 	}
 }
 
-func (w *heapWatch) leastHeap() uint64 {
-	if w.asked {
-		return 0
-	}
-	return retainedHeap
+// wouldKeep reports whether a heap is about as large as the latest snapshot's. Of
+// two near sizes the later is the better, as for the heap profile.
+func (w *heapWatch) wouldKeep(live uint64) bool {
+	return w.latest == nil || live >= w.latest.LiveHeap/5*4
 }
 
-// keep replaces the snapshot. The next may be nil.
+// keep makes a snapshot the latest. It may be nil.
 func (w *heapWatch) keep(next *heapwalk.Snapshot) {
-	if w == nil {
-		return
+	if w.previous != nil {
+		w.previous.Close()
 	}
-	if old := w.largest; old != nil {
-		old.Close()
-		if next == nil || next.Program != old.Program {
-			old.Program.Close()
+	w.previous, w.latest = w.latest, next
+	w.programs = slices.DeleteFunc(w.programs, func(p *heapwalk.Program) bool {
+		used := w.latest != nil && w.latest.Program == p || w.previous != nil && w.previous.Program == p
+		if !used {
+			p.Close()
 		}
+		return !used
+	})
+}
+
+func (w *heapWatch) close() {
+	if w != nil {
+		w.keep(nil)
+		w.keep(nil)
 	}
-	w.largest = next
+}
+
+// walk returns what held the heap at its largest. There must be a snapshot.
+func (w *heapWatch) walk(ctx context.Context, scope source.Scope) (*holders.Snapshot, error) {
+	s, err := w.latest.Walk(ctx, scope)
+	if err != nil || w.previous == nil || uint64(s.Heap.Bytes) >= w.previous.LiveHeap/5*4 {
+		return s, err
+	}
+	earlier, err := w.previous.Walk(ctx, scope)
+	if err == nil && earlier.Heap.Bytes > s.Heap.Bytes {
+		return earlier, nil
+	}
+	return s, err
 }
 
 // A processWatch is the watch on one process.
 type processWatch struct {
 	*heapWatch
 	duringRun bool
-	request   string // the file by which the agent asks, if there is an agent
+	dir       string // the agent's, if there is an agent
 
 	pid          int
 	program      *heapwalk.Program // nil until the process is large enough
 	refused      bool
 	pausePerByte float64
 	delay        time.Duration
-	done         chan struct{}
+	ended        chan struct{}
+	watching     sync.WaitGroup
 }
 
 // start watches a process, and returns when that has ended.
 func (w *processWatch) start(pid int) {
-	w.pid, w.done = pid, make(chan struct{})
+	w.pid = pid
 	awaitEnd, err := tracee.Process(pid).End()
-	if err != nil {
-		w.refused, w.failure = true, err
-		awaitEnd = func() {}
+	w.note(err)
+	w.watching.Go(w.watch) // even then, the agent needs its answers
+	if err == nil {
+		awaitEnd()
 	}
-	go func() {
-		defer close(w.done)
-		w.watch()
-		if w.program != nil && (w.largest == nil || w.largest.Program != w.program) {
-			w.program.Close()
-		}
-	}()
-	awaitEnd()
 }
 
 func (w *processWatch) watch() {
-	started := time.Now()
-	for ; ; time.Sleep(watchInterval) {
-		resident, running := tracee.Process(w.pid).Resident()
-		if !running {
+	started, large := time.Now(), w.asked
+	for {
+		select {
+		case <-w.ended:
 			return
+		case <-time.After(watchInterval):
 		}
-		if request, err := os.Stat(w.request); err == nil {
-			// Of two near sizes the later is the better, as for the heap profile.
-			if live, ok := w.liveHeap(); ok && (w.largest == nil || live >= w.largest.LiveHeap/5*4) {
-				w.snapshot(live)
-			}
-			_ = os.Remove(w.request)
-			w.delay += time.Since(request.ModTime())
-		} else if w.duringRun && resident >= w.leastHeap() {
+		if w.dir != "" {
+			w.answerAgent()
+		}
+		if !large {
+			_, err := os.Stat(filepath.Join(w.dir, protocol.LargeHeapFile))
+			large = err == nil
+		}
+		if large && w.duringRun {
 			if live, ok := w.liveHeap(); ok && w.isDue(live, time.Since(started)) {
 				w.delay += w.snapshot(live)
 			}
 		}
 	}
+}
+
+// answerAgent takes a snapshot if the agent is waiting for one.
+func (w *processWatch) answerAgent() {
+	file := filepath.Join(w.dir, protocol.SnapshotFile)
+	request, err := os.Stat(file)
+	if err != nil {
+		return
+	}
+	if live, ok := w.liveHeap(); ok && w.wouldKeep(live) {
+		w.snapshot(live)
+	}
+	_ = os.Remove(file)
+	w.delay += time.Since(request.ModTime())
 }
 
 func (w *processWatch) liveHeap() (live uint64, ok bool) {
@@ -147,7 +187,9 @@ func (w *processWatch) liveHeap() (live uint64, ok bool) {
 	}
 	var err error
 	if w.program == nil {
-		w.program, err = heapwalk.Open(w.pid)
+		if w.program, err = heapwalk.Open(w.pid); err == nil {
+			w.programs = append(w.programs, w.program)
+		}
 	}
 	if err == nil {
 		live, err = w.program.LiveHeap()
@@ -166,12 +208,12 @@ func (w *processWatch) note(err error) {
 // isDue reports whether the heap has grown enough for another snapshot in mid-run.
 func (w *processWatch) isDue(live uint64, age time.Duration) bool {
 	var last uint64
-	if w.largest != nil {
-		last = w.largest.LiveHeap
+	if w.latest != nil {
+		last = w.latest.LiveHeap
 	}
 	if w.asked {
 		// With no agent to say when it ends, a program that never collects gets one all the same.
-		return live > last+last/4 || w.largest == nil && age > 20*watchInterval
+		return live > last+last/4 || w.latest == nil && age > 20*watchInterval
 	}
 	pause := time.Duration(w.pausePerByte * float64(live))
 	affordable := w.delay+pause <= pauseAllowance+time.Duration(pauseShare*float64(age))
@@ -185,7 +227,11 @@ func (w *processWatch) snapshot(live uint64) time.Duration {
 	if w.note(err); err != nil {
 		return 0
 	}
-	w.keep(s)
+	if w.wouldKeep(s.LiveHeap) { // it may have shrunk meanwhile
+		w.keep(s)
+	} else {
+		s.Close()
+	}
 	w.pausePerByte = float64(s.Paused) / float64(max(live, 1))
 	return s.Paused
 }

@@ -99,19 +99,26 @@ func (r *recorder) saveWatchedHolders(ctx context.Context) error {
 	if w == nil {
 		return nil
 	}
-	if w.largest == nil {
+	if w.latest == nil {
 		if w.asked {
 			r.warn("no-holders", "The holders of %s were not found: %v.", r.summary.Title, w.failure)
 		}
 		return nil
 	}
 	r.Progress.Step("finding what holds the heap")
-	snapshot, err := w.largest.Walk(ctx, r.summary.Scope)
+	snapshot, err := w.walk(ctx, r.summary.Scope)
 	if err != nil {
 		return err
 	}
-	snapshot.Heap.Remove(func(root *holders.Node) bool { return strings.Contains(root.Step, agent.Dir+"/") })
+	if !r.summary.Outside {
+		snapshot.Heap.Remove(isAgents)
+	}
 	return r.saveHolders(holders.Record{Snapshot: snapshot, Unasked: !w.asked})
+}
+
+// isAgents reports whether a root holds the agent's memory, or the buffers that it has the runtime keep.
+func isAgents(root *holders.Node) bool {
+	return strings.Contains(root.Step, agent.Dir+"/") || root.Step == "runtime.trace" || root.Step == "runtime.cpuprof"
 }
 
 var errNoSnapshot = errors.New("it ended before whet could take a snapshot")

@@ -112,7 +112,7 @@ func Record(ctx context.Context, s store.Store, req Request) (*store.Run, error)
 		return nil, err
 	}
 	defer os.RemoveAll(r.work)
-	defer func() { r.heapWatch.keep(nil) }()
+	defer func() { r.heapWatch.close() }()
 	if err := record(ctx); err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (p *Printer) holderDetails(h retention.Holder) (lines []string) {
 	if h.Goroutines > 0 {
 		facts = append(facts, "on the stack of "+counted(int64(h.Goroutines), "goroutine"))
 	}
-	if m := h.Mostly; m != nil {
+	if m := h.Mostly; m != nil && m.Path != "[]" { // which goes without saying
 		facts = append(facts, fmt.Sprintf("%s in %s", unit.Bytes(m.Bytes), Clean(abridge(m.Path))))
 	}
 	lines = append(lines, strings.Join(facts, ", "))

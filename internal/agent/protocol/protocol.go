@@ -41,7 +41,8 @@ type Plan struct {
 	Timed bool
 
 	// Snapshots has the agent ask for a snapshot of the heap when the program ends
-	// or gets a signal, if at least SnapshotHeap bytes are live.
+	// or gets a signal, if at least SnapshotHeap bytes are live. If that is 0 it
+	// asks at the start too, so that whet is ready however short the program is.
 	Snapshots    bool
 	SnapshotHeap uint64
 
@@ -51,11 +52,12 @@ type Plan struct {
 
 // Files in Plan.Dir, besides each NAME.pprof.
 const (
-	JournalFile  = "journal" // a series of records; see [Kind]
-	TraceFile    = "trace.out"
-	SnapshotFile = "snapshot"       // asks for a snapshot; whet removes it when done
-	SignalsFile  = "signals"        // grows by a byte, the signal's number, for each one received
-	DumpFile     = "goroutines.txt" // as runtime.Stack prints them
+	JournalFile   = "journal" // a series of records; see [Kind]
+	TraceFile     = "trace.out"
+	LargeHeapFile = "large-heap"     // appears once the live heap nears SnapshotHeap
+	SnapshotFile  = "snapshot"       // asks for a snapshot; whet removes it when done
+	SignalsFile   = "signals"        // grows by a byte, the signal's number, for each one received
+	DumpFile      = "goroutines.txt" // as runtime.Stack prints them
 )
 
 // SegmentFile names the n'th segment of trace, counting from 1. Each is a whole trace.

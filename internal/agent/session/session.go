@@ -52,6 +52,7 @@ type session struct {
 
 	mu             sync.Mutex
 	recording      bool
+	heapAnnounced  bool
 	paused         int // by so many calls of testing.AllocsPerRun
 	nextLook       time.Duration
 	nextCheckpoint time.Duration
@@ -84,6 +85,9 @@ func (s *session) begin() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.SnapshotHeap == 0 {
+		s.awaitSnapshot()
+	}
 	s.started, s.nextCheckpoint = time.Now(), firstCheckpoint
 	s.journal = journal.Create(filepath.Join(s.Dir, protocol.JournalFile))
 	s.snapshots.dir, s.state.tracer = s.Dir, &s.tracer
@@ -178,6 +182,7 @@ func (s *session) tick(age time.Duration) (recording bool, used time.Duration, i
 	}
 	used, idle = s.sampler.poll()
 	s.timer.mark()
+	s.announceLargeHeap()
 	if age >= s.nextLook {
 		s.nextLook = age + age/looksPerLifetime
 		s.state.write(s.journal)

@@ -184,7 +184,7 @@ func allocationAdvice(a *attribute.Account) string {
 func (d *diagnoser) retainedWords(c *cause) words {
 	w := words{title: "Retained memory",
 		reason: fmt.Sprintf("Memory allocated here stays reachable: %s was in use", unit.Bytes(c.LiveAtPeak)),
-		advice: "Find what holds it. Bound or expire a cache, drop references when done, and copy a small part out of a large slice or string instead of keeping the whole."}
+		advice: "Find what holds it, with \"whet run --profile holders\". Bound or expire a cache, drop references when done, and copy a small part out of a large slice or string instead of keeping the whole."}
 	switch {
 	case d.Summary == nil:
 		w.reason += " as of the last collection before the profile was taken."

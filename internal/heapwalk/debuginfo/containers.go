@@ -154,7 +154,8 @@ func unrolled(array *Type, convert func(elem *Type) *Type) *Type {
 // mapGroup describes a group of slots. Its keys and values alternate, or under
 // GOEXPERIMENT=mapsplitgroup lie in an array each.
 func mapGroup(t *Type) {
-	t.Internal = true
+	_, types, _ := strings.Cut(t.Name, "map.group")
+	t.Map = "map" + types
 	for i := range t.Pointers {
 		f := &t.Pointers[i]
 		if f.Type.Kind != Array {

@@ -53,8 +53,8 @@ type Type struct {
 	Length    *Field
 	IsElement bool
 
-	// Internal means that the type is a part of a map, and no part of the program.
-	Internal bool
+	// Map is set for a map's group of slots, to the name of the map's type.
+	Map string
 
 	Tag   Field
 	Cases [2]*Type

@@ -5,7 +5,6 @@ package tracee
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,12 +24,4 @@ func (p Process) End() (await func(), err error) {
 			}
 		}
 	}, nil
-}
-
-// Resident returns the bytes that the process has in memory.
-func (p Process) Resident() (bytes uint64, running bool) {
-	text, _ := os.ReadFile(p.path("statm"))
-	var mapped, resident uint64
-	_, _ = fmt.Sscan(string(text), &mapped, &resident) // both stay 0 once it has ended
-	return resident * uint64(os.Getpagesize()), mapped > 0
 }

@@ -27,6 +27,3 @@ func Allocate(uint64) (data []byte, free func(), err error) { return nil, nil, e
 
 // End returns a function that blocks until the process has ended.
 func (Process) End() (await func(), err error) { return nil, errUnsupported }
-
-// Resident returns the bytes that the process has in memory.
-func (Process) Resident() (bytes uint64, running bool) { return 0, false }
