@@ -1,6 +1,7 @@
 package heapwalk
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/whet/whet/internal/heapwalk/debuginfo"
@@ -20,6 +21,9 @@ type descriptor struct {
 	// boxed is a pointer to typ, as an interface holds it unless direct.
 	boxed *debuginfo.Type
 	step  string
+
+	// collection names the slice or the map of which an array of typ is a part.
+	collection *debuginfo.Type
 }
 
 func (w *walker) descriptor(address uint64) *descriptor {
@@ -32,6 +36,7 @@ func (w *walker) descriptor(address uint64) *descriptor {
 	d.direct = (f.kind.read(w, address)|f.tflag.read(w, address))&f.directInterface != 0
 	if t := w.info.RuntimeType(address - w.module.types); t != nil && t.Size == d.size {
 		d.typ, d.boxed, d.step = t, t, assertion(t.Name)
+		d.collection = &debuginfo.Type{Name: cmp.Or(t.Map, "[]"+t.Name)}
 		if !d.direct {
 			d.boxed = debuginfo.PointerTo(t)
 			d.boxed.Name = t.Name
@@ -43,7 +48,7 @@ func (w *walker) descriptor(address uint64) *descriptor {
 
 // pointerMask returns a bit for each word of the type that is a pointer.
 func (w *walker) pointerMask(d *descriptor) bitmap {
-	if d.mask != nil || d.pointerWords == 0 {
+	if d.mask != nil {
 		return d.mask
 	}
 	f := &w.layout.rtype
@@ -58,13 +63,15 @@ func (w *walker) pointerMask(d *descriptor) bitmap {
 	const kindMask = 1<<5 - 1
 	switch reflect.Kind(f.kind.read(w, d.address) & kindMask) {
 	case reflect.Array:
-		w.repeatMask(d.mask, 0, d.pointerWords, w.descriptor(f.elem.read(w, d.address)))
+		if elem := w.descriptor(f.elem.read(w, d.address)); elem.fits(d.size) {
+			w.repeatMask(d.mask, 0, d.pointerWords, elem)
+		}
 	case reflect.Struct:
 		fields, n := f.fields.slice(w, d.address)
-		for i := range n {
-			record := fields + i*f.fieldSize
-			part := w.descriptor(f.fieldType.read(w, record))
-			d.mask.include(f.fieldOffset.read(w, record)/wordSize, w.pointerMask(part), part.pointerWords)
+		for record := fields; n > 0 && w.from(record) != nil; record, n = record+f.fieldSize, n-1 {
+			if part := w.descriptor(f.fieldType.read(w, record)); part.fits(d.size) {
+				d.mask.include(f.fieldOffset.read(w, record)/wordSize, w.pointerMask(part), part.pointerWords)
+			}
 		}
 	}
 	return d.mask
@@ -72,9 +79,6 @@ func (w *walker) pointerMask(d *descriptor) bitmap {
 
 // repeatMask sets the bits from start to end as for an array of a type.
 func (w *walker) repeatMask(m bitmap, start, end uint64, elem *descriptor) {
-	if elem.pointerWords == 0 || elem.size < wordSize {
-		return
-	}
 	mask := w.pointerMask(elem)
 	for i := start; i+elem.pointerWords <= end; i += elem.size / wordSize {
 		m.include(i, mask, elem.pointerWords)
@@ -91,5 +95,14 @@ func (w *walker) objectType(s *span, start uint64) (*descriptor, uint64) {
 	if s.bitmapOffset != 0 || address == 0 {
 		return nil, 0
 	}
-	return w.descriptor(address), start
+	// A word that only looked like a pointer can lead to a slot that was never filled.
+	if d := w.descriptor(address); d.fits(s.objectSize) {
+		return d, start
+	}
+	return nil, 0
+}
+
+// fits reports whether d is plausible as a type that has pointers, within so many bytes.
+func (d *descriptor) fits(size uint64) bool {
+	return d.size <= size && d.pointerWords > 0 && d.pointerWords <= d.size/wordSize
 }

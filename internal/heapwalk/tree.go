@@ -73,7 +73,7 @@ func (p *paths) tree() *holders.Node {
 	for id, n := range p.nodes {
 		all[id] = &holders.Node{Step: n.step, Root: n.root, Bytes: int64(n.bytes), Objects: int64(n.objects), Unused: int64(n.bytes - min(n.used, n.bytes)),
 			Elements: int64(n.elements), Recursive: n.recursive, Goroutines: n.goroutines, AlsoHeldBy: others[n].path()}
-		if n.typ != nil && n.typ.Map == "" {
+		if n.typ != nil {
 			all[id].Type = holders.Short(n.typ.Name)
 		}
 		for line, bytes := range n.sites {

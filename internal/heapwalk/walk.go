@@ -93,15 +93,17 @@ func (w *walker) drain() {
 // visitObject follows what is left of an object's pointers, by its own type if it has one.
 func (w *walker) visitObject(s *span, index uint64, n *node) {
 	start, end := s.bounds(index)
-	if d, first := w.objectType(s, start); d != nil && d.typ != nil && d.size > 0 {
-		switch count := (end - first) / d.size; {
+	if d, first := w.objectType(s, start); d != nil && d.typ != nil {
+		count, collection := (end-first)/d.size, n
+		// Its type is all that tells one unnamed variable from another.
+		if n.typ == nil && (d.typ.Map != "" || count > 1) {
+			collection = w.child(n, assertion(d.collection.Name), d.collection)
+		}
+		switch {
 		case d.typ.Map != "":
-			if n.typ == nil { // the map is all that tells one unnamed variable from another
-				n = w.child(n, assertion(d.typ.Map), d.typ)
-			}
-			w.visitEach(&s.block, first, d.typ, count, n)
+			w.visitEach(&s.block, first, d.typ, count, collection)
 		case count > 1:
-			w.visitElements(&s.block, first, d.typ, count, n)
+			w.visitElements(&s.block, first, d.typ, count, collection)
 		default:
 			w.visit(&s.block, first, d.typ, w.child(n, d.step, d.boxed))
 		}

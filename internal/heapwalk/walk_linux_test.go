@@ -119,7 +119,7 @@ func TestPaths(t *testing.T) {
 				"main.leaked.buffer",
 				"main.onStack.value.data",
 				"main.onStack.(unnamed).(map[int][]uint8)[value]",
-				"main.onStack.(unnamed)[].data",
+				"main.onStack.(unnamed).([]main.item)[].data",
 				"runtime.(timers).heap[].timer.arg.(func()).(main.fillGlobals.func1).inTimer",
 				"(objects with finalizers)",
 			} {

@@ -49,7 +49,7 @@ func (p *Printer) holderList(list []retention.Holder, amount func(retention.Hold
 		if i == shownHolders || i > 0 && share < noticeableHolder {
 			break
 		}
-		p.Printf("\n%10s %4s  %s", sign+unit.Bytes(a.Bytes), unit.Percent(share), p.Styled(Bold, holders.Short(h.Path)))
+		p.Printf("\n%10s %4s  %s", sign+unit.Bytes(a.Bytes), unit.Percent(share), p.Styled(Bold, shortPath(h.Path)))
 		if h.Type != "" {
 			p.Printf("  %s", p.Styled(Faint, abridge(h.Type)))
 		}
@@ -69,19 +69,46 @@ func (p *Printer) holderDetails(h retention.Holder) (lines []string) {
 		facts = append(facts, "on the stack of "+counted(int64(h.Goroutines), "goroutine"))
 	}
 	if m := h.Mostly; m != nil && m.Path != "[]" { // which goes without saying
-		facts = append(facts, fmt.Sprintf("%s in %s", unit.Bytes(m.Bytes), Clean(abridge(m.Path))))
+		facts = append(facts, fmt.Sprintf("%s in %s", unit.Bytes(m.Bytes), Clean(shortPath(m.Path))))
 	}
 	lines = append(lines, strings.Join(facts, ", "))
 	if h.Unused > 0 {
 		lines = append(lines, fmt.Sprintf("%s is pinned by strings or slices that refer to a small part of it; copy that part", unit.Bytes(h.Unused)))
 	}
 	if h.AlsoHeldBy != "" {
-		lines = append(lines, "also held by "+Clean(holders.Short(h.AlsoHeldBy)))
+		lines = append(lines, "also held by "+Clean(shortPath(h.AlsoHeldBy)))
 	}
 	if len(h.Allocated) > 0 && h.Allocated[0].Bytes > h.Bytes/3 { // one line among many says little
 		lines = append(lines, "allocated at "+p.Styled(Place, p.Position(h.Allocated[0].File, h.Allocated[0].Line)))
 	}
 	return lines
+}
+
+// shortPath leaves out the middle of a long path, as through a server's chain of
+// handlers. It keeps the start, and the rest from the last type that is named.
+func shortPath(path string) string {
+	const longest, start = 90, 24
+	path = holders.Short(path)
+	if len(path) <= longest {
+		return path
+	}
+	head := start + strings.Index(path[start:], ".(")
+	// A method value's step, as in ".(main.(*server).handle)", has the same mark inside it.
+	tail, depth := 0, 0
+	for i, c := range path {
+		switch c {
+		case '(':
+			if depth++; depth == 1 && i > 0 && path[i-1] == '.' {
+				tail = i
+			}
+		case ')':
+			depth--
+		}
+	}
+	if head < start || tail <= head+1 {
+		return path
+	}
+	return path[:head] + "…" + path[tail:]
 }
 
 // counted formats a count that may be large, as in "1 object" or "1.2 M objects".
