@@ -4,15 +4,18 @@
 //
 //	soundness ./... > rewrites.txt && go test $(cut -f1 rewrites.txt | uniq)
 //
-// It prints the package, rule and place of each rewrite.
+// It prints the package, rule and place of each rewrite. With -suggestions it
+// also applies those, whose assumptions may be false: the result must compile,
+// but its tests may fail. With -list it changes nothing, and also prints the
+// assumption of each suggestion and the obstacle of each decline.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
-	"os"
 	"slices"
 
 	"github.com/whet/whet/internal/gotool"
@@ -21,11 +24,17 @@ import (
 )
 
 // maxRounds stops rules that would undo each other.
-const maxRounds = 300
+const maxRounds = 100
+
+var (
+	suggestions = flag.Bool("suggestions", false, "also apply the rewrites that rest on an assumption")
+	list        = flag.Bool("list", false, "only list the rewrites, suggestions and declines")
+)
 
 func main() {
 	log.SetFlags(0)
-	if err := run(context.Background(), os.Args[1:]); err != nil {
+	flag.Parse()
+	if err := run(context.Background(), flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -35,13 +44,19 @@ func run(ctx context.Context, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	matches, err := rewrite.Find(ctx, rewrite.Scope{Tool: tool, Patterns: patterns}, patch.Patch{})
+	found, err := rewrite.Search(ctx, rewrite.Scope{Tool: tool, Patterns: patterns}, patch.Patch{})
 	if err != nil {
 		log.Print(err) // what did not compile before is left out
 	}
+	if *list {
+		for _, m := range slices.Concat(rewrites(found), found.Suggestions, found.Declines) {
+			fmt.Printf("%s\t%s\t%s:%d\t%s%s\n", m.Package, m.Rule, m.File, m.Line, m.Assumption, m.Obstacle)
+		}
+		return nil
+	}
 	var packages []string
 	byPackage := map[string][]rewrite.Match{}
-	for _, m := range slices.DeleteFunc(matches, isAdvice) {
+	for _, m := range rewrites(found) {
 		if byPackage[m.Package] == nil {
 			packages = append(packages, m.Package)
 		}
@@ -63,32 +78,44 @@ func run(ctx context.Context, patterns []string) error {
 	return failures
 }
 
-func isAdvice(m rewrite.Match) bool { return !m.Fixable() }
+// rewrites returns the matches to apply.
+func rewrites(found rewrite.Found) []rewrite.Match {
+	matches := slices.DeleteFunc(found.Matches, func(m rewrite.Match) bool { return !m.Fixable() })
+	if *suggestions {
+		return append(matches, found.Suggestions...)
+	}
+	return matches
+}
 
-// exhaust rewrites one package until nothing matches. Each round applies one
-// match per file, and the next round's search type-checks the result.
+// exhaust rewrites one package until nothing matches. Each round applies as many
+// matches of one rule as it can, and the next round's search type-checks the result.
 func exhaust(ctx context.Context, scope rewrite.Scope, matches []rewrite.Match) (patch.Patch, error) {
 	var p patch.Patch
+	var failures error
 	for range maxRounds {
 		if len(matches) == 0 {
-			return p, nil
+			return p, failures
 		}
-		for _, m := range matches {
-			next, err := m.Apply(p)
-			if _, stale := errors.AsType[*patch.ChangedError](err); stale {
-				continue
+		batch := matches[0]
+		for i, m := range matches {
+			if joined, ok := batch.Join(m); ok || i == 0 {
+				batch = joined
+				fmt.Printf("%s\t%s\t%s:%d\n", m.Package, m.Rule, m.File, p.OriginalLine(m.File, m.Line))
 			}
-			if err != nil {
-				return p, fmt.Errorf("%s at %s:%d: %w", m.Rule, m.File, m.Line, err)
-			}
-			fmt.Printf("%s\t%s\t%s:%d\n", m.Package, m.Rule, m.File, p.OriginalLine(m.File, m.Line))
-			p = next
 		}
-		found, err := rewrite.Find(ctx, scope, p)
+		var found rewrite.Found
+		next, err := batch.Apply(p)
+		if err == nil {
+			found, err = rewrite.Search(ctx, scope, next)
+		}
 		if err != nil {
-			return p, err
+			// Go on without this rule, to learn of the others.
+			failures = errors.Join(failures, fmt.Errorf("after %s: %w", batch.Rule, err))
+			scope.Disable = append(scope.Disable, batch.Rule)
+			matches = slices.DeleteFunc(matches, func(m rewrite.Match) bool { return m.Rule == batch.Rule })
+			continue
 		}
-		matches = slices.DeleteFunc(found, isAdvice)
+		p, matches = next, rewrites(found)
 	}
-	return p, errors.New("the rewrites do not come to an end")
+	return p, errors.Join(failures, errors.New("the rewrites do not come to an end"))
 }

@@ -6,6 +6,7 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -44,6 +45,25 @@ func (m Match) Apply(p patch.Patch) (patch.Patch, error) {
 		p = p.With(file, current, edited)
 	}
 	return p, nil
+}
+
+// Join returns a match that makes the rewrites of both m and other, which must
+// come from one search. The result is false unless they are of one rule, which
+// keeps their new names apart, and edit different declarations.
+func (m Match) Join(other Match) (Match, bool) {
+	overlap := slices.ContainsFunc(m.Reach, func(a patch.Span) bool {
+		return slices.ContainsFunc(other.Reach, func(b patch.Span) bool { return a.File == b.File && a.First <= b.Last && b.First <= a.Last })
+	})
+	if m.Rule != other.Rule || overlap {
+		return m, false
+	}
+	m.Reach, m.edits = slices.Concat(m.Reach, other.Reach), maps.Clone(m.edits)
+	for file, theirs := range other.edits {
+		ours := m.edits[file].edits
+		added := slices.DeleteFunc(slices.Clone(theirs.edits), func(e udiff.Edit) bool { return slices.Contains(ours, e) })
+		m.edits[file] = fileEdit{theirs.source, slices.Concat(ours, added)}
+	}
+	return m, true
 }
 
 // tidy formats what changed between original and edited, and drops the imports
