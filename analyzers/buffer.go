@@ -15,6 +15,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 // A buffering is the state that bufferread and bufferwrite share while they
@@ -40,12 +41,32 @@ func newBufferRule(name, doc string, dir stream.Direction, rewrite func(*bufferi
 			for _, use := range open.Uses {
 				b.classify(use, program.NewTrace(dir, open.Call))
 			}
-			t := b.trace
-			if t.Small && t.Repeated && !t.Failed && !t.UsedAfterClose(open.Var) && b.movesOnceSettled() {
-				rewrite(b)
+			if b.trace.Small && b.trace.Repeated {
+				p.consider(open.Call.Node(), kindSmallIO, b.trace.Cost()...)
+				if b.isSequential() {
+					rewrite(b)
+				}
 			}
 		}
 	})
+}
+
+// isSequential reports whether the file is only read, or only written, while it is open.
+func (b *buffering) isSequential() bool {
+	name := b.open.Var.Name()
+	// registry = append(registry, f)
+	if b.trace.Failed {
+		return b.decline(obstacle.Escapes, name)
+	}
+	// f.Close(); f.Write(p) fails, where a buffer would take the bytes.
+	if b.trace.UsedAfterClose(b.open.Var) {
+		return b.decline(obstacle.Order, name+".Close")
+	}
+	// f.Read(p); if other { f = os.Stdin }
+	if !b.movesOnceSettled() {
+		return b.decline(obstacle.Written, name)
+	}
+	return true
 }
 
 // classify tries a use on a trace of its own, so that one that moves no data
@@ -125,7 +146,7 @@ func (b *buffering) interfaceAt(pos token.Pos) string {
 			name, source = "outputFile", outputFileSource
 		}
 		if b.File(pos) != b.File(b.open.Call.Node().Pos()) && !b.Portable(b.open.Var, pos) || b.editor.Lookup(pos, name) != b.Types.Scope().Lookup(name) {
-			b.fix.Abandon()
+			b.fix.Decline(obstacle.Shadowed, name)
 		}
 		return b.fix.Helper(b.moved[0], name, source)
 	}
@@ -143,16 +164,24 @@ func (b *buffering) retype() {
 			continue
 		}
 		stores, all := b.Stores(slot)
-		if !all || slices.ContainsFunc(stores, func(e ast.Expr) bool { return b.Info.Types[e].IsNil() }) {
-			b.fix.Abandon()
+		if !all {
+			b.fix.Decline(obstacle.Exported, slot.Name())
+			return
+		}
+		// Methods of a nil *os.File return an error, where those of a nil interface panic.
+		if slices.ContainsFunc(stores, func(e ast.Expr) bool { return b.Info.Types[e].IsNil() }) {
+			b.fix.Decline(obstacle.Nil, slot.Name())
 			return
 		}
 		def, _ := b.Def(slot)
 		d, declared := b.Declaration(slot)
 		switch {
 		case def.ParentEdgeKind() == edge.Field_Names:
-			if slot.IsField() && (b.Unseen("."+slot.Name()) || !b.alwaysSet(def, len(stores))) {
-				b.fix.Abandon()
+			if slot.IsField() && b.Unseen("."+slot.Name()) {
+				b.fix.Decline(obstacle.Unseen, slot.Name())
+			}
+			if slot.IsField() && !b.alwaysSet(def, len(stores)) {
+				b.fix.Decline(obstacle.Nil, slot.Name())
 			}
 			b.retypeField(def, b.interfaceAt(slot.Pos()))
 		case !declared:

@@ -9,6 +9,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func bufferReadRule() *analysis.Analyzer {
@@ -61,6 +62,7 @@ func bufferRead(b *buffering) {
 	// Whatever else is done with the file must be over before the buffer is made.
 	for _, use := range b.unknown {
 		if !b.trace.Prepares(b.open, use, index.Child(b.open.Block, first)) {
+			b.decline(obstacle.Use, file)
 			return
 		}
 	}

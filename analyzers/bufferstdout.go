@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/analyzers/obstacle"
 	"github.com/whet/whet/internal/effects"
 )
 
@@ -40,12 +41,12 @@ type printLoop struct {
 
 func bufferStdout(p *pass) {
 	program := p.driver.ResultOf[stream.Analyzer].(*stream.Program)
-	if p.Types.Name() != "main" || !program.Sequential() {
+	if p.Types.Name() != "main" {
 		return
 	}
 	for loop := range p.Root.Preorder((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
-		// A deferred flush in an outer loop, or before a goto, would pile up.
-		if index.InLoop(loop) || index.HasGoto(loop) || !index.Listed(index.Labeled(loop)) {
+		// A deferred flush in an outer loop would pile up.
+		if index.InLoop(loop) || !index.Listed(index.Labeled(loop)) {
 			continue
 		}
 		l := printLoop{Program: program, loop: loop}
@@ -54,7 +55,14 @@ func bufferStdout(p *pass) {
 				l.prints = append(l.prints, call)
 			}
 		}
-		if len(l.prints) > 0 && l.onlyComputes() && !program.Interrupted(l.prints[0].Node().(*ast.CallExpr)) {
+		if len(l.prints) == 0 {
+			continue
+		}
+		var cost []ast.Node
+		for _, call := range l.prints {
+			cost = append(cost, call.Node())
+		}
+		if p.consider(cost[0], kindSmallIO, cost...); p.canHoldOutput(l) {
 			p.bufferPrints(l)
 		}
 	}
@@ -87,29 +95,37 @@ func (l printLoop) isStdout(e ast.Expr) bool {
 	return ok && v.Pkg().Path() == "os" && v.Name() == "Stdout"
 }
 
-// onlyComputes reports whether the loop ends, leaves only by its end or a
-// return, and does no input or output but its prints.
-func (l printLoop) onlyComputes() bool {
-	if loop, ok := l.loop.Node().(*ast.ForStmt); ok && loop.Cond == nil {
-		return false
+// canHoldOutput reports whether nobody could tell that the loop's output comes only when it is left.
+func (p *pass) canHoldOutput(l printLoop) bool {
+	// go progress()
+	if !l.Sequential() || l.Interrupted(l.prints[0].Node().(*ast.CallExpr)) {
+		return p.decline(obstacle.Concurrent, "standard output")
 	}
-	if slices.ContainsFunc(index.Jumps(index.Body(l.loop)), func(jump inspector.Cursor) bool {
+	// for { … } may run until it is killed.
+	if loop, ok := l.loop.Node().(*ast.ForStmt); ok && loop.Cond == nil {
+		return p.decline(obstacle.Exits, "the loop")
+	}
+	// break outer, or a goto, would pass the flush.
+	if index.HasGoto(l.loop) || slices.ContainsFunc(index.Jumps(index.Body(l.loop)), func(jump inspector.Cursor) bool {
 		return !isReturn(jump) && index.Destination(jump) != l.loop
 	}) {
-		return false
+		return p.decline(obstacle.ControlFlow, "the loop")
 	}
+	// defer fmt.Println(x) would run before the deferred flush.
 	if index.Has(l.loop, (*ast.DeferStmt)(nil)) {
-		return false
+		return p.decline(obstacle.ControlFlow, "defer")
 	}
-	var does effects.Effect
+	// fmt.Println(node); walk(node.children) prints by another way, and a read may wait for an answer.
 	for c := range l.loop.Preorder() {
+		does := l.Effects.At(c.Node())
 		if slices.Contains(l.prints, c) {
-			does |= l.Effects.Formatting(c.Node().(*ast.CallExpr))
-		} else {
-			does |= l.Effects.At(c.Node())
+			does = l.Effects.Formatting(c.Node().(*ast.CallExpr))
+		}
+		if does &^= effects.Panics | effects.Ambient; does != 0 {
+			return p.decline(effectObstacle(does), p.culprit(c, does))
 		}
 	}
-	return does&^(effects.Panics|effects.Ambient) == 0
+	return true
 }
 
 func (p *pass) bufferPrints(l printLoop) {

@@ -13,6 +13,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func bufferWriteRule() *analysis.Analyzer {
@@ -60,10 +61,12 @@ func $name(w ${io.Writer}) error {
 )
 
 func bufferWrite(b *buffering) {
+	file := b.open.Var.Name()
+	// go search(); <-time.After(limit) ends the process with the buffer unflushed.
 	if b.trace.Interrupted(b.open.Call.Node().(*ast.CallExpr)) {
+		b.decline(obstacle.Exits, functionName(b.open.Call))
 		return
 	}
-	file := b.open.Var.Name()
 	b.fix = b.editor.Fix("Write %s through a bufio.Writer", file)
 	b.retype()
 	pos := index.Child(b.open.Block, b.moved[0]).Node().Pos()
@@ -85,7 +88,7 @@ func (b *buffering) bufferInPlace(value string) {
 	w.deferred = !b.reusingLoop().Valid()
 	for _, use := range slices.Concat(b.kept, b.unknown) {
 		if !w.tolerates(use) {
-			b.fix.Abandon()
+			b.fix.Decline(obstacle.Use, b.open.Var.Name())
 		}
 	}
 	name := b.declare([]string{"w", "bw", edit.Join(b.open.Var.Name(), "writer")}, "", value)
@@ -129,12 +132,12 @@ func (b *buffering) heirs() []heir {
 		}
 	}
 	if len(heirs) > 1 || len(heirs) == 1 && len(b.trace.Owners) > 0 || len(b.trace.Owners) == 0 && b.trace.Returns(index.Func(b.open.Call)) {
-		b.fix.Abandon()
+		b.fix.Decline(obstacle.Escapes, b.open.Var.Name())
 	}
 	for _, call := range b.trace.Owners {
 		i := slices.IndexFunc(b.trace.Carriers, func(c *stream.Carrier) bool { return c.Var == b.TargetVar(call) })
 		if i < 0 || b.trace.Returns(index.Func(call)) {
-			b.fix.Abandon()
+			b.fix.Decline(obstacle.Escapes, b.open.Var.Name())
 			return nil
 		}
 		heirs = append(heirs, heir{b.trace.Carriers[i], call})
@@ -153,9 +156,20 @@ func (b *buffering) bufferHandedOver(value string, heirs []heir) {
 	closed := slices.ContainsFunc(b.kept, func(use inspector.Cursor) bool {
 		return !stream.Deferred(use) && later(use) || use.ParentEdgeKind() != edge.SelectorExpr_X
 	})
-	if closed || b.open.Standard != "" || len(b.unknown) > 0 || len(b.moved) > 1 || index.Loop(handover) != index.Loop(b.open.Call) ||
-		slices.ContainsFunc(calls, later) || slices.ContainsFunc(b.trace.Transfers, later) {
-		b.fix.Abandon()
+	file := b.open.Var.Name()
+	// out = f; f.Close()
+	if closed || len(b.unknown) > 0 {
+		b.fix.Decline(obstacle.Use, file)
+	}
+	// Each handover would get a buffer of its own.
+	if b.open.Standard != "" || len(b.moved) > 1 || index.Loop(handover) != index.Loop(b.open.Call) {
+		b.fix.Decline(obstacle.Aliased, file)
+	}
+	// out = f; writeHeader(out) comes before any flush is deferred.
+	if slices.ContainsFunc(calls, later) || slices.ContainsFunc(b.trace.Transfers, later) {
+		b.fix.Decline(obstacle.Order, "the writes to "+file)
+	}
+	if b.fix.Obstacle().Kind != "" {
 		return
 	}
 	b.fix.Replace(handover.Node(), value)
@@ -196,7 +210,7 @@ func (b *buffering) flushHelper(at inspector.Cursor) string {
 	for _, slot := range b.trace.Slots {
 		stores, _ := b.Stores(slot)
 		if slices.ContainsFunc(stores, func(e ast.Expr) bool { return index.TypeName(b.Info.TypeOf(e)) == "*bufio.Writer" }) {
-			b.fix.Abandon()
+			b.fix.Decline(obstacle.Aliased, slot.Name())
 		}
 	}
 	name, source := "flushWriter", fmt.Sprintf(flushSource, "bufio.Writer", "*${bufio.Writer}")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/stream"
+	"github.com/whet/whet/analyzers/obstacle"
 	"github.com/whet/whet/internal/effects"
 )
 
@@ -115,7 +116,7 @@ func (w *window) endless(stmt inspector.Cursor) bool {
 	}
 	jumps := index.Jumps(index.Body(stmt))
 	if !slices.ContainsFunc(jumps, func(jump inspector.Cursor) bool { return !isContinue(jump) }) {
-		w.fix.Abandon() // it runs until it is killed, which would lose the buffer
+		w.fix.Decline(obstacle.Exits, "the loop") // it runs until it is killed, which would lose the buffer
 	}
 	return !slices.ContainsFunc(jumps, func(jump inspector.Cursor) bool {
 		return !isReturn(jump) && !isContinue(jump) && index.Destination(jump) == stmt
@@ -173,8 +174,10 @@ func (w *window) stmt(stmt inspector.Cursor) bool {
 			return true
 		}
 		return false
-	case moves || hazard != 0 && !w.cold(stmt):
-		w.fix.Abandon()
+	case hazard != 0 && (moves || !w.cold(stmt)): // time.Sleep(d), between two writes
+		w.fix.Decline(effectObstacle(hazard), w.culprit(stmt, hazard))
+	case moves: // save(f, f.Close())
+		w.fix.Decline(obstacle.Order, w.open.Var.Name()+".Close")
 	default:
 		w.flushBefore(stmt)
 	}
@@ -273,7 +276,7 @@ func (w *window) flushHook() string {
 		return w.hook
 	}
 	if w.Types.Name() != "main" || !w.trace.Sequential() {
-		w.fix.Abandon()
+		w.fix.Decline(obstacle.Exits, functionName(w.stmts[0]))
 	}
 	w.hook = w.fix.Global(w.owner, "flushOutput")
 	w.fix.InsertBefore(index.Decl(w.owner), fmt.Sprintf(
@@ -290,7 +293,7 @@ func (w *window) flushHook() string {
 func (w *window) guard(stmt inspector.Cursor, check errorCheck) {
 	call, arg := stmt.Node().(*ast.ExprStmt).X.(*ast.CallExpr), check.operand.Node()
 	if hazard, closes := w.scan(check.operand); hazard != 0 || closes {
-		w.fix.Abandon()
+		w.fix.Decline(effectObstacle(hazard), w.culprit(check.operand, hazard))
 	}
 	switch {
 	case w.isWrite(check.source):

@@ -14,6 +14,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
 	"github.com/whet/whet/analyzers/internal/printf"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func builderRule() *analysis.Analyzer {
@@ -50,7 +51,11 @@ func builder(p *pass) {
 		for loop := index.Loop(stmt); loop.Valid() && !loop.Contains(def); loop = index.Loop(loop) {
 			outermost = loop
 		}
-		if b.appended(stmt) == nil || !outermost.Valid() || p.Captured(v) || !p.Private(v) || b.leavesAtOnce(stmt) || !p.Allows(v.Pos(), "go1.10") {
+		if b.appended(stmt) == nil || !outermost.Valid() || b.leavesAtOnce(stmt) {
+			continue
+		}
+		p.consider(stmt.Node(), kindStringConcat)
+		if !p.unshared(v) || !p.allows(def.Node(), "go1.10") {
 			continue
 		}
 		done[v] = true
@@ -129,7 +134,7 @@ func (b *building) redeclare(d index.Declaration) {
 			text += "\n" + b.write(value)
 		}
 		if slices.Contains(names(b.Objects(value)), b.name) {
-			b.fix.Abandon() // it refers to an outer variable of the same name
+			b.fix.Decline(obstacle.Shadowed, b.name) // it refers to an outer variable of the same name
 		}
 	}
 	b.fix.Replace(d.Stmt.Node(), text)
@@ -145,10 +150,23 @@ func (b *building) surround(loop inspector.Cursor) {
 		}
 		return index.Destination(jump) != loop
 	})
-	recovers := b.v.Kind() == types.ResultVar && index.Has(index.Func(loop), (*ast.DeferStmt)(nil))
-	if n, ok := loop.Node().(*ast.ForStmt); stale || recovers || !b.onlyGrows(loop) || !index.Listed(stmt) ||
-		ok && n.Cond == nil && !slices.ContainsFunc(index.Jumps(index.Body(loop)), func(c inspector.Cursor) bool { return !isReturn(c) && !isContinue(c) }) {
-		b.fix.Abandon()
+	if stale || !index.Listed(stmt) {
+		b.fix.Decline(obstacle.ControlFlow, b.v.Name())
+	}
+	// After a recovered panic, the caller gets the stale result.
+	if b.v.Kind() == types.ResultVar && index.Has(index.Func(loop), (*ast.DeferStmt)(nil)) {
+		b.fix.Decline(obstacle.ControlFlow, "defer")
+	}
+	// s = word + s
+	if !b.onlyGrows(loop) {
+		b.fix.Decline(obstacle.Written, b.v.Name())
+	}
+	// Nothing may follow a loop that never ends, if it is a function's last statement.
+	breaks := slices.ContainsFunc(index.Jumps(index.Body(loop)), func(c inspector.Cursor) bool { return !isReturn(c) && !isContinue(c) })
+	if n, ok := loop.Node().(*ast.ForStmt); ok && n.Cond == nil && !breaks {
+		b.fix.Decline(obstacle.ControlFlow, b.v.Name())
+	}
+	if b.fix.Obstacle().Kind != "" {
 		return
 	}
 	b.name = b.fix.Local(index.Func(loop), "b", "sb", edit.Join(b.v.Name(), "builder"))

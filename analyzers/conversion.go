@@ -11,6 +11,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func conversionRule() *analysis.Analyzer {
@@ -106,22 +107,25 @@ func (p *pass) renameTwin(c inspector.Cursor, twin string) *edit.Fix {
 	call := c.Node().(*ast.CallExpr)
 	sel, ok := call.Fun.(*ast.SelectorExpr)
 	x := p.converted(call.Args[0])
-	if !ok || x == nil || !p.Pure(call.Args[len(call.Args)-1]) && len(call.Args) > 1 {
-		return nil
-	}
-	// A type that embeds the writer may have a twin of its own, which does something else.
-	if s := p.Info.Selections[sel]; s != nil && len(s.Index()) > 1 {
-		return nil
-	}
-	if strings.HasPrefix(p.Callee(call), "(*bufio.Writer).") && !p.writesAlike(call) {
-		return nil
-	}
-	// Bytes that came out of a buffer may move when it is written.
-	if p.Callee(call) == "(*bytes.Buffer).WriteString" && slices.ContainsFunc(
-		p.Calls("(*bytes.Buffer).Bytes", "(*bytes.Buffer).Next", "bytes.NewBuffer"), index.Decl(c).Contains) {
+	if !ok || x == nil {
 		return nil
 	}
 	fix := p.editor.Fix("Call %s instead", twin)
+	// re.FindAllStringIndex(string(b), change(b))
+	if len(call.Args) > 1 && !p.Pure(call.Args[len(call.Args)-1]) {
+		fix.Decline(obstacle.Written, types.ExprString(x))
+	}
+	// A type that embeds the writer may have a twin of its own, which does something else.
+	if s := p.Info.Selections[sel]; s != nil && len(s.Index()) > 1 {
+		fix.Decline(obstacle.Method, types.ExprString(sel.X))
+	}
+	if strings.HasPrefix(p.Callee(call), "(*bufio.Writer).") && !p.writesAlike(call) {
+		fix.Decline(obstacle.Method, "the writer under "+types.ExprString(sel.X))
+	}
+	// Bytes that came out of a buffer may move when it is written.
+	if p.Callee(call) == "(*bytes.Buffer).WriteString" && len(p.callsWithin(index.Decl(c), "(*bytes.Buffer).Bytes", "(*bytes.Buffer).Next", "bytes.NewBuffer")) > 0 {
+		fix.Decline(obstacle.Aliased, types.ExprString(x))
+	}
 	fix.Replace(sel.Sel, twin)
 	fix.Replace(call.Args[0], fix.Text(x))
 	return fix
@@ -155,8 +159,10 @@ func (p *pass) switchPackage(c, whole inspector.Cursor, pkg, function string) *e
 		inner, _ := p.Conversion(arg)
 		typ := index.TypeName(types.Default(p.Info.TypeOf(arg)))
 		switch {
-		case !p.Pure(arg), typ != "[]byte" && !index.Is(p.Info.TypeOf(arg), types.IsConstType):
-			return nil
+		case !p.Pure(arg): // strings.Contains(string(b), change(b))
+			fix.Decline(obstacle.Written, args[0])
+		case typ != "[]byte" && !index.Is(p.Info.TypeOf(arg), types.IsConstType):
+			fix.Decline(obstacle.Type, types.ExprString(arg))
 		case typ != "string" && typ != "[]byte", typ == "string" && (pkg == "bytes" || strings.HasSuffix(function, "Any")):
 			args = append(args, fix.Text(arg)) // the same in both: a number, or a set of characters
 		case p.converted(arg) != nil:
@@ -166,7 +172,7 @@ func (p *pass) switchPackage(c, whole inspector.Cursor, pkg, function string) *e
 		case typ == "[]byte" && inner != nil && p.Info.Types[inner].Value != nil && index.TypeName(types.Default(p.Info.TypeOf(inner))) == "string":
 			args = append(args, fix.Text(inner))
 		default:
-			return nil // it would take a new conversion
+			fix.Decline(obstacle.NoGain, args[0]) // it would take a new conversion
 		}
 	}
 	fix.Replace(whole.Node(), fix.Import(call.Pos(), other, function)+"("+strings.Join(args, ", ")+")")

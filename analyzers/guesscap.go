@@ -13,6 +13,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/alias"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func guessCapRule() *analysis.Analyzer {
@@ -31,21 +32,27 @@ func guessCap(p *pass) {
 	for _, d := range p.Declarations() {
 		slice, ok := index.Core(d.Var.Type()).(*types.Slice)
 		f := &filling{pass: p, v: d.Var, decl: d, fix: p.editor.Fix("Give %s an initial capacity", d.Var.Name())}
-		if !ok || !f.startsEmpty() || p.Captured(d.Var) || !p.Private(d.Var) {
+		if !ok || !f.startsEmpty() {
 			continue
 		}
-		appends, exits, ok := f.growth()
-		if !ok || alias.CapacityShows(p.Package, d.Var) {
+		appends, cost := f.growth()
+		if !f.loop.Valid() {
 			continue
 		}
 		if _, known := f.size(f.loop); known && f.loop.Contains(p.Uses(d.Var)[0]) {
 			continue // prealloc does better
 		}
-		f.reserve(f.guess(slice.Elem(), appends), appends, len(exits) > 0)
-		var cost []ast.Node
-		for _, stmt := range appends {
-			cost = append(cost, stmt.Node())
+		p.consider(d.Stmt.Node(), kindSliceGrowth, cost...)
+		exits, ok := f.exits()
+		if !ok || !p.unshared(d.Var) {
+			continue
 		}
+		// a := append(out, 1); b := append(out, 2)
+		if alias.CapacityShows(p.Package, d.Var) {
+			p.decline(obstacle.Capacity, d.Var.Name())
+			continue
+		}
+		f.reserve(f.guess(slice.Elem(), appends), appends, len(exits) > 0)
 		for _, use := range exits {
 			f.clip(use)
 		}
@@ -53,27 +60,49 @@ func guessCap(p *pass) {
 	}
 }
 
-// growth finds the statements that append to the slice, the loop around the
-// first that repeats, and the uses that could tell nil from empty.
-func (f *filling) growth() (appends, exits []inspector.Cursor, ok bool) {
+// growth finds the statements that append to the slice, and the outermost loop around the first that repeats.
+func (f *filling) growth() (appends []inspector.Cursor, cost []ast.Node) {
 	for _, use := range f.Uses(f.v) {
-		switch usage := alias.OfUse(f.Package, use); {
-		case use.ParentEdgeKind() == edge.AssignStmt_Lhs:
-			if _, call := use.Parent().Node().(*ast.AssignStmt).Rhs[0].(*ast.CallExpr); usage != 0 || !call || !index.Listed(use.Parent()) {
-				return nil, nil, false
-			}
-			appends = append(appends, use.Parent())
-			for loop := index.Loop(use); loop.Valid() && !loop.Contains(f.decl.Stmt) && (!f.loop.Valid() || loop.Contains(f.loop)); loop = index.Loop(loop) {
+		if use.ParentEdgeKind() != edge.AssignStmt_Lhs || !f.isAppend(use) {
+			continue
+		}
+		appends, cost = append(appends, use.Parent()), append(cost, use.Parent().Node())
+		for loop := index.Loop(use); loop.Valid() && !loop.Contains(f.decl.Stmt); loop = index.Loop(loop) {
+			if !f.loop.Valid() || loop.Contains(f.loop) {
 				f.loop = loop
 			}
-		case usage&alias.Escapes == 0:
-		case slices.Contains([]edge.Kind{edge.ReturnStmt_Results, edge.AssignStmt_Rhs, edge.KeyValueExpr_Value, edge.CompositeLit_Elts, edge.BinaryExpr_X}, use.ParentEdgeKind()):
-			exits = append(exits, use)
-		default:
-			return nil, nil, false
 		}
 	}
-	return appends, exits, f.loop.Valid()
+	return appends, cost
+}
+
+// isAppend reports whether the slice at use is assigned an append to itself, in a statement of a block.
+func (f *filling) isAppend(use inspector.Cursor) bool {
+	_, call := use.Parent().Node().(*ast.AssignStmt).Rhs[0].(*ast.CallExpr)
+	return call && alias.OfUse(f.Package, use) == 0 && index.Listed(use.Parent())
+}
+
+// exits returns the uses that could tell nil from empty, all of which must be able to take a clipped slice.
+func (f *filling) exits() (exits []inspector.Cursor, ok bool) {
+	for _, use := range f.Uses(f.v) {
+		switch use.ParentEdgeKind() {
+		case edge.AssignStmt_Lhs:
+			// out = other
+			if !f.isAppend(use) {
+				return nil, f.decline(obstacle.Aliased, f.v.Name())
+			}
+		case edge.ReturnStmt_Results, edge.AssignStmt_Rhs, edge.KeyValueExpr_Value, edge.CompositeLit_Elts, edge.BinaryExpr_X:
+			if alias.OfUse(f.Package, use)&alias.Escapes != 0 {
+				exits = append(exits, use)
+			}
+		default:
+			// json.Marshal(out)
+			if !f.lacks(alias.OfUse(f.Package, use), alias.Escapes, f.v.Name()) {
+				return nil, false
+			}
+		}
+	}
+	return exits, true
 }
 
 // maxObservedBytes bounds a capacity that is taken from a run, which other inputs may leave unused.
@@ -100,19 +129,35 @@ func (f *filling) guess(elem types.Type, appends []inspector.Cursor) string {
 			return fmt.Sprint(min(int64(n), max(1, maxObservedBytes/size)))
 		}
 	}
-	if trips, ok := f.trips(f.loop); ok && trips.length && trips.natural && len(appends) == 1 && index.Loop(appends[0]) == f.loop && f.added(appends[0]) == 1 &&
-		f.steady(trips) && f.sameAt(trips.of, f.decl.Stmt.Node().Pos(), f.loop.Node().End()) && f.editor.Movable(trips.of, appends[0].Node().Pos()) {
-		if pos := appends[0].Node().Pos(); f.Allows(pos, "go1.21") && size*elements <= maxBytes {
-			return fmt.Sprintf("%s(%s, %d)", f.fix.Builtin(pos, "min"), trips.spell(f.fix, pos), maxBytes/max(size, 64))
-		}
-	}
 	if size*elements > maxBytes {
-		f.fix.Abandon()
+		f.fix.Decline(obstacle.NoGain, f.v.Name())
+	}
+	if trips, ok := f.filterBound(appends); ok && f.Allows(appends[0].Node().Pos(), "go1.21") {
+		pos := appends[0].Node().Pos()
+		return fmt.Sprintf("%s(%s, %d)", f.fix.Builtin(pos, "min"), trips.spell(f.fix, pos), maxBytes/max(size, 64))
 	}
 	if size > 0 && size*elements < minBytes {
 		return fmt.Sprint(minBytes / size)
 	}
 	return fmt.Sprint(elements)
+}
+
+// filterBound returns the most elements that the loop can keep, if it is a filter of something in memory.
+func (f *filling) filterBound(appends []inspector.Cursor) (count, bool) {
+	trips, ok := f.trips(f.loop)
+	if !ok || !trips.length || !trips.natural {
+		return trips, false
+	}
+	// for … { out = append(out, a, b) }
+	if len(appends) != 1 || index.Loop(appends[0]) != f.loop || f.added(appends[0]) != 1 {
+		return trips, false
+	}
+	// mu.Lock(); for k := range m {
+	if !f.steady(trips) {
+		return trips, false
+	}
+	// in = in[1:]; for … range in {
+	return trips, f.sameAt(trips.of, f.decl.Stmt.Node().Pos(), f.loop.Node().End()) && f.editor.Movable(trips.of, appends[0].Node().Pos())
 }
 
 // reserve allocates at the declaration, or, to keep an empty result nil, just before each append.
@@ -130,7 +175,7 @@ func (f *filling) reserve(capacity string, appends []inspector.Cursor, nilShows 
 		// One test will do: the first that is sure to add an element, in the loop.
 		i := slices.IndexFunc(appends, func(stmt inspector.Cursor) bool { return f.loop.Contains(stmt) && f.addsSome(stmt) })
 		if i < 0 {
-			f.fix.Abandon()
+			f.fix.Decline(obstacle.Nil, f.v.Name())
 			return
 		}
 		// Prefer one that every iteration reaches.

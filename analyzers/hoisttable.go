@@ -9,6 +9,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/alias"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func hoistTableRule() *analysis.Analyzer {
@@ -32,15 +33,26 @@ func hoistTable(p *pass) {
 		lit := c.Node().(*ast.CompositeLit)
 		t := p.TypeOf(c)
 		table, ok := t.Underlying().(interface{ Elem() types.Type })
-		if !ok || lit.Type == nil || len(lit.Elts) < 2 || !index.Flat(table.Elem()) || !p.mayRepeat(c) || !p.constantLiteral(lit) {
+		if !ok || lit.Type == nil || len(lit.Elts) < 2 {
 			continue
 		}
 		m, isMap := table.(*types.Map)
-		if isMap && !index.Flat(m.Key()) || !isMap && p.Sizeof(table.Elem())*int64(len(lit.Elts)) <= minTableBytes {
+		small := !isMap && p.Sizeof(table.Elem())*int64(len(lit.Elts)) <= minTableBytes
+		if small || !p.mayRepeat(c) || !p.constantLiteral(lit) {
 			continue
 		}
-		pos := p.File(lit.Pos()).Name.Pos()
-		if !p.onlyRead(c) || !p.editor.Movable(lit, pos) {
+		p.consider(lit, kindAllocation)
+		// table["a"][0] = 1
+		if !index.Flat(table.Elem()) || isMap && !index.Flat(m.Key()) {
+			p.decline(obstacle.Type, p.tableName(c))
+			continue
+		}
+		if !p.onlyRead(c) {
+			continue
+		}
+		// const n = 3; table := []int{n, …}
+		if !p.editor.Movable(lit, p.File(lit.Pos()).Name.Pos()) {
+			p.decline(obstacle.Shadowed, p.tableName(c))
 			continue
 		}
 		fix := p.editor.Fix("Build the table once")
@@ -75,8 +87,21 @@ func (p *pass) constantLiteral(e ast.Expr) bool {
 // reference to them is kept.
 func (p *pass) onlyRead(c inspector.Cursor) bool {
 	if d, ok := p.Declaration(p.TargetVar(c)); ok && d.Value == c && d.Type == nil {
-
-		return p.Fixed(d.Var) && alias.Of(p.Package, d.Var)&^(alias.Shared|alias.Stretched) == 0
+		// table = other
+		if !p.Fixed(d.Var) {
+			return p.decline(obstacle.Written, d.Var.Name())
+		}
+		return p.lacks(alias.Of(p.Package, d.Var), ^(alias.Shared | alias.Stretched), d.Var.Name())
 	}
-	return p.TargetVar(c) == nil && alias.OfValue(p.Package, c) == 0
+	if p.TargetVar(c) != nil {
+		return p.decline(obstacle.Escapes, p.tableName(c))
+	}
+	return p.lacks(alias.OfValue(p.Package, c), ^0, p.tableName(c))
+}
+
+func (p *pass) tableName(c inspector.Cursor) string {
+	if v := p.TargetVar(c); v != nil {
+		return v.Name()
+	}
+	return "the table"
 }

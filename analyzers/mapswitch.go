@@ -13,6 +13,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func mapSwitchRule() *analysis.Analyzer {
@@ -49,17 +50,19 @@ func mapSwitch(p *pass) {
 		}
 		v := p.Var(n.Names[0])
 		lit, ok := n.Values[0].(*ast.CompositeLit)
-		if !ok || v == nil || index.IsLocal(v) || !p.Internal(v) || len(lit.Elts) == 0 || !p.constantLiteral(lit) {
+		if !ok || v == nil || index.IsLocal(v) {
 			continue
 		}
 		t := &lookupTable{pass: p, v: v, literal: spec.Child(lit)}
-		if t.typ, ok = lit.Type.(*ast.MapType); !ok || !index.Is(p.Info.TypeOf(t.typ.Key), types.IsInteger|types.IsString) ||
-			!index.Flat(p.Info.TypeOf(t.typ.Value)) || !t.onlyIndexed() || p.Unseen(v.Name()) {
+		if t.typ, ok = lit.Type.(*ast.MapType); !ok || len(lit.Elts) == 0 || len(p.Uses(v)) == 0 {
 			continue
 		}
 		var cost []ast.Node
-		for _, lookup := range slices.Concat(t.values, t.pairs, t.tests) {
-			cost = append(cost, lookup.Node())
+		for _, use := range p.Uses(v) {
+			cost = append(cost, use.Parent().Node())
+		}
+		if p.consider(n.Names[0], kindMapAccess, cost...); !t.isConstant() {
+			continue
 		}
 		if t.fitsArray() {
 			t.fix = p.editor.Fix("Make %s an array", v.Name())
@@ -68,31 +71,56 @@ func mapSwitch(p *pass) {
 			t.fix = p.editor.Fix("Make %s a function with a switch", v.Name())
 			t.makeFunction(spec)
 		} else {
+			p.decline(obstacle.NoGain, v.Name())
 			continue
 		}
 		p.suggest(n.Names[0], kindMapAccess, "each lookup in the constant map "+v.Name()+" hashes its key", t.fix, cost...)
 	}
 }
 
+// isConstant reports whether the map is a fixed table of plain values, with all its uses in view.
+func (t *lookupTable) isConstant() bool {
+	name := t.v.Name()
+	if !t.Internal(t.v) {
+		return t.decline(obstacle.Exported, name)
+	}
+	// A test may add an entry.
+	if t.Unseen(name) {
+		return t.decline(obstacle.Unseen, name)
+	}
+	if !t.constantLiteral(t.literal.Node().(ast.Expr)) {
+		return t.decline(obstacle.NotConstant, name)
+	}
+	// Each call would return a new slice, where the map returns the same one.
+	if !index.Is(t.Info.TypeOf(t.typ.Key), types.IsInteger|types.IsString) || !index.Flat(t.Info.TypeOf(t.typ.Value)) {
+		return t.decline(obstacle.Type, name)
+	}
+	return t.onlyIndexed()
+}
+
 func (t *lookupTable) onlyIndexed() bool {
 	for _, use := range t.Uses(t.v) {
 		lookup := use.Parent()
-		if use.ParentEdgeKind() != edge.IndexExpr_X || t.Access(lookup) != index.Read {
-			return false
+		// for k := range table
+		if use.ParentEdgeKind() != edge.IndexExpr_X {
+			return t.decline(obstacle.Use, t.v.Name())
+		}
+		if t.Access(lookup) != index.Read {
+			return t.decline(obstacle.Written, t.v.Name())
 		}
 		_, commaOK := t.TypeOf(index.Outer(lookup)).(*types.Tuple)
 		switch assign, ok := lookup.Parent().Node().(*ast.AssignStmt); {
 		case !commaOK:
 			t.values = append(t.values, lookup)
 		case !ok || !types.Identical(t.TypeOf(lookup).(*types.Tuple).At(1).Type(), types.Typ[types.Bool]):
-			return false
+			return t.decline(obstacle.Shape, "")
 		case index.IsBlank(assign.Lhs[0]):
 			t.tests = append(t.tests, lookup)
 		default:
 			t.pairs = append(t.pairs, lookup)
 		}
 	}
-	return len(t.Uses(t.v)) > 0
+	return true
 }
 
 func (t *lookupTable) fitsArray() bool {
@@ -143,8 +171,12 @@ func (t *lookupTable) makeFunction(spec inspector.Cursor) {
 		if slices.Contains(t.values, lookup) {
 			callee = name
 		}
-		if callee != name && t.editor.Lookup(n.Pos(), callee) != nil || !t.Stable(n.Index) && t.EffectAfter(lookup) {
-			fix.Abandon()
+		if callee != name && t.editor.Lookup(n.Pos(), callee) != nil {
+			fix.Decline(obstacle.Shadowed, callee)
+		}
+		// table[key] + advance() reads key after the call, and table(key) + advance() before it.
+		if !t.Stable(n.Index) && t.EffectAfter(lookup) {
+			fix.Decline(obstacle.Order, types.ExprString(n.Index))
 		}
 		fix.ReplaceRange(n.Pos(), n.Lbrack+1, callee+"(")
 		fix.ReplaceRange(n.Rbrack, n.End(), ")")
@@ -187,7 +219,7 @@ func (t *lookupTable) cases(result func(value string) string) string {
 		}
 	}
 	if comments != 0 {
-		t.fix.Abandon() // some comment belongs to no entry
+		t.fix.Decline(obstacle.Comment, "") // some comment belongs to no entry
 	}
 	var text strings.Builder
 	for _, c := range clauses {

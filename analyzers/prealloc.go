@@ -14,6 +14,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/alias"
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func preallocRule() *analysis.Analyzer {
@@ -54,7 +55,7 @@ func prealloc(p *pass) {
 		} else if v.Kind() != types.ResultVar || !block.Contains(p.Uses(v)[0]) {
 			continue
 		}
-		if f.startsEmpty() && !p.Captured(v) && p.Private(v) {
+		if f.startsEmpty() {
 			f.propose(def.Node(), index.Child(block, p.Uses(v)[0]))
 		}
 	}
@@ -67,23 +68,72 @@ func (f *filling) propose(at ast.Node, first inspector.Cursor) {
 	if labeled, ok := first.Node().(*ast.LabeledStmt); ok {
 		f.loop = first.Child(labeled.Stmt)
 	}
+	growing := f.growingStatements()
+	if len(growing) == 0 {
+		return
+	}
+	t := index.Core(f.typ())
+	kind := map[bool]string{true: kindMapGrowth, false: kindSliceGrowth}[isMap(t)]
+	f.consider(at, kind, growing...)
+	if f.field == nil && !f.unshared(f.v) {
+		return
+	}
 	size, ok := f.size(f.loop)
 	if !ok {
+		f.decline(obstacle.UnknownCount, f.name())
 		return
 	}
 	f.fix = f.editor.Fix("Allocate %s at its final size", f.name())
-	switch index.Core(f.typ()).(type) {
-	case *types.Slice:
-		if !f.watched() && !alias.CapacityShows(f.Package, f.v) {
-			f.presize(size, "0, ")
-			f.suggest(at, kindSliceGrowth, f.name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
-		}
-	case *types.Map:
-		if f.decl.Value.Valid() && f.distinctKeys(size) {
+	if isMap(t) {
+		if f.mapCanBeSized(size) {
 			f.presize(size, "")
-			f.suggest(at, kindMapGrowth, f.name()+" is regrown and rehashed as it fills, though its size is known", f.fix, f.adds...)
+			f.suggest(at, kind, f.name()+" is regrown and rehashed as it fills, though its size is known", f.fix, f.adds...)
+		}
+	} else if f.sliceCanBeSized() {
+		f.presize(size, "0, ")
+		f.suggest(at, kind, f.name()+" is regrown and copied as it fills, though its length is known", f.fix, f.adds...)
+	}
+}
+
+// growingStatements returns the loop's appends to the slice, or stores in the map.
+func (f *filling) growingStatements() (list []ast.Node) {
+	switch f.loop.Node().(type) {
+	case *ast.ForStmt, *ast.RangeStmt:
+	default:
+		return nil
+	}
+	for c := range f.loop.Preorder((*ast.AssignStmt)(nil)) {
+		n := c.Node().(*ast.AssignStmt)
+		element, indexed := n.Lhs[0].(*ast.IndexExpr)
+		if indexed && isMap(index.Core(f.typ())) && f.is(element.X) || f.Callee(n.Rhs[0]) == "append" && f.is(n.Lhs[0]) {
+			list = append(list, n)
 		}
 	}
+	return list
+}
+
+func (f *filling) sliceCanBeSized() bool {
+	// for … { if out == nil { first = x }; out = append(out, x) }
+	if f.watched() {
+		return f.decline(map[bool]obstacle.Kind{true: obstacle.Aliased, false: obstacle.Nil}[f.field != nil], f.name())
+	}
+	// a := append(out, 1); b := append(out, 2)
+	if alias.CapacityShows(f.Package, f.v) {
+		return f.decline(obstacle.Capacity, f.name())
+	}
+	return true
+}
+
+func (f *filling) mapCanBeSized(s size) bool {
+	// var m map[K]V; for … { m[k] = v } panics.
+	if !f.decl.Value.Valid() {
+		return f.decline(obstacle.Nil, f.name())
+	}
+	// for range steps { seen[state%256] = true } has far fewer keys than steps.
+	if !f.distinctKeys(s) {
+		return f.decline(obstacle.UnknownCount, f.name())
+	}
+	return true
 }
 
 // distinctKeys reports whether each iteration adds a key of its own: the loop's
@@ -276,7 +326,7 @@ func (f *filling) presize(s size, length string) {
 	}
 	// A deferred call could see a result that is no longer nil.
 	if f.v.Kind() == types.ResultVar && index.Has(index.Func(f.loop), (*ast.DeferStmt)(nil)) {
-		f.fix.Abandon()
+		f.fix.Decline(obstacle.Nil, f.name())
 	}
 	product, pos := strings.Join(factors, "*"), f.loop.Node().Pos()
 	if early && !safe && len(factors) == 1 && f.Allows(pos, "go1.21") && f.editor.Lookup(pos, "max") == types.Universe.Lookup("max") {
@@ -287,9 +337,13 @@ func (f *filling) presize(s size, length string) {
 		f.fix.Replace(value, fmt.Sprintf("%s(%s, %s%s)", f.fix.Builtin(value.Pos(), "make"), f.fix.Text(f.emptyType(value)), length, product))
 		return
 	}
-	// Making a map twice reads badly, and a goto could come back to empty a slice that has begun to fill.
-	if length == "" || index.HasGoto(f.loop) {
-		f.fix.Abandon()
+	// m := map[K]V{}; mu.Lock(); for k := range other { would have to make the map twice, which reads badly.
+	if length == "" {
+		f.fix.Decline(obstacle.UnknownCount, f.name())
+	}
+	// A goto could come back to empty a slice that has begun to fill.
+	if index.HasGoto(f.loop) {
+		f.fix.Decline(obstacle.ControlFlow, "goto")
 	}
 	allocate := fmt.Sprintf("%s = %s(%s, 0, %s)", f.name(), f.fix.Builtin(pos, "make"), f.fix.Type(pos, f.typ()), product)
 	switch {
@@ -318,7 +372,18 @@ func (f *filling) adjacent() bool {
 }
 
 func (f *filling) knownAtDeclaration(c count) bool {
-	return (f.steady(c) || f.adjacent() && (f.Stable(c.of) || !f.panicShows(c.of))) && f.sameAt(c.of, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos())
+	// in = in[1:] between the declaration and the loop
+	if !f.sameAt(c.of, f.decl.Stmt.Node().Pos(), f.loop.Node().Pos()) {
+		return false
+	}
+	if f.steady(c) {
+		return true
+	}
+	// out := []K{}; mu.Lock(); for k := range m {
+	if !f.adjacent() {
+		return false
+	}
+	return f.Stable(c.of) || !f.panicShows(c.of)
 }
 
 // sameAt reports whether the names in e are visible at pos, and unchanged from there to end.

@@ -57,15 +57,12 @@ func (p *pass) trips(loop inspector.Cursor) (count, bool) {
 		if c.of = p.countdown(n); c.of != nil {
 			break
 		}
-		init, _ := n.Init.(*ast.AssignStmt)
-		cond, _ := n.Cond.(*ast.BinaryExpr)
-		counter := p.counterOf(n)
-		if init == nil || cond == nil || counter == nil || len(init.Lhs) != 1 || p.Var(init.Lhs[0]) != counter || p.Var(cond.X) != counter ||
-			cond.Op != token.LSS && cond.Op != token.LEQ || !p.Private(counter) || p.ChangedIn(counter, n.Body.Pos(), n.End()) ||
-			!p.sameAt(cond.Y, n.Pos(), n.End()) {
+		counter, ok := p.countsUp(n)
+		if !ok {
 			return c, false
 		}
-		start, ok := p.Int(init.Rhs[0])
+		cond := n.Cond.(*ast.BinaryExpr)
+		start, ok := p.Int(n.Init.(*ast.AssignStmt).Rhs[0])
 		if c.of, c.offset = cond.Y, -start; cond.Op == token.LEQ {
 			c.offset++
 		}
@@ -94,21 +91,44 @@ func (p *pass) trips(loop inspector.Cursor) (count, bool) {
 	return c, p.Pure(c.of) && (c.ranged || c.constant >= 0 || p.Sizeof(p.Info.TypeOf(c.of)) >= 4)
 }
 
+// countsUp returns i if loop is "for i := …; i < n; i++", or the same with <=, and neither changes in its body.
+func (p *pass) countsUp(loop *ast.ForStmt) (*types.Var, bool) {
+	i, _, cond := p.loopHeader(loop)
+	if i == nil || i != p.counterOf(loop) || cond.Op != token.LSS && cond.Op != token.LEQ {
+		return nil, false
+	}
+	// for i := 0; i < len(queue); i++ { queue = append(queue, x) }
+	return i, p.sameAt(cond.Y, loop.Pos(), loop.End())
+}
+
 // countdown returns n if loop is "for i := n - 1; i >= 0; i--".
 func (p *pass) countdown(loop *ast.ForStmt) ast.Expr {
-	init, _ := loop.Init.(*ast.AssignStmt)
-	cond, _ := loop.Cond.(*ast.BinaryExpr)
+	i, first, cond := p.loopHeader(loop)
 	post, _ := loop.Post.(*ast.IncDecStmt)
-	if init == nil || cond == nil || post == nil || len(init.Lhs) != 1 {
+	if i == nil || !isInt(i.Type()) || cond.Op != token.GEQ || !p.IsInt(cond.Y, 0) {
 		return nil
 	}
-	i := p.Var(init.Lhs[0])
-	start, ok := init.Rhs[0].(*ast.BinaryExpr)
-	if !ok || start.Op != token.SUB || !p.IsInt(start.Y, 1) || !p.Private(i) || !isInt(i.Type()) || p.ChangedIn(i, loop.Body.Pos(), loop.End()) ||
-		p.Var(cond.X) != i || cond.Op != token.GEQ || !p.IsInt(cond.Y, 0) || p.Var(post.X) != i || post.Tok != token.DEC {
+	if post == nil || p.Var(post.X) != i || post.Tok != token.DEC {
 		return nil
 	}
-	return start.X
+	if start, ok := first.(*ast.BinaryExpr); ok && start.Op == token.SUB && p.IsInt(start.Y, 1) {
+		return start.X
+	}
+	return nil
+}
+
+// loopHeader takes "for i := first; i OP bound; …" apart. The variable is nil unless only the header changes it.
+func (p *pass) loopHeader(loop *ast.ForStmt) (i *types.Var, first ast.Expr, cond *ast.BinaryExpr) {
+	init, _ := loop.Init.(*ast.AssignStmt)
+	cond, _ = loop.Cond.(*ast.BinaryExpr)
+	if init == nil || cond == nil || len(init.Lhs) != 1 {
+		return nil, nil, nil
+	}
+	// for i := 0; i < n; i++ { skip(&i) }
+	if i = p.Var(init.Lhs[0]); p.Var(cond.X) != i || !p.Private(i) || p.ChangedIn(i, loop.Body.Pos(), loop.End()) {
+		return nil, nil, nil
+	}
+	return i, init.Rhs[0], cond
 }
 
 // wraps reports whether an index is kept in range by a call or a remainder.

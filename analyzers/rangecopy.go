@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func rangeCopyRule() *analysis.Analyzer {
@@ -32,7 +33,11 @@ func rangeCopy(p *pass) {
 	for loop := range p.Root.Preorder((*ast.RangeStmt)(nil)) {
 		n := loop.Node().(*ast.RangeStmt)
 		v := p.Var(n.Value)
-		if v == nil || n.Tok != token.DEFINE || p.Sizeof(v.Type()) < minCopyBytes || !p.readsInPlace(loop, v) {
+		if v == nil || n.Tok != token.DEFINE || p.Sizeof(v.Type()) < minCopyBytes || len(p.Uses(v)) == 0 {
+			continue
+		}
+		header := &ast.BadExpr{From: n.Pos(), To: n.X.End()}
+		if p.consider(header, kindCompute); !p.readsInPlace(loop, v) {
 			continue
 		}
 		fix := p.editor.Fix("Range by index and point at each element")
@@ -45,11 +50,11 @@ func rangeCopy(p *pass) {
 		}
 		// The new variable shares its scope with the body's own.
 		if p.Info.Scopes[n.Body].Lookup(v.Name()) != nil || slices.Contains(names(p.Objects(n.X)), i) {
+			p.decline(obstacle.Shadowed, v.Name())
 			continue
 		}
 		fix.ReplaceRange(n.Key.Pos(), n.Value.End(), i)
 		fix.Prepend(index.Body(loop), fmt.Sprintf("%s := &%s[%s]", v.Name(), fix.Operand(n.X), i))
-		header := &ast.BadExpr{From: n.Pos(), To: n.X.End()}
 		p.suggest(header, kindCompute, fmt.Sprintf("each iteration copies %d bytes into %s", p.Sizeof(v.Type()), v.Name()), fix)
 	}
 }
@@ -61,17 +66,34 @@ func (p *pass) readsInPlace(loop inspector.Cursor, v *types.Var) bool {
 	case *types.Slice, *types.Pointer:
 	case *types.Array:
 		if !p.Info.Types[n.X].Addressable() {
-			return false
+			return p.decline(obstacle.Type, types.ExprString(n.X))
 		}
 	default:
-		return false
+		return p.decline(obstacle.Type, types.ExprString(n.X))
 	}
-	if len(p.Uses(v)) == 0 || !p.Fixed(v) || p.Captured(v) || p.Effects.MayWrite(body.Node(), v.Type()) || !p.keepsSlice(n.X, body) {
-		return false
+	// v.count++
+	if !p.Fixed(v) {
+		return p.decline(obstacle.Written, v.Name())
 	}
-	return !slices.ContainsFunc(p.Uses(v), func(use inspector.Cursor) bool {
+	// defer func() { use(v.name) }()
+	if p.Captured(v) {
+		return p.decline(obstacle.Captured, v.Name())
+	}
+	// all[i].name = ""; use(v.name)
+	if p.Effects.MayWrite(body.Node(), v.Type()) {
+		return p.decline(obstacle.Written, types.ExprString(n.X))
+	}
+	// all = nil
+	if !p.keepsSlice(n.X, body) {
+		return p.decline(obstacle.Written, types.ExprString(n.X))
+	}
+	// use(v) needs the copy anyway.
+	if slices.ContainsFunc(p.Uses(v), func(use inspector.Cursor) bool {
 		return use.ParentEdgeKind() != edge.SelectorExpr_X && use.ParentEdgeKind() != edge.IndexExpr_X
-	})
+	}) {
+		return p.decline(obstacle.NoGain, v.Name())
+	}
+	return true
 }
 
 // keepsSlice reports whether x, a chain of selectors, is the same throughout body.

@@ -14,6 +14,7 @@ import (
 	"github.com/whet/whet/analyzers/internal/alias"
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func reuseBufferRule() *analysis.Analyzer {
@@ -48,12 +49,32 @@ func reuseBuffer(p *pass) {
 		}
 		for _, loop := range slices.Backward(loops) { // as far out as it can go
 			s := scratch{p, d.Var, d.Stmt, d.Value, p.editor.Fix("Reuse %s across iterations", d.Var.Name()), loop}
-			if s.hoist() {
+			if !s.allocates() {
+				break
+			}
+			if p.consider(d.Stmt.Node(), kindAllocation, s.cost()...); s.hoist() {
 				p.suggest(d.Stmt.Node(), kindAllocation, d.Var.Name()+" is allocated anew in every iteration", s.fix, s.cost()...)
 				break
 			}
 		}
 	}
+}
+
+// allocates reports whether the variable starts as new memory of a kind that can be emptied.
+func (s scratch) allocates() bool {
+	switch s.v.Type().Underlying().(type) {
+	case *types.Slice:
+		return !s.value.Valid() || s.madeType(s.value) != nil
+	case *types.Array:
+		return !s.value.Valid() && alias.Of(s.Package, s.v)&alias.Dispatched != 0
+	case *types.Map:
+		return s.value.Valid() && s.emptyType(s.value.Node()) != nil
+	}
+	if !s.value.Valid() {
+		return index.TypeName(s.v.Type()) == "bytes.Buffer"
+	}
+	return index.TypeName(pointed(s.v.Type())) == "bytes.Buffer" &&
+		slices.Contains([]string{"bytes.Buffer{}", "&bytes.Buffer{}", "new(bytes.Buffer)"}, s.fix.Text(s.value.Node()))
 }
 
 func (s scratch) hoist() bool {
@@ -68,12 +89,16 @@ func (s scratch) hoist() bool {
 	default:
 		inside = s.buffer()
 	}
-	if inside == "" || !index.Listed(index.Labeled(s.loop)) || !s.hoistable() {
+	if inside == "" || !index.Listed(index.Labeled(s.loop)) {
 		return false
 	}
+	if !s.hoistable() {
+		return s.decline(obstacle.Shadowed, s.v.Name())
+	}
 	if outside == "" {
+		// for … { type row []int; var r row }
 		if !s.editor.Movable(s.stmt.Node(), s.loop.Node().Pos()) {
-			return false
+			return s.decline(obstacle.Shadowed, s.v.Name())
 		}
 		outside = s.fix.Text(s.stmt.Node())
 	}
@@ -84,8 +109,7 @@ func (s scratch) hoist() bool {
 
 // array handles an array that lives on the heap because an interface method is given a slice of it.
 func (s scratch) array() string {
-	usage := alias.Of(s.Package, s.v)
-	if s.value.Valid() || usage&alias.Dispatched == 0 || usage&(alias.Escapes|alias.Replaced) != 0 {
+	if !s.lacks(alias.Of(s.Package, s.v), alias.Escapes|alias.Replaced, s.v.Name()) {
 		return ""
 	}
 	return s.v.Name() + " = " + s.fix.Zero(s.stmt.Node().Pos(), s.v.Type())
@@ -131,25 +155,25 @@ func isMap(t types.Type) bool {
 // statement that takes its place.
 func (s scratch) slice(elem types.Type) (outside, inside string) {
 	usage, name, pos := alias.Of(s.Package, s.v), s.v.Name(), s.stmt.Node().Pos()
-	if usage&(alias.Escapes|alias.Replaced) != 0 {
+	// all = append(all, buf)
+	if !s.lacks(usage, alias.Escapes|alias.Replaced, name) {
 		return "", ""
 	}
 	var sizes []ast.Expr
 	if s.value.Valid() && s.emptyType(s.value.Node()) == nil {
-		if s.Callee(s.value.Node()) != "make" {
-			return "", ""
-		}
-		sizes = s.value.Node().(*ast.CallExpr).Args[1:]
+		sizes = s.value.Unparen().Node().(*ast.CallExpr).Args[1:]
 	}
 	empty := func() string { return "var " + name + " " + s.fix.Type(s.loop.Node().Pos(), s.v.Type()) }
 
 	if len(sizes) == 0 || s.IsInt(sizes[0], 0) {
-		if usage&alias.Appended == 0 || usage&(alias.Shared|alias.Stretched) != 0 {
+		// buf[:8] would show what an earlier iteration left.
+		if usage&alias.Appended == 0 || !s.lacks(usage, alias.Shared|alias.Stretched, name) {
 			return "", ""
 		}
 		if len(sizes) == 2 && !s.invariant(sizes[1]) {
 			// The capacity can go if nothing else depends on evaluating it.
 			if s.Callee(sizes[1]) != "len" || !s.Stable(sizes[1]) || len(s.Uses(s.Var(sizes[1].(*ast.CallExpr).Args[0]))) < 2 {
+				s.decline(obstacle.UnknownCount, name)
 				return "", ""
 			}
 			outside = empty()
@@ -159,7 +183,12 @@ func (s scratch) slice(elem types.Type) (outside, inside string) {
 		return outside, name + " = " + name + "[:0]"
 	}
 
-	if len(sizes) > 1 || usage&alias.Appended != 0 || s.onStack(sizes[0], elem, usage) {
+	if s.onStack(sizes[0], elem, usage) {
+		return "", ""
+	}
+	// buf := make([]T, n); buf = append(buf, x) is longer the next time.
+	if len(sizes) > 1 || usage&alias.Appended != 0 {
+		s.decline(obstacle.Capacity, name)
 		return "", ""
 	}
 	if s.invariant(sizes[0]) {
@@ -170,7 +199,7 @@ func (s scratch) slice(elem types.Type) (outside, inside string) {
 		return "", fmt.Sprintf("for %s := range %s {\n%[2]s[%[1]s] = %[3]s\n}", i, name, s.fix.Zero(pos, elem))
 	}
 	// The compiler turns this append into growing and clearing, with no temporary.
-	if usage&(alias.Stretched|alias.Shared) != 0 || slices.Contains(names(s.Objects(sizes[0])), name) {
+	if !s.lacks(usage, alias.Stretched|alias.Shared, name) || slices.Contains(names(s.Objects(sizes[0])), name) {
 		return "", ""
 	}
 	return empty(), fmt.Sprintf("%s = %s(%[1]s[:0], %[3]s...)", name, s.fix.Builtin(pos, "append"), s.fix.Text(s.value.Node()))
@@ -189,7 +218,11 @@ func (s scratch) onStack(size ast.Expr, elem types.Type, usage alias.Usage) bool
 
 func (s scratch) table() string {
 	pos := s.stmt.Node().Pos()
-	if !s.value.Valid() || s.emptyType(s.value.Node()) == nil || !s.Allows(pos, "go1.21") || alias.Of(s.Package, s.v)&^alias.Shared != alias.Written {
+	usage := alias.Of(s.Package, s.v)
+	if !s.lacks(usage, ^(alias.Shared | alias.Written), s.v.Name()) {
+		return ""
+	}
+	if usage&alias.Written == 0 || !s.allows(s.stmt.Node(), "go1.21") {
 		return ""
 	}
 	return s.fix.Builtin(pos, "clear") + "(" + s.v.Name() + ")"
@@ -197,11 +230,8 @@ func (s scratch) table() string {
 
 // buffer handles a bytes.Buffer. A strings.Builder has nothing to reuse: Reset drops its memory.
 func (s scratch) buffer() string {
-	if strings.TrimPrefix(index.TypeName(s.v.Type()), "*") != "bytes.Buffer" || s.Captured(s.v) {
-		return ""
-	}
-	if s.value.Valid() && !slices.Contains([]string{"bytes.Buffer{}", "&bytes.Buffer{}", "new(bytes.Buffer)"}, s.fix.Text(s.value.Node())) ||
-		!s.value.Valid() && index.TypeName(s.v.Type()) != "bytes.Buffer" {
+	if s.Captured(s.v) {
+		s.decline(obstacle.Captured, s.v.Name())
 		return ""
 	}
 	for _, use := range s.Uses(s.v) {
@@ -212,14 +242,17 @@ func (s scratch) buffer() string {
 		if use.ParentEdgeKind() == edge.SelectorExpr_X && call.ParentEdgeKind() == edge.CallExpr_Fun {
 			call = call.Parent()
 		} else if use.ParentEdgeKind() != edge.CallExpr_Args || use.ParentEdgeIndex() != 0 {
+			s.decline(obstacle.Escapes, s.v.Name())
 			return ""
 		}
 		switch name := strings.TrimPrefix(s.Callee(call.Node()), "(*bytes.Buffer)."); {
-		case index.Delayed(call):
+		case index.Delayed(call): // defer buf.WriteTo(w)
+			s.decline(obstacle.Escapes, s.v.Name())
 			return ""
 		case name == "Bytes" && alias.OfValue(s.Package, call)&^alias.Dispatched == 0:
 		case slices.Contains(strings.Fields("String Len Grow Write WriteByte WriteRune WriteString WriteTo Truncate Reset fmt.Fprint fmt.Fprintf fmt.Fprintln"), name):
 		default:
+			s.decline(obstacle.Escapes, s.v.Name())
 			return ""
 		}
 	}

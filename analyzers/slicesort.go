@@ -13,6 +13,7 @@ import (
 
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
 )
 
 func sliceSortRule() *analysis.Analyzer {
@@ -29,7 +30,10 @@ func sliceSort(p *pass) {
 	for _, c := range p.Calls("sort.Slice", "sort.SliceStable", "sort.Sort", "sort.Stable") {
 		call := c.Node().(*ast.CallExpr)
 		name := p.Callee(call)
-		if c.ParentEdgeKind() != edge.ExprStmt_X || !p.Allows(call.Pos(), "go1.21") {
+		if c.ParentEdgeKind() != edge.ExprStmt_X {
+			continue
+		}
+		if p.consider(call, kindSorting); !p.allows(call, "go1.21") {
 			continue
 		}
 		var o *ordering
@@ -38,15 +42,25 @@ func sliceSort(p *pass) {
 		} else {
 			o = p.orderingOfInterface(call.Args[0])
 		}
+		// return s[i].score < s[j].score, where a score may be NaN
 		if o == nil {
+			p.decline(obstacle.Inexact, "the comparison")
 			continue
 		}
 		slice, ok := p.Info.TypeOf(o.slice).Underlying().(*types.Slice)
-		if stable := strings.HasSuffix(name, "Stable"); ok && (stable || o.covers("", slice.Elem())) {
-			fix := p.editor.Fix("Sort with package slices")
-			fix.Replace(call, o.spell(fix, c, slice.Elem(), stable))
-			p.suggest(call, kindSorting, name+" compares and swaps through indirect calls", fix)
+		if !ok {
+			p.decline(obstacle.Type, types.ExprString(o.slice))
+			continue
 		}
+		// Another algorithm may put people of the same age in another order.
+		stable := strings.HasSuffix(name, "Stable")
+		if !stable && !o.covers("", slice.Elem()) {
+			p.decline(obstacle.Order, "ties in "+types.ExprString(o.slice))
+			continue
+		}
+		fix := p.editor.Fix("Sort with package slices")
+		fix.Replace(call, o.spell(fix, c, slice.Elem(), stable))
+		p.suggest(call, kindSorting, name+" compares and swaps through indirect calls", fix)
 	}
 }
 
@@ -140,7 +154,7 @@ func (o *ordering) spell(fix *edit.Fix, call inspector.Cursor, elem types.Type, 
 	clash := func(name string) bool { return slices.Contains(taken, name) }
 	if slices.ContainsFunc(free, clash) {
 		if free = []string{"x", "y"}; slices.ContainsFunc(free, clash) {
-			fix.Abandon()
+			fix.Decline(obstacle.Shadowed, "x")
 		}
 	}
 	var body strings.Builder

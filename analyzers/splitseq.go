@@ -15,6 +15,8 @@ import (
 	"github.com/whet/whet/analyzers/internal/alias"
 	"github.com/whet/whet/analyzers/internal/edit"
 	"github.com/whet/whet/analyzers/internal/index"
+	"github.com/whet/whet/analyzers/obstacle"
+	"github.com/whet/whet/internal/effects"
 )
 
 func splitSeqRule() *analysis.Analyzer {
@@ -37,6 +39,7 @@ func splitSeq(p *pass) {
 	for _, c := range p.Calls(splitters...) {
 		call := c.Node().(*ast.CallExpr)
 		name := p.Callee(call)
+		p.consider(call, kindAllocation)
 		if name == "strings.Fields" && p.Callee(c.Parent().Node()) == "len" {
 			p.countFields(c)
 			continue
@@ -45,7 +48,12 @@ func splitSeq(p *pass) {
 			continue
 		}
 		loop, lengths, ok := p.onlyRanged(c)
-		if !ok || !p.splitsLazily(call, loop) {
+		// parts[0], or a second pass over the parts
+		if !ok {
+			p.decline(obstacle.Use, "the result of "+name)
+			continue
+		}
+		if !p.splitsLazily(call, loop) {
 			continue
 		}
 		var fix *edit.Fix
@@ -55,7 +63,7 @@ func splitSeq(p *pass) {
 		} else {
 			fix = p.editor.Fix("Loop over strings.Cut")
 			if len(lengths) > 0 {
-				continue
+				fix.Require(call.Pos(), "go1.24")
 			}
 			p.loopOverCut(fix, c, loop)
 		}
@@ -66,7 +74,12 @@ func splitSeq(p *pass) {
 // countFields handles len(strings.Fields(s)).
 func (p *pass) countFields(c inspector.Cursor) {
 	call := c.Node().(*ast.CallExpr)
-	if !p.Allows(call.Pos(), "go1.24") || !p.canPrecede(c) {
+	if !p.allows(call, "go1.24") {
+		return
+	}
+	// ok && len(strings.Fields(p.text)) > 0
+	if !p.canPrecede(c) {
+		p.decline(obstacle.Order, types.ExprString(call.Args[0]))
 		return
 	}
 	fix := p.editor.Fix("Count with strings.FieldsSeq")
@@ -103,20 +116,23 @@ func (p *pass) splitsLazily(call *ast.CallExpr, loop inspector.Cursor) bool {
 	name := p.Callee(call)
 	// The body becomes a function, where recover would not work.
 	if slices.ContainsFunc(p.Calls("recover"), loop.Contains) {
-		return false
+		return p.decline(obstacle.ControlFlow, "recover")
 	}
+	// A predicate that tracks quotes would now run between the iterations.
 	if strings.HasSuffix(name, "Func") && (len(call.Args) != 2 || !p.purePredicate(call.Args[1])) {
-		return false
+		return p.decline(obstacle.State, "the function given to "+name)
 	}
 	if !strings.HasPrefix(name, "bytes.") {
 		return true
 	}
+	// parts := bytes.Split(b, sep); b[0] = 0; for … range parts
 	n, ranged := loop.Node().(*ast.RangeStmt)
-	if !ranged || n.X != call {
-		return false
+	if !ranged || n.X != call || p.Effects.MayWrite(index.Body(loop).Node(), types.Typ[types.Byte]) {
+		return p.decline(obstacle.Written, types.ExprString(call.Args[0]))
 	}
+	// The last part has no spare capacity in a slice, and has some from the iterator.
 	part := p.Var(n.Value)
-	return !p.Effects.MayWrite(index.Body(loop).Node(), types.Typ[types.Byte]) && (part == nil || alias.Of(p.Package, part)&^alias.Dispatched == 0)
+	return part == nil || p.lacks(alias.Of(p.Package, part), ^alias.Dispatched, part.Name())
 }
 
 // purePredicate reports whether fun depends on nothing but its argument.
@@ -126,12 +142,14 @@ func (p *pass) purePredicate(fun ast.Expr) bool {
 	}
 	targets, ok := p.Targets(fun)
 	return ok && !slices.ContainsFunc(targets, func(fn inspector.Cursor) bool {
-		body := index.Body(fn).Node()
-		return !p.Pure(body) || slices.ContainsFunc(p.Objects(body), func(obj types.Object) bool {
-			v, ok := obj.(*types.Var)
+		// The loop might change a variable that the function captures.
+		captures := slices.ContainsFunc(p.Objects(fn.Node()), func(obj types.Object) bool {
+			v, _ := obj.(*types.Var)
 			inside := fn.Node().Pos() <= obj.Pos() && obj.Pos() < fn.Node().End()
-			return ok && !inside && (!p.Fixed(v) || !index.Flat(v.Type()))
+			return index.IsLocal(v) && !inside && (!p.Fixed(v) || !index.Flat(v.Type()))
 		})
+		bound := p.Signature(fn).Recv() != nil
+		return captures || bound || p.Effects.PurityOf(index.Body(fn).Node()) != effects.Purity{}
 	})
 }
 
@@ -156,15 +174,25 @@ func (p *pass) rangeOverSeq(fix *edit.Fix, call *ast.CallExpr, loop inspector.Cu
 func (p *pass) loopOverCut(fix *edit.Fix, c, loop inspector.Cursor) {
 	call, n := c.Node().(*ast.CallExpr), loop.Node().(*ast.RangeStmt)
 	part := p.Var(n.Value)
-	if p.Callee(call) != "strings.Split" || !p.Allows(call.Pos(), "go1.18") || len(call.Args) != 2 || n.Tok != token.DEFINE || part == nil {
-		fix.Abandon()
+	if p.Callee(call) != "strings.Split" || len(call.Args) != 2 || n.Tok != token.DEFINE || part == nil {
+		fix.Require(call.Pos(), "go1.24")
 		return
 	}
-	// The variable becomes one per iteration, and shares its scope with the body's own.
-	if sep, _ := p.String(call.Args[1]); sep == "" || p.Captured(part) || !p.Private(part) ||
-		p.Info.Scopes[n.Body].Lookup(part.Name()) != nil || slices.Contains(names(p.Objects(call.Args[1])), part.Name()) ||
-		!types.Identical(types.Default(p.Info.TypeOf(call.Args[0])), types.Typ[types.String]) {
-		fix.Abandon()
+	fix.Require(call.Pos(), "go1.18")
+	// Split(s, "") gives each rune, and Cut does not.
+	if sep, _ := p.String(call.Args[1]); sep == "" {
+		fix.Decline(obstacle.NotConstant, types.ExprString(call.Args[1]))
+	}
+	// The variable becomes one per iteration.
+	if p.Captured(part) || !p.Private(part) {
+		fix.Decline(obstacle.Captured, part.Name())
+	}
+	// It shares its scope with the body's own.
+	if p.Info.Scopes[n.Body].Lookup(part.Name()) != nil || slices.Contains(names(p.Objects(call.Args[1])), part.Name()) {
+		fix.Decline(obstacle.Shadowed, part.Name())
+	}
+	if !types.Identical(types.Default(p.Info.TypeOf(call.Args[0])), types.Typ[types.String]) {
+		fix.Decline(obstacle.Type, types.ExprString(call.Args[0]))
 	}
 	if n.X != call {
 		if next, _ := index.Stmt(c).NextSibling(); next != loop {
