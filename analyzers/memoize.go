@@ -205,7 +205,7 @@ func (p *pass) dependsOnlyOnKeys(fix *edit.Fix, code ast.Node, name string, poin
 		return p.decline(obstacle.Effects, culprit)
 	}
 	// return registry[t]
-	if purity.Varies != "" {
+	if p.Types.Scope().Lookup(purity.Varies) != nil {
 		return p.decline(obstacle.NotConstant, purity.Varies)
 	}
 	var names []string
@@ -219,6 +219,8 @@ func (p *pass) dependsOnlyOnKeys(fix *edit.Fix, code ast.Node, name string, poin
 	switch {
 	case len(names) > 0:
 		fix.Assume("The result of %s depends only on %s, which never change once it has seen them.", name, strings.Join(names, " and "))
+	case purity.Varies != "": // of another package
+		fix.Assume("The result of %s depends only on its arguments, since %s never changes.", name, purity.Varies)
 	case purity.Unseen != "":
 		fix.Assume("%s has no effects, and always gives the same result for the same arguments.", purity.Unseen)
 	}
