@@ -15,9 +15,9 @@ import (
 
 const module = "github.com/whet/whet/"
 
-func build(b *testing.B, pkg string) string {
+func build(b *testing.B, pkg string, flags ...string) string {
 	binary := filepath.Join(b.TempDir(), "program.exe")
-	timed(b, "go", "build", "-o", binary, module+pkg)
+	timed(b, "go", slices.Concat([]string{"build", "-o", binary}, flags, []string{module + pkg})...)
 	return binary
 }
 
@@ -45,28 +45,16 @@ func BenchmarkRun(b *testing.B) {
 			words := strings.Fields(command)
 			pkg, args := "examples/"+words[0], words[1:]
 			alone := build(b, pkg)
-			recorded := func() (program, whole float64) {
-				whole, out := timed(b, whet, slices.Concat([]string{"run", "--json", module + pkg, "--"}, args)...)
-				var report struct {
-					Totals struct {
-						Wall time.Duration `json:"wall_ns"`
-					}
-				}
-				if err := json.Unmarshal(out, &report); err != nil {
-					b.Fatal(err)
-				}
-				return report.Totals.Wall.Seconds(), whole
-			}
 			var ratios, added []float64
 			for b.Loop() {
 				var plain, program, whole float64
-				if len(ratios)%2 == 0 {
-					plain, _ = timed(b, alone, args...)
-					program, whole = recorded()
-				} else {
-					program, whole = recorded()
-					plain, _ = timed(b, alone, args...)
-				}
+				inEitherOrder(len(ratios),
+					func() { plain, _ = timed(b, alone, args...) },
+					func() {
+						start := time.Now()
+						program = record(b, whet, slices.Concat([]string{module + pkg, "--"}, args)...).Totals.Wall.Seconds()
+						whole = time.Since(start).Seconds()
+					})
 				ratios, added = append(ratios, program/plain), append(added, whole-plain)
 			}
 			b.ReportMetric(0, "ns/op")

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/whet/whet/internal/collect/perfevent"
 )
 
 func TestMain(m *testing.M) {
@@ -54,6 +56,13 @@ func TestScript(t *testing.T) {
 		Condition: func(name string) (bool, error) {
 			if name == "cgo" {
 				return goEnv["CGO_ENABLED"] == "1", nil
+			}
+			if name == "perf" { // the system lets this user sample its own processes
+				sampler, err := perfevent.Launch(func() error { return nil }, func(perfevent.Sample) {})
+				if err == nil {
+					sampler.Stop()
+				}
+				return err == nil, nil
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
 		},

@@ -1,7 +1,9 @@
 package attribute
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/whet/whet/internal/finding"
 )
@@ -20,14 +22,62 @@ type Account struct {
 	Hotlines  Tally[Place]        // by the innermost library line
 	Helpers   Tally[string]       // by the runtime function that the compiler called
 	Hosts     Tally[Place]        // by the line that this one was inlined into; bytes count too
-	Callers   Tally[Place]        // by the nearest of the user's lines in another function
 	Transfers Tally[Transfer]
 	Network   float64 // the part on network connections
+
+	cpuByCallers, bytesByCallers Tally[Callers]
 
 	AllocKind Tally[finding.Kind] // divides the allocated bytes
 
 	SetUp   Portion // spent by a library on tables that later calls could reuse
 	StartUp Portion // spent while packages were initialised
+}
+
+// A Call is a line of the user's that led to a cost.
+type Call struct {
+	Place
+	Inlined bool // what it called was inlined into it
+}
+
+// Callers are the nearest calls that led to a line, the innermost first. Those
+// past the start of the stack are zero.
+type Callers [4]Call
+
+// List returns the calls that there are.
+func (c Callers) List() []Call {
+	if i := slices.Index(c[:], Call{}); i >= 0 {
+		return c[:i]
+	}
+	return c[:]
+}
+
+// Compare gives callers an order that is the same in every run.
+func (c Callers) Compare(other Callers) int {
+	return slices.CompareFunc(c[:], other[:], func(a, b Call) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Function, b.Function))
+	})
+}
+
+// CallerShares divides the account by how its line was reached. The shares add up to 1.
+func (a *Account) CallerShares() (shares Tally[Callers]) {
+	cpu, bytes := a.cpuByCallers.Sum(), a.bytesByCallers.Sum()
+	// The collector's time goes by bytes.
+	byBytes := ratio(a.GC, a.Time())
+	switch {
+	case cpu+bytes == 0:
+		return Tally[Callers]{{}: 1}
+	case cpu == 0:
+		byBytes = 1
+	case bytes == 0:
+		byBytes = 0
+	}
+	for callers, part := range a.cpuByCallers {
+		shares.Add(callers, (1-byBytes)*ratio(part, cpu))
+	}
+	for callers, part := range a.bytesByCallers {
+		shares.Add(callers, byBytes*ratio(part, bytes))
+	}
+	return shares
 }
 
 // A Portion is a part of an account's CPU time and allocated bytes.
@@ -84,6 +134,16 @@ type Figures struct {
 
 // Time is the CPU time of the line's own stacks, and of the runtime on its behalf.
 func (f *Figures) Time() float64 { return f.CPU + f.GC + f.Scheduling }
+
+// Times returns a part of the figures of time and allocation.
+func (f *Figures) Times(part float64) Figures {
+	g := Figures{Samples: f.Samples * part, CPU: f.CPU * part, Malloc: f.Malloc * part, GC: f.GC * part, Scheduling: f.Scheduling * part,
+		Objects: f.Objects * part, Bytes: f.Bytes * part, RawObjects: f.RawObjects * part, RawBytes: f.RawBytes * part}
+	for name, cpu := range f.ByBenchmark {
+		g.ByBenchmark.Add(name, cpu*part)
+	}
+	return g
+}
 
 // Add adds g to f.
 func (f *Figures) Add(g Figures) {

@@ -24,9 +24,9 @@ func placeOf(f stacks.Frame) Place {
 // A charge is what one stack did, and for whom.
 type charge struct {
 	Place
-	foreign bool   // the stack has none of the user's code, so place is a library's
-	host    Place  // the line that place was inlined into, or place itself
-	caller  Place  // the nearest of the user's lines in another function, if there is one
+	foreign bool  // the stack has none of the user's code, so place is a library's
+	host    Place // the line that place was inlined into, or place itself
+	callers Callers
 	callee  string // the library function called there; empty for the language's own work
 	via     string // the function called there, if callee is the stream that it was given
 	called  bool   // callee is a real call, and not wholly inlined
@@ -46,6 +46,7 @@ type charge struct {
 // A classifier charges the stacks of one profile.
 type classifier struct {
 	frames     []stacks.Frame
+	places     []Place
 	own        []bool
 	signatures []signature
 }
@@ -54,6 +55,7 @@ func newClassifier(p *stacks.Profile, scope source.Scope) classifier {
 	c := classifier{frames: p.Frames()}
 	for _, f := range c.frames {
 		c.own = append(c.own, scope.Owns(f.Function, f.File) || f.File == "" && source.Symbol(f.Function).Package() == "main")
+		c.places = append(c.places, placeOf(f))
 		c.signatures = append(c.signatures, signatureOf(f.Function))
 	}
 	return c
@@ -65,12 +67,6 @@ func (c classifier) charge(stack []stacks.FrameID) charge {
 		return c.chargeForeign(stack)
 	}
 	ch := c.chargeAt(stack, at)
-	for i := c.nextOwn(stack, at+1); i >= 0; i = c.nextOwn(stack, i+1) {
-		if f := c.frames[stack[i]]; f.Function != c.frames[stack[at]].Function {
-			ch.caller = placeOf(f)
-			break
-		}
-	}
 	// A comparison function is part of the sort that calls it.
 	if caller := c.nextOwn(stack, at+1); ch.kind == finding.Compute && caller > at+1 {
 		if outer := c.chargeAt(stack[at+1:], caller-at-1); outer.kind == finding.Sorting {
@@ -117,6 +113,7 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 			break
 		}
 	}
+	ch.callers = c.callersOf(stack[at:])
 	// The runtime's frames are the outermost few.
 	ch.startUp = slices.ContainsFunc(stack[max(at, len(stack)-4):], func(id stacks.FrameID) bool { return c.frames[id].Function == "runtime.doInit1" })
 	beneath := stack[:at]
@@ -157,6 +154,18 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 		ch.kind = libraryAllocation(ch.callee)
 	}
 	return ch
+}
+
+// callersOf returns the user's lines that led to stack[0].
+func (c classifier) callersOf(stack []stacks.FrameID) (callers Callers) {
+	n, inlined := 0, true
+	for i := 1; i < len(stack) && n < len(callers); i++ {
+		if inlined = inlined && c.frames[stack[i-1]].Inlined; c.own[stack[i]] {
+			callers[n] = Call{c.places[stack[i]], inlined}
+			n, inlined = n+1, true
+		}
+	}
+	return callers
 }
 
 // passesOn reports whether a call has reached the stream that it reads or

@@ -164,10 +164,8 @@ func (l *Ledger) postCPU(s sample, time float64) {
 		a.Hotlines.Add(ch.hotspot, cpu)
 		a.Helpers.Add(ch.helper, cpu)
 		a.Hosts.Add(ch.host, cpu)
+		a.cpuByCallers.Add(ch.callers, cpu)
 		a.Transfers.Add(ch.transfer, cpu)
-		if ch.caller.Function != "" && cpu > 0 {
-			a.Callers.Add(ch.caller, cpu)
-		}
 		if ch.network {
 			a.Network += cpu
 		}
@@ -194,6 +192,7 @@ func (l *Ledger) postAllocation(s sample) {
 	}
 	a.AllocKind.Add(s.kind, bytes)
 	a.Hosts.Add(s.host, bytes)
+	a.bytesByCallers.Add(s.callers, bytes)
 	b.addDemand(a, demand{bytes: bytes})
 	if l.visit != nil {
 		l.visit(s.profile, posting{stack: s.raw.Stack, benchmark: b, demand: demand{bytes: bytes}})

@@ -26,6 +26,14 @@ type Finding struct {
 	Reason  string `json:"reason"`  // why it costs, in sentences
 	Advice  string `json:"advice"`  // what to do, in sentences
 
+	// Remedy names the change that Advice describes, as in "buffer-writes", and
+	// Variable is what it applies to, as the source spells it.
+	Remedy   string `json:"remedy,omitempty"`
+	Variable string `json:"variable,omitempty"`
+
+	// Also lists the other kinds of cost on the line, of which Notes tell.
+	Also []Kind `json:"also,omitempty"`
+
 	Source string   `json:"source,omitempty"` // the text of the line
 	Callee string   `json:"callee,omitempty"` // the call on the line that explains the cost
 	Notes  []string `json:"notes,omitempty"`  // further evidence, a sentence each
@@ -44,6 +52,41 @@ type Site struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	Function string `json:"function"`
+
+	// Share is the part of the finding's cost that comes through the line, if that is known.
+	Share float64 `json:"share,omitempty"`
+}
+
+// Some roles of a site.
+const (
+	AlsoAt     = "also at" // the cost itself is there too
+	CalledFrom = "called from"
+)
+
+// OnePerLine ranks findings, and folds those on one line into the first of them.
+// A leak comes first whatever its share, since it is a fault and not only a cost.
+func OnePerLine(findings []Finding) (folded []Finding) {
+	Rank(findings)
+	for _, f := range findings {
+		i := slices.IndexFunc(folded, func(g Finding) bool { return f.File != "" && g.File == f.File && g.Line == f.Line })
+		if i < 0 {
+			folded = append(folded, f)
+			continue
+		}
+		first := &folded[i]
+		if f.Kind == RetainedMemory || f.Kind == GoroutineLeak {
+			f, *first = *first, f
+			first.Share = f.Share
+		}
+		if f.Kind != first.Kind {
+			first.Also = append(append(first.Also, f.Kind), f.Also...)
+		}
+		if f.Advice != first.Advice {
+			first.Notes = append(first.Notes, fmt.Sprintf("The same line has a further cost, %s (%s). %s %s", f.Cost, f.Kind, f.Reason, f.Advice))
+		}
+		first.Fix = cmp.Or(first.Fix, f.Fix)
+	}
+	return folded
 }
 
 // Involves reports whether a line is the finding's own, or one of its sites.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/whet/whet/internal/finding"
+	"github.com/whet/whet/internal/unit"
 )
 
 // findings writes a numbered list: each cost with its line, why, and what to do.
@@ -28,7 +29,11 @@ func (p *Printer) findings(findings []finding.Finding) {
 			p.Paragraph(indent, note)
 		}
 		for _, site := range f.Sites {
-			p.Printf("%s%s %s  %s\n", indent, p.Styled(Faint, site.Role), p.Styled(Place, p.Position(site.File, site.Line)), Clean(site.Function))
+			p.Printf("%s%s %s  %s", indent, p.Styled(Faint, site.Role), p.Styled(Place, p.Position(site.File, site.Line)), Clean(site.Function))
+			if site.Share > 0 && site.Share < 0.995 {
+				p.Printf(" (%s)", unit.Percent(site.Share))
+			}
+			p.Printf("\n")
 		}
 		p.Paragraph(indent, f.Advice)
 		if f.Fix != "" {

@@ -48,7 +48,9 @@ func isIO(k finding.Kind) bool { return k == finding.SmallIO || k == finding.Sys
 func (m Match) addresses(f finding.Finding, costs *attribute.Lines) bool {
 	lines := []patch.Span{patch.Line(f.File, f.Line)}
 	for _, site := range f.Sites {
-		lines = append(lines, patch.Line(site.File, site.Line))
+		if site.Role != finding.CalledFrom {
+			lines = append(lines, patch.Line(site.File, site.Line))
+		}
 	}
 	switch {
 	case isIO(m.Kind) || isIO(f.Kind):

@@ -1,8 +1,6 @@
 package cost_test
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,29 +30,26 @@ func sampled(chains ...string) madeUp {
 }
 
 func TestAdviceFollowsTheEvidence(t *testing.T) {
-	for _, tt := range []struct{ stack, says, never string }{
-		{"main.f strings.(*Replacer).Replace strings.(*genericReplacer).lookup", "needs no change", "once"},
-		{"main.f strings.(*Replacer).Replace sync.(*Once).Do strings.(*Replacer).buildOnce", "make it once", "no change"},
-		{"main.f compress/gzip.(*Writer).Write compress/flate.NewWriter", "call Reset", "level"},
-		{"main.f compress/gzip.(*Writer).Write compress/flate.(*compressor).deflate", "faster compression level", "Reset"},
-		{"main.f compress/gzip.(*Reader).Read compress/flate.(*decompressor).Read", "less often", "level"},
-		{"main.f encoding/json.(*Encoder).Encode compress/gzip.(*Writer).Write compress/flate.NewWriter runtime.newobject", "^allocation.*gzip.Writer.Write.*through json.Encoder.Encode.*Reset", "reflection"},
-		{"main.f fmt.Fprintf crypto/sha256.(*Digest).Write", "^compute.*sha256", "strconv"},
-		{"main.f bufio.(*Writer).Write bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^slice-growth.*bytes.Buffer.Write outgrows.*through bufio", "every call"},
-		{"main.f encoding/json.Marshal bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "^reflection", "Grow"},
-		{"main.f runtime.morestack runtime.newstack runtime.copystack runtime.memmove", "outgrows its stack", "own instructions"},
-		{"main.f bytes.Equal/inlined runtime.memequal", "comparing", "own instructions"},
-		{"main.f runtime.typeAssert runtime.getitab", "assertion", "own instructions"},
-		{"main.f runtime.deferproc runtime.newdefer", "defer in a loop", "own instructions"},
-		{"main.f runtime.gostringn runtime.rawstring runtime.mallocgc", "^conversion", "own instructions"},
-		{"main.f log/slog.Info log/slog.(*TextHandler).Handle", "Log less", "keep its results"},
-		{"net/http.(*conn).serve net/http.(*conn).readRequest", "outside your handlers", "starts this goroutine"},
-		{"runtime.main runtime.doInit runtime.doInit1 main.init regexp.MustCompile", "first needed", "every call"},
+	for _, tt := range []struct{ stack, want string }{
+		{"main.f strings.(*Replacer).Replace strings.(*genericReplacer).lookup", "compute f skip-unchanged"},
+		{"main.f strings.(*Replacer).Replace sync.(*Once).Do strings.(*Replacer).buildOnce", "compute f keep-replacer"},
+		{"main.f compress/gzip.(*Writer).Write compress/flate.NewWriter", "compute f reset"},
+		{"main.f compress/gzip.(*Writer).Write compress/flate.(*compressor).deflate", "compute f faster-compression"},
+		{"main.f compress/gzip.(*Reader).Read compress/flate.(*decompressor).Read", "compute f call-less"},
+		{"main.f encoding/json.(*Encoder).Encode compress/gzip.(*Writer).Write compress/flate.NewWriter runtime.newobject", "allocation f reset"},
+		{"main.f fmt.Fprintf crypto/sha256.(*Digest).Write", "compute f call-less"},
+		{"main.f bufio.(*Writer).Write bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "slice-growth f grow-buffer"},
+		{"main.f encoding/json.Marshal bytes.(*Buffer).Write bytes.growSlice runtime.growslice", "reflection f typed-codec"},
+		{"main.f runtime.morestack runtime.newstack runtime.copystack runtime.memmove", "compute f keep-goroutines"},
+		{"main.f bytes.Equal/inlined runtime.memequal", "compute f compare-less"},
+		{"main.f runtime.typeAssert runtime.getitab", "compute f assert-once"},
+		{"main.f runtime.deferproc runtime.newdefer", "compute f defer-outside-loop"},
+		{"main.f runtime.gostringn runtime.rawstring runtime.mallocgc", "conversion f one-type"},
+		{"main.f log/slog.Info log/slog.(*TextHandler).Handle", "compute f log-less"},
+		{"net/http.(*conn).serve net/http.(*conn).readRequest", "compute http.conn.serve fewer-requests"},
+		{"runtime.main runtime.doInit runtime.doInit1 main.init regexp.MustCompile", "regexp-compile init lazy-init"},
 	} {
-		d := diagnose(t, sampled(tt.stack))
-		if expect(t, d, tt.says); len(d.Findings) > 0 && strings.Contains(describe(d.Findings[0]), tt.never) {
-			t.Errorf("%s: %s", tt.stack, describe(d.Findings[0]))
-		}
+		expect(t, diagnose(t, sampled(tt.stack)), tt.want)
 	}
 }
 
@@ -70,7 +65,7 @@ func (s summarised) Summary() *execution.Summary {
 func TestWaitingForATerminalIsNoFault(t *testing.T) {
 	exit := proc.Exit{Usage: proc.Usage{Wall: 10 * time.Second, User: time.Second}}
 	d := diagnose(t, summarised{sampled("main.f"), execution.Process{Exit: exit, Terminal: 8 * time.Second}})
-	if len(d.Warnings) > 0 || !strings.Contains(d.Basis, "for the terminal") {
+	if len(d.Warnings) > 0 {
 		t.Errorf("got %+v", d)
 	}
 	d = diagnose(t, summarised{sampled("main.f"), execution.Process{Exit: exit, Terminal: time.Second}})
@@ -91,22 +86,10 @@ func TestABusyMachineIsNotWaiting(t *testing.T) {
 }
 
 func TestTheNumberOfCallsToCChoosesTheAdvice(t *testing.T) {
-	for calls, want := range map[float64]string{0: "If the calls are many", 1e3: "crossing costs little", 1e7: "100 ns on average.*Pass a batch"} {
+	for calls, want := range map[float64]string{0: "cgo f batch-or-profile-c", 1e3: "cgo f profile-c", 1e7: "cgo f batch-c"} {
 		var p execution.Process
 		p.Runtime.Metrics = map[string]float64{"/cgo/go-to-c-calls:calls": calls}
 		expect(t, diagnose(t, summarised{sampled("main.f runtime.cgocall"), p}), want)
-	}
-}
-
-func TestThinlySpreadCostIsSummed(t *testing.T) {
-	chains := slices.Repeat([]string{"main.long"}, 10)
-	for i := range 20 {
-		chains = append(chains, fmt.Sprintf("main.f%d runtime.newobject", i), fmt.Sprintf("main.g%d runtime.mapaccess1", i))
-	}
-	d := diagnose(t, sampled(chains...))
-	expect(t, d, "spread over 10 lines")
-	if !strings.Contains(d.Basis, "80% of CPU is spread over lines too small to report: 40% allocation, 40% maps") {
-		t.Errorf("the basis is %q", d.Basis)
 	}
 }
 
@@ -125,9 +108,9 @@ func TestWhatStaysInUseChoosesTheAdvice(t *testing.T) {
 		return b
 	}
 	for want, heaps := range map[string]struct{ atPeak, atEnd *stacks.Builder }{
-		"^allocation.*once and reuse": {heap(40*mib, 20*mib), heap(500*mib, 0)},
-		"^allocation.*none to reuse":  {heap(10*mib, 10*mib), heap(10*mib, 10*mib)},
-		"^retained-memory":            {heap(40*mib, 40*mib), heap(40*mib, 0)},
+		"allocation f reuse":        {heap(40*mib, 20*mib), heap(500*mib, 0)},
+		"allocation f fewer-bytes":  {heap(10*mib, 10*mib), heap(10*mib, 10*mib)},
+		"retained-memory f release": {heap(40*mib, 40*mib), heap(40*mib, 0)},
 	} {
 		m := sampled("main.f runtime.makeslice runtime.mallocgc")
 		m[execution.Heap], m[execution.Allocs] = heaps.atPeak, heaps.atEnd

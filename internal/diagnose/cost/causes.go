@@ -17,13 +17,9 @@ type cause struct {
 	attribute.Figures
 	share float64
 
-	also  []*cause                      // the lesser causes on its line, whose accounts it holds too
-	mixed attribute.Tally[finding.Kind] // the part of its time that was too thinly spread to report
-}
-
-func (c *cause) add(a *attribute.Account) {
-	c.accounts = append(c.accounts, a)
-	c.Add(a.Figures)
+	at     attribute.Place // the line that stands for it
+	parts  []part
+	summed bool // it is a function's computation, with the odds and ends of other kinds
 }
 
 // lead returns the account that stands for the cause.
@@ -37,6 +33,11 @@ const (
 	leastBenchmarkShare = 0.15 // of any one benchmark
 	leastForeignShare   = 0.10
 	leastSamples        = 4
+
+	// A profile is flat if those causes explain under half of it. Smaller ones are
+	// then all that there is to work on, where they have the samples to be sure of.
+	leastFlatShare   = 0.02
+	leastFlatSamples = 8
 
 	// A call is given a kind of work that takes this much of its time, or the
 	// larger share if the caller has no particular remedy.
@@ -54,7 +55,52 @@ const (
 	manyGoroutines = 50
 )
 
+// causes returns those that are worth reading.
 func (d *diagnoser) causes() []*cause {
+	causes := d.causesThat(d.matters, false)
+	var explained float64
+	for _, c := range causes {
+		explained += c.share
+	}
+	if explained >= 0.5 {
+		return causes
+	}
+	return d.causesThat(func(c *cause) bool {
+		samples := d.ledger.Total.Samples * ratio(c.Time(), d.ledger.Total.CPU)
+		// A small call that only computes is better told of with its caller.
+		if c.lead().Foreign || c.kind == finding.Compute && !c.summed {
+			return d.matters(c)
+		}
+		return d.matters(c) || c.share >= leastFlatShare && samples >= leastFlatSamples
+	}, true)
+}
+
+// causesThat sums what is left by function: its computation, and if flat, all else.
+func (d *diagnoser) causesThat(matter func(*cause) bool, flat bool) (causes []*cause) {
+	var rest []*attribute.Account
+	taken := map[attribute.Place]bool{}
+	for _, c := range d.byRemedy() {
+		switch ownCode := c.kind == finding.Compute && c.lead().Callee == ""; {
+		case matter(c) && (!ownCode || c.lead().Foreign):
+			causes, taken[c.at] = append(causes, c), true
+		case !c.lead().Foreign && c.Time() > 0 && (flat || c.kind == finding.Compute):
+			rest = append(rest, c.accounts...)
+		}
+	}
+	for _, c := range d.byFunction(rest) {
+		// The hottest line may already have a finding on something else that it does.
+		if i := slices.IndexFunc(c.parts, func(p part) bool { return !taken[p.at] }); i > 0 {
+			c.at = c.parts[i].at
+		}
+		if c.summed, c.share = true, ratio(c.Time(), d.ledger.Total.CPU); matter(c) {
+			causes = append(causes, c)
+		}
+	}
+	return causes
+}
+
+// byRemedy joins the accounts that one change would mend.
+func (d *diagnoser) byRemedy() []*cause {
 	type identity struct {
 		kind     finding.Kind
 		function string
@@ -68,9 +114,11 @@ func (d *diagnoser) causes() []*cause {
 			byIdentity[id] = &cause{kind: id.kind}
 			causes = append(causes, byIdentity[id])
 		}
-		byIdentity[id].add(a)
+		c := byIdentity[id]
+		c.accounts = append(c.accounts, a)
+		c.Add(a.Figures)
 	}
-	for _, a := range d.pastHelpers(d.ledger.Accounts) {
+	for _, a := range d.ledger.Accounts {
 		id := identity{kind: d.kindOf(a), function: a.Function}
 		if call := d.boxedFor(a); call != "" {
 			id.kind = call
@@ -97,28 +145,17 @@ func (d *diagnoser) causes() []*cause {
 		}
 		join(id, a)
 	}
-	var reported, small []*cause
 	for _, c := range causes {
-		if d.settle(c); d.matters(c) {
-			reported = append(reported, c)
-		} else {
-			small = append(small, c)
-			d.unreported.Add(family(c.kind), c.Time())
+		slices.SortStableFunc(c.accounts, func(a, b *attribute.Account) int {
+			return cmp.Or(cmp.Compare(b.Blocked, a.Blocked), cmp.Compare(b.Time(), a.Time()),
+				cmp.Compare(b.Bytes+b.Delayed+b.Goroutines, a.Bytes+a.Delayed+a.Goroutines))
+		})
+		if i := slices.IndexFunc(c.accounts, func(a *attribute.Account) bool { return d.boxedFor(a) == "" }); i > 0 {
+			c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
 		}
+		c.at, c.parts, c.share = c.lead().Place, partsOf(c.accounts), d.share(c)
 	}
-	return d.onePerLine(d.byFunction(reported, small))
-}
-
-// settle ranks a cause's accounts, and works out its share.
-func (d *diagnoser) settle(c *cause) {
-	slices.SortStableFunc(c.accounts, func(a, b *attribute.Account) int {
-		return cmp.Or(cmp.Compare(b.Blocked, a.Blocked), cmp.Compare(b.Time(), a.Time()),
-			cmp.Compare(b.Bytes+b.Delayed+b.Goroutines, a.Bytes+a.Delayed+a.Goroutines))
-	})
-	if i := slices.IndexFunc(c.accounts, func(a *attribute.Account) bool { return d.boxedFor(a) == "" }); i > 0 {
-		c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
-	}
-	c.share = d.share(c)
+	return causes
 }
 
 // boxedFor returns the kind of the call on the same line for whose sake an
@@ -150,7 +187,7 @@ func (d *diagnoser) kindOf(a *attribute.Account) finding.Kind {
 		return a.AllocKind.Top()
 	case kind == "" || kinds[kind] < dominantShare*a.Time():
 		return finding.Compute
-	case kinds[kind] < libraryShare*a.Time() && (beyondReach(a, kind) || kind == finding.Allocation && allocationAdvice(a) == ""):
+	case kinds[kind] < libraryShare*a.Time() && (beyondReach(a, kind) || kind == finding.Allocation && d.allocationAdvice(a).remedy == ""):
 		return finding.Compute
 	}
 	if kind == finding.SmallIO && d.transfersAreLarge(a.Transfers.Top()) {

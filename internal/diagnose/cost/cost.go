@@ -2,8 +2,9 @@
 // why, and what to do.
 //
 // Package attribute charges the samples to lines. Here, the accounts that one
-// change would mend become one cause (causes.go), and each cause is put into words
-// with the compiler's evidence (explain.go).
+// change would mend become one cause (causes.go), and what is left is summed by
+// function (functions.go). Each cause is put into words (explain.go) with the
+// compiler's evidence and the names in the source (code.go).
 package cost
 
 import (
@@ -22,9 +23,10 @@ type Diagnosis struct {
 
 type diagnoser struct {
 	*attribute.Evidence
-	ledger     *attribute.Ledger
-	outlines   map[string]*source.Outline // by file
-	unreported attribute.Tally[string]    // the time that is in no finding, by family
+	ledger *attribute.Ledger
+
+	outlines  map[string]*source.Outline // by file
+	oneLiners map[string]bool            // by function
 }
 
 // Diagnose explains a recording's profiles.
@@ -33,16 +35,26 @@ func Diagnose(rec attribute.Recording) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d := &diagnoser{Evidence: evidence, ledger: evidence.Ledger(), outlines: map[string]*source.Outline{}}
+	d := &diagnoser{Evidence: evidence, ledger: evidence.Ledger(), outlines: map[string]*source.Outline{}, oneLiners: map[string]bool{}}
 
 	var result Diagnosis
 	causes := d.causes()
+	var lines attribute.Tally[finding.Site]
 	for _, c := range causes {
-		result.Findings = append(result.Findings, d.explain(c))
+		f := d.explain(c)
+		result.Findings = append(result.Findings, f)
+		lines.Add(finding.Site{File: f.File, Line: f.Line}, f.Share)
+	}
+	// No time is in two causes, so a line's one finding has the shares of all.
+	result.Findings = finding.OnePerLine(result.Findings)
+	for i, f := range result.Findings {
+		if f.File != "" {
+			result.Findings[i].Share = min(lines[finding.Site{File: f.File, Line: f.Line}], 1)
+		}
 	}
 	result.Findings = append(result.Findings, d.gcPressure(causes)...)
 	finding.Rank(result.Findings)
-	result.Basis, result.Warnings = d.basis(), d.doubts()
+	result.Basis, result.Warnings = d.basis(causes), d.doubts()
 	result.Verdict = d.verdict(result.Findings)
 	return result, nil
 }

@@ -25,25 +25,32 @@ func diagnose(t *testing.T, rec attribute.Recording) cost.Diagnosis {
 		if f.Share < 0 || f.Share > 1 || i > 0 && f.Share > d.Findings[i-1].Share || f.Summary == "" || f.Reason == "" || f.Advice == "" {
 			t.Errorf("finding %d is out of order or incomplete: %+v", i, f)
 		}
+		// A format with the wrong arguments prints "%!".
+		if f.Remedy == "" || strings.Contains(f.Reason+f.Advice, "%!") {
+			t.Errorf("finding %d has no remedy, or broken text: %+v", i, f)
+		}
+		if slices.ContainsFunc(d.Findings[:i], func(g finding.Finding) bool { return g.File == f.File && g.Line == f.Line }) {
+			t.Errorf("finding %d is the second on its line: %+v", i, f)
+		}
 	}
 	return d
 }
 
-// describe puts all that a finding says on one line, for patterns to match.
+// describe gives a finding's kind, function, remedy and variable, for patterns to match.
 func describe(f finding.Finding) string {
-	return fmt.Sprintf("%s %s | %s | %s %s %s", f.Kind, f.Function, f.Source, f.Reason, strings.Join(f.Notes, " "), f.Advice)
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s", f.Kind, f.Function, f.Remedy, f.Variable))
 }
 
-// expect checks that the first pattern matches the first finding, and that each
-// other pattern matches one of the first five.
+// expect checks that the first pattern matches the whole of the first finding's
+// description, and that each other pattern matches one of the first six.
 func expect(t *testing.T, d cost.Diagnosis, patterns ...string) {
 	t.Helper()
 	var lines []string
-	for _, f := range d.Findings[:min(len(d.Findings), 5)] {
+	for _, f := range d.Findings[:min(len(d.Findings), 6)] {
 		lines = append(lines, describe(f))
 	}
 	for i, pattern := range patterns {
-		if at := slices.IndexFunc(lines, regexp.MustCompile(pattern).MatchString); at < 0 || i == 0 && at > 0 {
+		if at := slices.IndexFunc(lines, regexp.MustCompile("^(?:"+pattern+")$").MatchString); at < 0 || i == 0 && at > 0 {
 			t.Errorf("pattern %d, %s, is not met by\n%s", i, pattern, strings.Join(lines, "\n"))
 		}
 	}
@@ -55,19 +62,15 @@ func TestCasebook(t *testing.T) {
 		want []string
 	}{
 		{recipe{name: "words", command: "./examples/words", log: true}, []string{
-			`^small-io readByte \| _, err := r.Read.*read system call on a file.*1 B on average.*bufio.Reader`,
-			`^heap-escape readByte \| var buf .*buf moves to the heap because line \d+ passes it to an interface method`}},
+			`small-io readByte buffer-reads r`, `heap-escape readByte reuse buf`}},
 		{recipe{name: "rle", command: "./examples/rle"}, []string{
-			`^small-io`, `^small-io decode \|.*w.Write.*bufio.Writer`, `^small-io encode \|.*r.Read.*bufio.Reader`}},
+			`small-io .*`, `small-io decode buffer-writes w`, `small-io encode buffer-reads r`}},
 		{recipe{name: "havlak", command: "./examples/havlak -rounds 8"}, []string{
-			`^map-`, `^map-access search \|.*number\[.*Maps named number take \d\d% of CPU in all`,
-			`^map-growth findLoops \| otherPreds\[w\]\[v\].*many small maps.*in a slice`}},
-		{recipe{name: "retained", command: "./examples/retained -count 400000"}, []string{
-			`^allocation newSlice \| s := make.*(99|100)% of all bytes.*Nearly all is garbage`}},
+			`map-.*`, `map-access search slice-for-map number`, `map-growth findLoops slice-for-small-map otherPreds`}},
+		{recipe{name: "retained", command: "./examples/retained -count 400000"}, []string{`allocation newSlice reuse s`}},
 		{recipe{name: "retained-leak", command: "./examples/retained -leak -count 20000"}, []string{
-			`newSlice`, `^retained-memory newSlice \| s := make.*stays reachable: 1\d\d MiB`}},
-		{recipe{name: "counter", command: "./examples/counter", profiles: "mutex"}, []string{
-			`^lock-contention counter.add \| c.mu.Lock\(\) .*they waited`}},
+			`.* newSlice .*`, `retained-memory newSlice release s`}},
+		{recipe{name: "counter", command: "./examples/counter", profiles: "mutex"}, []string{`lock-contention counter.add share-less c.mu`}},
 	} {
 		t.Run(tt.name, func(t *testing.T) { expect(t, diagnose(t, tt.open(t)), tt.want...) })
 	}
@@ -80,37 +83,36 @@ func kindsCase(name string) recipe {
 }
 
 func TestEachKindIsFoundOnItsLine(t *testing.T) {
-	for name, says := range map[string]string{
-		"lookups":       `^map-access set.has \|.*use a slice`,
-		"filling":       `expected size`,
-		"appending":     `capacity`,
-		"boxing":        `stores it in boxed.*interface`,
-		"concatenating": `quadratic.*strings.Builder`,
-		"converting":    `copies the data`,
-		"formatting":    `fmt.Sprintf.*strconv`,
-		"compiling":     `regexp.MatchString compiles`,
-		"reflecting":    `slices.Equal`,
-		"decoding":      `json.Unmarshal`,
-		"sorting":       `slices.SortFunc`,
-		"splitting":     `strings.FieldsSeq`,
-		"statting":      `os.Stat`,
-		"printing":      `fmt.Fprintln makes a write`,
-		"copying":       `large pieces`,
-		"collecting":    `runtime.GC runs`,
-		"leaking":       `at the end`,
-		"starved":       `other end was not ready`,
-		"holding":       `they waited`,
-		"mixing":        `mix just misses inlining`,
+	for name, remedy := range map[string]string{
+		"lookups":       "slice-for-map",
+		"filling":       "size-map",
+		"appending":     "preallocate",
+		"boxing":        "concrete-type",
+		"concatenating": "builder",
+		"converting":    "one-type",
+		"formatting":    "strconv",
+		"compiling":     "hoist-regexp",
+		"reflecting":    "typed-equal",
+		"decoding":      "typed-codec",
+		"sorting":       "sort-func",
+		"splitting":     "split-seq",
+		"statting":      "fewer-syscalls",
+		"printing":      "buffer-writes",
+		"copying":       "move-less",
+		"collecting":    "remove-call",
+		"leaking":       "release",
+		"starved":       "faster-other-end",
+		"holding":       "share-less",
+		"mixing":        "fewer-calls",
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := diagnose(t, kindsCase(name).open(t))
-			expect(t, d, says)
 			first := d.Findings[0]
-			if !strings.HasSuffix(first.Source, fmt.Sprintf("// want %s in %s", first.Kind, name)) && name != "mixing" {
+			if first.Remedy != remedy || !strings.HasSuffix(first.Source, fmt.Sprintf("// want %s in %s", first.Kind, name)) && name != "mixing" {
 				t.Errorf("the first finding is %s", describe(first))
 			}
 			for _, f := range d.Findings[1:] {
-				if f.Kind == first.Kind && f.Line == first.Line || name == "formatting" && f.Kind == finding.HeapEscape {
+				if name == "formatting" && f.Kind == finding.HeapEscape {
 					t.Errorf("one cause has a second finding: %s", describe(f))
 				}
 			}
@@ -120,14 +122,14 @@ func TestEachKindIsFoundOnItsLine(t *testing.T) {
 
 func TestBothEndsOfAChannelAreOneCause(t *testing.T) {
 	d := diagnose(t, kindsCase("handing").open(t))
-	if f := d.Findings[0]; f.Kind != finding.ChannelWait || len(f.Sites) != 1 || f.Share < 0.7 {
+	if f := d.Findings[0]; f.Kind != finding.ChannelWait || f.Sites[0].Role != finding.AlsoAt || f.Share < 0.7 {
 		t.Errorf("got %+v", f)
 	}
 }
 
 func TestHealthyCodeGetsNoProblem(t *testing.T) {
 	d := diagnose(t, kindsCase("healthy").open(t))
-	if !strings.Contains(d.Verdict, "plain computation") || len(d.Findings) == 0 || len(d.Warnings) > 0 {
+	if d.Verdict == "" || slices.ContainsFunc(d.Findings, func(f finding.Finding) bool { return f.Kind != finding.Compute }) || len(d.Findings) == 0 || len(d.Warnings) > 0 {
 		t.Errorf("got %+v", d)
 	}
 }
@@ -142,17 +144,17 @@ func TestWaitingAndFewSamplesAreSaid(t *testing.T) {
 // One profile has no summary, scope, source or compiler log to lean on.
 func TestAProfileAlone(t *testing.T) {
 	for file, want := range map[string]string{
-		"words/cpu.pprof":      `^small-io readByte`,
-		"splitting/cpu.pprof":  `^allocation splitting.func1`,
-		"leaking/heap.pprof":   `^retained-memory leaking`,
-		"counter/mutex.pprof":  `^lock-contention counter.add`,
-		"starved/block.pprof":  `^channel-wait starved`,
-		"compiling/heap.pprof": `^regexp-compile compiling.func1`,
+		"words/cpu.pprof":      `small-io readByte`,
+		"splitting/cpu.pprof":  `allocation splitting.func1`,
+		"leaking/heap.pprof":   `retained-memory leaking`,
+		"counter/mutex.pprof":  `lock-contention counter.add`,
+		"starved/block.pprof":  `channel-wait starved`,
+		"compiling/heap.pprof": `regexp-compile compiling.func1`,
 	} {
 		rec, err := recording.Open(store.Store{}, filepath.Join("testdata", "runs", file))
 		if err != nil {
 			t.Fatal(err)
 		}
-		expect(t, diagnose(t, rec), want)
+		expect(t, diagnose(t, rec), want+" .*")
 	}
 }

@@ -15,18 +15,20 @@ import (
 
 func (d *diagnoser) explain(c *cause) finding.Finding {
 	lead := c.lead()
-	at := lead.Place
+	at := c.at
 	if c.kind == finding.LockContention {
 		at = d.lockLine(at)
 	}
 	f := d.locate(at, lead.Foreign)
 	f.Kind, f.Share, f.Cost = c.kind, c.share, d.cost(c)
-	f.Callee = calleeName(lead)
+	if !c.summed {
+		f.Callee = calleeName(lead)
+	}
 	w := d.words(c)
 	f.Summary = fmt.Sprintf("%s in %s: %s", w.title, f.Function, f.Cost)
-	f.Reason, f.Advice = w.reason, w.advice
+	f.Reason, f.Advice, f.Remedy, f.Variable = w.reason, w.advice.text, w.advice.remedy, w.advice.variable
 	f.Notes = d.notes(c)
-	f.Sites = d.otherSites(c, at)
+	f.Sites = append(d.otherSites(c, at), d.callSites(c)...)
 	return f
 }
 
@@ -103,73 +105,48 @@ func (d *diagnoser) lockLine(at attribute.Place) attribute.Place {
 func (d *diagnoser) otherSites(c *cause, shown attribute.Place) []finding.Site {
 	const most = 3
 	var sites []finding.Site
-	add := func(role string, at attribute.Place, foreign bool) {
-		f := d.locate(at, foreign)
-		sites = append(sites, finding.Site{Role: role, File: f.File, Line: f.Line, Function: f.Function})
-	}
+	lines := c.lines()
 	seen := map[int]bool{shown.Line: true}
-	for _, a := range c.accounts {
-		if !seen[a.Line] && len(sites) < most && (a.Time() > 0 && a.Time() >= c.Time()/8 || a.Delayed > 0) {
-			seen[a.Line] = true
-			add("also at", a.Place, a.Foreign)
-		}
-	}
-	// Where a line can hardly be changed, its callers can.
-	if c.kind == finding.Compute || d.inOneLiner(c.lead().Place) {
-		const mostCallers, least = 2, 0.2
-		callers := c.callers()
-		for _, at := range callers.Ranked()[:min(mostCallers, len(callers))] {
-			if callers[at] >= least*c.CPU && at.Function != "main.main" && !strings.HasSuffix(at.File, "_test.go") {
-				add("called from", at, false)
-			}
+	for _, p := range c.parts {
+		if !seen[p.at.Line] && len(sites) < most && (c.Time() > 0 && lines[p.at] >= lines.Sum()/8 || p.account.Delayed > 0) {
+			seen[p.at.Line] = true
+			sites = append(sites, d.site(finding.AlsoAt, p.at, p.account.Foreign))
 		}
 	}
 	return sites
 }
 
+// callSites returns the calls that bring most of the cost, unless a loop in the
+// function itself is what repeats the line.
+func (d *diagnoser) callSites(c *cause) (sites []finding.Site) {
+	const most, least = 3, 0.15
+	if len(d.codeAt(c.at).loops) > 1 {
+		return nil
+	}
+	callers := d.callers(c)
+	for _, at := range callers.Ranked() {
+		if share := ratio(callers[at], callers.Sum()); at.File != "" && share >= least && len(sites) < most && !strings.HasSuffix(at.File, "_test.go") {
+			site := d.site(finding.CalledFrom, at, false)
+			site.Share = share
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+func (d *diagnoser) site(role string, at attribute.Place, foreign bool) finding.Site {
+	f := d.locate(at, foreign)
+	return finding.Site{Role: role, File: f.File, Line: f.Line, Function: f.Function}
+}
+
 func (d *diagnoser) notes(c *cause) []string {
 	var notes []string
-	for _, note := range []string{spreadNote(c), d.mixedNote(c), d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
+	for _, note := range []string{d.compilerNote(c), d.sameMapNote(c), d.allocationNote(c), d.benchmarkNote(c)} {
 		if note != "" {
 			notes = append(notes, note)
 		}
 	}
-	for _, lesser := range c.also {
-		if lesser.kind != finding.Compute || lesser.lead().Callee != "" {
-			w := d.words(lesser)
-			notes = append(notes, fmt.Sprintf("Counted here too is %s on this line, with %s. %s", lowerFirst(w.title), d.cost(lesser), w.advice))
-		}
-	}
 	return notes
-}
-
-// mixedNote says what has been summed by function in a flat profile.
-func (d *diagnoser) mixedNote(c *cause) string {
-	const least = 0.005
-	var parts []string
-	var families attribute.Tally[string]
-	for kind, time := range c.mixed {
-		families.Add(family(kind), time)
-	}
-	for _, name := range families.Ranked() {
-		if share := ratio(families[name], d.ledger.Total.CPU); share >= least {
-			parts = append(parts, unit.Percent(share)+" "+name)
-		}
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The profile is flat, so this includes the small costs of the whole function and of what is inlined into it: %s.", strings.Join(parts, ", "))
-}
-
-// spreadNote keeps the line that is shown from being taken for the whole cause.
-func spreadNote(c *cause) string {
-	const several, small = 5, 1.0 / 3
-	part := ratio(c.lead().Time(), c.Time())
-	if c.kind != finding.Compute || len(c.accounts) < several || part > small {
-		return ""
-	}
-	return fmt.Sprintf("The time is spread over %d lines of the function; this is the hottest, with %s of it.", len(c.accounts), unit.Percent(part))
 }
 
 func (d *diagnoser) allocationNote(c *cause) string {
@@ -206,13 +183,14 @@ func (d *diagnoser) benchmarkNote(c *cause) string {
 // compilerNote tells of a check or a missed inlining on a hot line of plain computation.
 func (d *diagnoser) compilerNote(c *cause) string {
 	const hot, nearMiss = 0.1, 1.5
-	if c.kind != finding.Compute || c.lead().Callee != "" || c.share < hot {
+	if c.kind != finding.Compute || c.lead().Callee != "" || c.lead().Function != c.at.Function || c.share < hot {
 		return ""
 	}
 	var notes []string
 	lead := c.lead()
+	// A loop spreads the cost of a call over many passes.
 	if verdict, ok := d.Log.Inlining(d.File(lead.File).Path, lead.StartLine); ok && lead.StartLine > 0 && verdict.Kind == optlog.NoInline &&
-		verdict.Budget > 0 && float64(verdict.Cost) <= nearMiss*float64(verdict.Budget) && d.calledOften(lead) {
+		verdict.Budget > 0 && float64(verdict.Cost) <= nearMiss*float64(verdict.Budget) && len(d.codeAt(c.at).loops) == 0 {
 		notes = append(notes, fmt.Sprintf("%s just misses inlining: it costs %d against a budget of %d. Moving a rare path to a function of its own could bring it under.",
 			source.Symbol(lead.Function).Name(), verdict.Cost, verdict.Budget))
 	}
@@ -224,15 +202,4 @@ func (d *diagnoser) compilerNote(c *cause) string {
 		}
 	}
 	return strings.Join(notes, " ")
-}
-
-// calledOften reports whether calls could be much of a function's cost. One
-// with a loop spreads a call over many iterations.
-func (d *diagnoser) calledOften(a *attribute.Account) bool {
-	for p := (attribute.Place{File: a.File, Line: a.StartLine}); p.Line <= a.Line; p.Line++ {
-		if strings.HasPrefix(d.Text(p), "for ") {
-			return false
-		}
-	}
-	return true
 }

@@ -19,9 +19,9 @@ const (
 	enoughSamples   = 100  // for a share to be right within ten points
 )
 
-// gcPressure reports a busy collector, at the line that allocates most. Its
-// time is already in the findings on allocation, so this symptom ranks just
-// behind that line's, unless more of it comes from lines too small to report.
+// gcPressure reports a busy collector, and the lines that allocate most. Its time
+// is already in the findings on allocation, so this symptom ranks just behind the
+// first such line's, unless more of it comes from lines too small to report.
 func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	l := d.ledger
 	share := ratio(l.Collection, l.Total.CPU)
@@ -38,9 +38,14 @@ func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 		return nil
 	}
 	top := slices.MaxFunc(l.ByLine[allocators.Top()], func(a, b *attribute.Account) int { return cmp.Compare(weight(a), weight(b)) })
-	part := allocators[top.Place] / cmp.Or(l.Total.Bytes, allocators.Sum())
-	f := d.locate(top.Place, top.Foreign)
-	f.Kind, f.Share, f.Cost = finding.GCPressure, share, unit.Percent(share)+" of CPU in GC"
+	// It has no line of its own, since the line that allocates has its finding already.
+	f := finding.Finding{Kind: finding.GCPressure, Cost: unit.Percent(share) + " of CPU in GC", Remedy: "allocate-less"}
+	for _, at := range allocators.Ranked()[:min(len(allocators), 3)] {
+		site := d.site("allocated at", at, l.ByLine[at][0].Foreign)
+		if site.Share = allocators[at] / cmp.Or(l.Total.Bytes, allocators.Sum()); site.Share >= 0.1 || len(f.Sites) == 0 {
+			f.Sites = append(f.Sites, site)
+		}
+	}
 	f.Summary = "Garbage collection: " + f.Cost
 	f.Reason = "This is all the garbage collector's work, which the other findings share out"
 	if d.Summary != nil && !d.Summary.Remote && !d.Summary.Outside {
@@ -51,8 +56,8 @@ func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 	if idle := d.MetricShare("/cpu/classes/gc/mark/idle:cpu-seconds", "/cpu/classes/gc/total:cpu-seconds"); idle >= 0.25 {
 		f.Reason += fmt.Sprintf(". Of that work, %s was done on cores that were otherwise idle", unit.Percent(idle))
 	}
-	f.Reason += fmt.Sprintf(". This line allocates the most, %s.", unit.Percent(part))
-	f.Advice = "Allocate less, starting here. If there is memory to spare, a higher GOGC makes collections rarer; \"whet tune\" finds the setting."
+	f.Reason += "."
+	f.Advice = "Allocate less, starting at those lines. If there is memory to spare, a higher GOGC makes collections rarer; \"whet tune\" finds the setting."
 	if d.ForcedShare() >= 0.5 && d.Summary.Processes[0].Benchmark == "" {
 		f.Advice = "Most of these collections were forced by runtime.GC or debug.FreeOSMemory: remove those calls first. " + f.Advice
 	}
@@ -66,7 +71,7 @@ func (d *diagnoser) gcPressure(causes []*cause) []finding.Finding {
 			leading = max(leading, c.share)
 		}
 	}
-	f.Share = min(share, max(leading, ratio(l.Background, l.Total.CPU)-charged))
+	f.Share = min(share, max(math.Nextafter(leading, 0), ratio(l.Background, l.Total.CPU)-charged))
 	return []finding.Finding{f}
 }
 
@@ -86,9 +91,19 @@ func (d *diagnoser) verdict(findings []finding.Finding) string {
 
 // remainder says what the time that no cause explains goes to, if that is most
 // of it. A large program can spend much on allocation, and little on any one line.
-func (d *diagnoser) remainder() string {
+func (d *diagnoser) remainder(causes []*cause) string {
 	const most, least = 0.5, 0.05
-	total, rest := &d.ledger.Total, d.unreported
+	total := &d.ledger.Total
+	reported := map[*attribute.Account]float64{}
+	for _, c := range causes {
+		for _, p := range c.parts {
+			reported[p.account] += p.time
+		}
+	}
+	var rest attribute.Tally[string]
+	for _, a := range d.ledger.Accounts {
+		rest.Add(family(d.kindOf(a)), max(a.Time()-reported[a], 0))
+	}
 	if total.Samples < enoughSamples || ratio(rest.Sum(), total.CPU) < most {
 		return ""
 	}
@@ -119,8 +134,8 @@ func family(kind finding.Kind) string {
 	return string(kind)
 }
 
-func (d *diagnoser) basis() string {
-	basis := d.remainder()
+func (d *diagnoser) basis(causes []*cause) string {
+	basis := d.remainder(causes)
 	if n := d.ledger.Total.Samples; n > 0 && d.measure() == "CPU" {
 		// The widest 95% interval of a binomial share.
 		basis += fmt.Sprintf("CPU shares are estimates from %s, good to about ±%.0f points. ", unit.Plural(int(n), "sample"), math.Ceil(98/math.Sqrt(n)))

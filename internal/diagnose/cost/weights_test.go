@@ -68,5 +68,5 @@ func TestTheCollectorIsChargedByBytes(t *testing.T) {
 	m.add(execution.CPU, "runtime.gcBgMarkWorker", "", 400, 1.6e9)
 	m.add(execution.Allocs, "main.large", "", 10, 3e9)
 	m.add(execution.Allocs, "main.small", "", 1000, 1e9)
-	expectShares(t, m, map[string]float64{"compute work": 0.6, "allocation large": 0.3, "allocation small": 0.1, "gc-pressure large": 0.3})
+	expectShares(t, m, map[string]float64{"compute work": 0.6, "allocation large": 0.3, "allocation small": 0.1, "gc-pressure ": 0.3})
 }

@@ -14,18 +14,15 @@ import (
 	"github.com/whet/whet/internal/unit"
 )
 
-// words are what is said of a cause. Advice must be true of today's Go: defer is
-// cheap outside loops, m[string(b)] does not copy, and a pool wants pointers.
-type words struct{ title, reason, advice string }
+// words are what is said of a cause.
+type words struct {
+	title, reason string
+	advice        advice
+}
 
 func (d *diagnoser) words(c *cause) words {
-	// The line that is shown may be only the call of what was inlined there.
-	if c.mixed != nil && c.kind != finding.Compute {
-		return words{"Small costs", fmt.Sprintf("No one line here costs much. Together, the most goes to %s.", family(c.kind)),
-			fmt.Sprintf("\"whet list %s\" shows them by line. One change to what they have in common, or to how often the function is called, mends them all.", source.Symbol(c.lead().Function).Name())}
-	}
 	w := d.kindWords(c)
-	if a := c.lead(); a.Via != "" {
+	if a := c.lead(); a.Via != "" && !c.summed {
 		w.reason += fmt.Sprintf(" This line reaches it through %s.", short(a.Via))
 	}
 	if a := c.lead(); a.StartUp.Of(a) > 0.9 && c.kind != finding.RetainedMemory {
@@ -33,7 +30,7 @@ func (d *diagnoser) words(c *cause) words {
 			w.reason = fmt.Sprintf("The time is in %s.", calleeName(a))
 		}
 		w.reason += " This runs while packages are initialised, so every start of the program pays for it."
-		w.advice = "Put it off until it is first needed, as with sync.OnceValue, or generate the result ahead of time."
+		w.advice = advise("lazy-init", "Put it off until it is first needed, as with sync.OnceValue, or generate the result ahead of time.")
 	}
 	return w
 }
@@ -47,9 +44,9 @@ func (d *diagnoser) kindWords(c *cause) words {
 	case finding.Syscall:
 		w = syscallWords(a)
 	case finding.MapAccess:
-		w = mapAccessWords(a)
+		w = d.mapAccessWords(a)
 	case finding.MapGrowth:
-		w = mapGrowthWords(c)
+		w = d.mapGrowthWords(c)
 	case finding.SliceGrowth:
 		w = d.sliceGrowthWords(a)
 	case finding.HeapEscape:
@@ -61,34 +58,34 @@ func (d *diagnoser) kindWords(c *cause) words {
 	case finding.StringConcat:
 		w = d.concatWords(a)
 	case finding.Conversion:
-		w = conversionWords(a)
+		w = d.conversionWords(a)
 	case finding.Formatting:
-		w = formattingWords(a)
+		w = d.formattingWords(a)
 	case finding.RegexpCompile:
 		w = words{"Regexp compilation", fmt.Sprintf("%s compiles the pattern again on every call.", calleeName(a)),
-			"Compile it once, into a package-level variable with regexp.MustCompile. If the patterns vary, cache the compiled ones."}
+			advise("hoist-regexp", "Compile it once, into a package-level variable with regexp.MustCompile; a bad pattern then panics at start-up. If the patterns vary, cache the compiled ones, with a bound.")}
 	case finding.Reflection:
 		w = reflectionWords(a)
 	case finding.Sorting:
-		w = sortingWords(a)
+		w = d.sortingWords(a)
 	case finding.Cgo:
 		w = d.cgoWords(a)
 	case finding.GCPressure:
 		w = words{"Forced garbage collection", fmt.Sprintf("%s runs a whole collection on each call, and waits for it.", calleeName(a)),
-			"Remove the call and let the runtime pace collections. To bound memory, set GOMEMLIMIT."}
+			advise("remove-call", "Remove the call and let the runtime pace collections. To bound memory, set GOMEMLIMIT.")}
 	case finding.LockContention:
-		w = lockWords(c)
+		w = d.lockWords(c)
 	case finding.ChannelWait:
 		w = channelWords(c)
 	case finding.TinyGoroutines:
 		w = words{"Goroutine starts", "Starting and scheduling goroutines here costs much beside the work that they do.",
-			"Give each goroutine more work: divide the input into about GOMAXPROCS pieces, or call directly below some size."}
+			advise("larger-tasks", "Give each goroutine more work: divide the input into about GOMAXPROCS pieces, or call directly below some size.")}
 	default:
 		return d.computeWords(c)
 	}
 	if beyondReach(a, c.kind) {
 		w.reason = fmt.Sprintf("Much of the time in %s goes to %s.%s", calleeName(a), lowerFirst(w.title), inside(a))
-		w.advice = libraryAdvice(a)
+		w.advice = d.libraryAdvice(a)
 	}
 	return w
 }
@@ -138,22 +135,23 @@ func (d *diagnoser) smallIOWords(a *attribute.Account) words {
 	if a.Network > a.CPU/2 {
 		what, opened = "connection", "made"
 	}
-	w.advice = fmt.Sprintf("Wrap the %s in a bufio.Reader where it is %s.", what, opened)
+	stream := d.codeAt(a.Place).operand(calleeName(a))
+	w.advice = adviseOn("buffer-reads", stream, "the "+what, "Wrap %s in a bufio.Reader where the %s is %s. It reads ahead, so every later read must go through it, and a Seek needs a Reset.", what, opened)
 	if direction == attribute.Writing {
 		verb, w.title = "write", "Unbuffered writes"
-		w.advice = fmt.Sprintf("Wrap the %s in a bufio.Writer where it is %s, and before it is closed call Flush and check the error, since failed writes show only there.", what, opened)
+		w.advice = adviseOn("buffer-writes", stream, "the "+what, "Wrap %s in a bufio.Writer where the %s is %s. Call Flush before it is closed or a reply is awaited, and check Flush's error: a failed write shows only there.", what, opened)
 	}
 	switch name := calleeName(a); {
 	case strings.HasSuffix(name, ".Flush"):
-		w.title, w.advice = "Frequent flushes", "Flush once at the end, or when a reader is waiting, and not after every write."
+		w.title, w.advice = "Frequent flushes", advise("flush-less", "Flush once at the end, or when a reader is waiting, and not after every write. Check its error. A crash then loses what was not flushed.")
 	case strings.HasPrefix(name, "fmt.Print"):
-		w.advice = "os.Stdout has no buffer. Print through bufio.NewWriter(os.Stdout) with fmt.Fprint, and call Flush, checking its error, before the program ends, also by os.Exit or log.Fatal."
+		w.advice = advise("buffer-writes", "os.Stdout has no buffer. Print through bufio.NewWriter(os.Stdout) with fmt.Fprint. Call Flush on every way out, since os.Exit and log.Fatal skip a deferred one, and check its error.")
 	case strings.HasPrefix(name, "fmt.Scan"):
-		w.advice = "os.Stdin has no buffer. Read through bufio.NewReader(os.Stdin) with fmt.Fscan, or use a bufio.Scanner."
+		w.advice = advise("buffer-reads", "os.Stdin has no buffer. Read through bufio.NewReader(os.Stdin) with fmt.Fscan, or use a bufio.Scanner.")
 	case hasPrefix(name, "log.", "slog."):
-		w.advice = "Log less on this path, or give the logger a bufio.Writer and flush it before the program ends."
+		w.advice = advise("log-less", "Log less on this path, or give the logger a bufio.Writer and flush it before the program ends. A crash then loses the last lines.")
 	case strings.HasSuffix(name, "At"):
-		w.advice = "Move a larger block in each call, and work on it in memory."
+		w.advice = advise("larger-blocks", "Move a larger block in each call, and work on it in memory.")
 	}
 	w.reason = fmt.Sprintf("Each call to %s makes a %s system call on a %s.", calleeName(a), verb, what)
 	if calls, bytes := d.transfers(direction); calls >= 1000 {
@@ -164,14 +162,14 @@ func (d *diagnoser) smallIOWords(a *attribute.Account) words {
 
 func syscallWords(a *attribute.Account) words {
 	w := words{"System calls", fmt.Sprintf("%s spends its time in the kernel.", calleeName(a)),
-		"Make fewer calls: keep the result or the open file, or do more in each call."}
+		advise("fewer-syscalls", "Make fewer calls: keep the result or the open file, or do more in each call.")}
 	switch {
 	case a.Foreign:
 		w.reason = fmt.Sprintf("This goroutine of a library's spends its time in the kernel, through %s.", calleeName(a))
-		w.advice = "None of your code is on this stack. Fewer and larger requests, over connections that stay open, make fewer calls."
+		w.advice = advise("fewer-requests", "None of your code is on this stack. Fewer and larger requests, over connections that stay open, make fewer calls.")
 	case a.Transfers.Top() != 0 && !hasPrefix(calleeName(a), "os.ReadFile", "os.WriteFile"):
 		w.reason = fmt.Sprintf("%s spends its time in the kernel, moving data. It is already buffered, or moves large pieces.", calleeName(a))
-		w.advice = "Move less data, or move it once. A larger buffer saves calls but not copying."
+		w.advice = advise("move-less", "Move less data, or move it once. A larger buffer saves calls but not copying.")
 	}
 	return w
 }
@@ -179,7 +177,7 @@ func syscallWords(a *attribute.Account) words {
 func (d *diagnoser) cgoWords(a *attribute.Account) words {
 	const short, long = 300, 3000 // nanoseconds: a crossing is much of the one, and little of the other
 	w := words{"Calls to C", fmt.Sprintf("The time is in %s and in crossing into C, which costs tens of nanoseconds a call. A Go profile cannot see inside C.", calleeName(a)),
-		"If the calls are many and small, pass a batch in one call, or write the function in Go. If they are few, profile the C code with perf."}
+		advise("batch-or-profile-c", "If the calls are many and small, pass a batch in one call, or write the function in Go. If they are few, profile the C code with perf.")}
 	if d.Summary == nil || len(d.Summary.Processes) != 1 {
 		return w
 	}
@@ -192,27 +190,27 @@ func (d *diagnoser) cgoWords(a *attribute.Account) words {
 	switch {
 	case ratio(a.CPU, calls) > long:
 		w.reason = fmt.Sprintf("The time is inside %s, where a Go profile cannot see. The program made only %s calls to C, so crossing costs little.", calleeName(a), unit.Count(calls))
-		w.advice = "Ask less of the C code, or profile it with perf."
+		w.advice = advise("profile-c", "Ask less of the C code, or profile it with perf.")
 	case calls > 0 && inC/calls < short:
 		w.reason += fmt.Sprintf(" The program made %s calls to C, of %s on average.", unit.Count(calls), unit.Nanoseconds(inC/calls))
-		w.advice = "Pass a batch in one call, or write the function in Go."
+		w.advice = advise("batch-c", "Pass a batch in one call, or write the function in Go.")
 	}
 	return w
 }
 
-func formattingWords(a *attribute.Account) words {
+func (d *diagnoser) formattingWords(a *attribute.Account) words {
 	name := calleeName(a)
 	w := words{"Formatting", fmt.Sprintf("%s interprets its format and inspects each argument at run time, on every call.", name),
-		"Use strconv and concatenation, or strconv's Append functions on a buffer that you keep."}
+		advise("strconv", "Use strconv and concatenation, or strconv's Append functions on a buffer that you keep. Unlike fmt, they do not call a value's String or Error method.")}
 	switch {
 	case strings.Contains(strings.ToLower(name), "scan"):
-		w.advice = "Split the text with strings.Cut or a bufio.Scanner, and parse the pieces with strconv."
+		w.advice = advise("parse-directly", "Split the text with strings.Cut or a bufio.Scanner, and parse the pieces with strconv.")
 	case name == "fmt.Errorf":
-		w.advice = "On a path this common, return an error made once, or a typed error that formats itself only when printed."
+		w.advice = advise("static-error", "On a path this common, return an error made once, or a typed error that formats itself only when printed.")
 	case strings.HasPrefix(name, "log."):
-		w.advice = "Log less on this path."
+		w.advice = advise("log-less", "Log less on this path.")
 	case strings.HasPrefix(name, "fmt.Fprint"):
-		w.advice = "Write the pieces directly, with WriteString and strconv's Append functions."
+		w.advice = adviseOn("write-pieces", d.codeAt(a.Place).operand(name), "the writer", "Write the pieces to %s directly, with WriteString and strconv's Append functions. Unless it is buffered, gather them first, since each write is then a system call.")
 	}
 	return w
 }
@@ -220,37 +218,39 @@ func formattingWords(a *attribute.Account) words {
 func reflectionWords(a *attribute.Account) words {
 	name := calleeName(a)
 	w := words{"Reflection", fmt.Sprintf("%s examines types at run time, on every call.", name),
-		"Use a type switch, generics or direct field access. If reflection must stay, look fields and methods up once for each type, and keep their indexes."}
+		advise("avoid-reflection", "Use a type switch, generics or direct field access. If reflection must stay, look fields and methods up once for each type, and keep their indexes.")}
 	switch {
 	case name == "reflect.DeepEqual":
-		w.advice = "Compare with ==, slices.Equal, maps.Equal or an Equal method."
+		w.advice = advise("typed-equal", "Compare with ==, slices.Equal, maps.Equal or an Equal method. These do not follow pointers, and take a nil slice to equal an empty one.")
 	case hasPrefix(name, "json.", "xml.", "gob."):
 		w.reason = fmt.Sprintf("%s works through the text and the value by reflection, on every call.%s", name, inside(a))
-		w.advice = "Encode or decode less often, and use a struct with only the fields that you need, not a map or any. For a hot type, write or generate its codec."
+		w.advice = advise("typed-codec", "Encode or decode less often, and use a struct with only the fields that you need, not a map or any. For a hot type, write or generate its codec.")
 	case strings.HasPrefix(name, "template.") && strings.Contains(name, "Parse"):
-		w.title, w.reason, w.advice = "Template parsing", name+" parses the template again on every call.", "Parse it once and keep it."
+		w.title, w.reason, w.advice = "Template parsing", name+" parses the template again on every call.", advise("parse-once", "Parse it once and keep it.")
 	case strings.HasPrefix(name, "template."):
-		w.advice = "Cache what it renders, or write the hottest part in Go."
+		w.advice = advise("cache-output", "Cache what it renders, or write the hottest part in Go.")
 	case strings.HasPrefix(name, "binary."):
-		w.advice = "Use the byte order's own methods, such as binary.LittleEndian.Uint32 and AppendUint32, field by field."
+		w.advice = advise("byte-order", "Use the byte order's own methods, such as binary.LittleEndian.Uint32 and AppendUint32, field by field.")
 	}
 	return w
 }
 
-func sortingWords(a *attribute.Account) words {
+func (d *diagnoser) sortingWords(a *attribute.Account) words {
 	name := calleeName(a)
 	w := words{"Sorting", fmt.Sprintf("The time is in %s and the comparisons that it makes.", name),
-		"Sort once and not on every use; for the least or the first few, use slices.Min or a heap. Work out costly keys before sorting."}
+		adviseOn("sort-less", d.codeAt(a.Place).operand(name), "it", "Sort %s once and not on every use; for the least or the first few, use slices.Min or a heap. Work out costly keys before sorting.")}
 	if oneOf(name, "sort.Slice", "sort.SliceStable", "sort.Sort", "sort.Stable") {
 		w.reason = fmt.Sprintf("%s makes an indirect call for every comparison and every swap.", name)
-		w.advice = "slices.Sort and slices.SortFunc swap directly, and are usually faster. " + w.advice
+		w.advice.remedy = "sort-func"
+		w.advice.text = "slices.Sort and slices.SortFunc swap directly, and are usually faster; equal items may end in another order. " + w.advice.text
 	}
 	return w
 }
 
-func lockWords(c *cause) words {
+func (d *diagnoser) lockWords(c *cause) words {
+	code := d.codeAt(d.lockLine(c.at))
 	w := words{"Lock contention", "Goroutines compete for this lock, so they spin or sleep in turn, and more cores make it slower.",
-		"Let each goroutine work on its own copy and combine them at the end, split the lock by key, or hold it for less. For one number, use sync/atomic."}
+		adviseOn("share-less", cmp.Or(code.operand("sync.Mutex.Lock"), code.operand("sync.RWMutex.RLock")), "the lock", "Let each goroutine work on its own copy and combine them at the end, split %s by key, or hold it for less. For one number, use sync/atomic.")}
 	if wait := max(c.Blocked, c.Delayed); wait > 0 {
 		w.reason += fmt.Sprintf(" Between them they waited %s.", unit.Nanoseconds(wait))
 	}
@@ -260,79 +260,66 @@ func lockWords(c *cause) words {
 func channelWords(c *cause) words {
 	const handOff = 50_000 // nanoseconds; a wait this short is for the switch itself
 	w := words{"Channel operations", "Each value takes the channel's lock, and often puts one goroutine to sleep and wakes another.",
-		"Send batches and not single items, or give the channel a buffer if it has none. If one goroutine could do both sides, call a function instead."}
+		advise("batch-sends", "Send batches and not single items, or give the channel a buffer if it has none. If one goroutine could do both sides, call a function instead.")}
 	switch {
 	case c.Blocks > 0 && c.Blocked/c.Blocks > handOff:
 		w.title = "Waiting on a channel"
 		w.reason = fmt.Sprintf("Goroutines waited here %s times, for %s on average, because the other end was not ready.", unit.Count(c.Blocks), unit.Nanoseconds(c.Blocked/c.Blocks))
-		w.advice = "The other end sets the pace: make it faster, or run more of it. A buffer helps only if it works in bursts."
+		w.advice = advise("faster-other-end", "The other end sets the pace: make it faster, or run more of it. A buffer helps only if it works in bursts.")
 	case c.Goroutines > 0 && c.Time() == 0:
 		w.title, w.reason = "Waiting on a channel", "These goroutines were all blocked on a channel here at one moment."
-		w.advice = "If they are not idle workers, see that each can end: close the channel, or select on a context as well."
-	}
-	return w
-}
-
-func (d *diagnoser) computeWords(c *cause) words {
-	a := c.lead()
-	if a.Callee != "" {
-		return words{"Computation in " + calleeName(a), fmt.Sprintf("The time is spent computing in %s.%s", calleeName(a), inside(a)), libraryAdvice(a)}
-	}
-	w := d.plainWords(c)
-	if helper := a.Helpers.Top(); a.Helpers[helper] > a.CPU/2 {
-		switch name := source.Symbol(helper).Name(); {
-		case hasPrefix(name, "morestack", "newstack"):
-			w = words{"Stack growth", "The goroutine outgrows its stack at this call, and the runtime copies it to a larger one.",
-				"Keep goroutines for many tasks, since each new one grows its stack again; or recurse less, with smaller frames."}
-		case hasPrefix(name, "assertE2I", "typeAssert", "interfaceSwitch", "getitab"):
-			w = words{"Type assertions", "An assertion to an interface type looks the type's methods up at run time.", "Assert to concrete types, or assert once and keep the result."}
-		case hasPrefix(name, "gopanic", "deferproc", "deferreturn"):
-			w = words{"Defers and panics", "The runtime has to keep a list of deferred calls, as for a defer in a loop, or to unwind the stack for a panic.",
-				"Move the loop's body to a function of its own, and return errors where failure is common."}
-		case oneOf(name, "memmove", "duffcopy", "typedmemmove"):
-			w = words{"Copying", "The time is spent copying memory.", "Copy less: pass or keep a pointer, index instead of shifting elements, or move many at once."}
-		case strings.HasPrefix(name, "memclr"):
-			w = words{"Zeroing", "The time is spent zeroing memory.", "Clear only the part that was used, or use a smaller buffer."}
-		case oneOf(name, "memeqbody", "memequal", "cmpbody", "cmpstring"):
-			w = words{"Comparing", "The time is spent comparing strings or bytes.", "If this is a search, use a map or keep the items sorted."}
-		}
+		w.advice = advise("let-end", "If they are not idle workers, see that each can end: close the channel, or select on a context as well.")
 	}
 	return w
 }
 
 // libraryAdvice says what a caller can do about a costly library function.
-func libraryAdvice(a *attribute.Account) string {
+func (d *diagnoser) libraryAdvice(a *attribute.Account) advice {
 	name := calleeName(a)
-	var advice string
 	switch {
 	case a.Foreign && strings.HasPrefix(a.Function, "net/http.(*conn)."):
-		advice = "This is net/http's own cost for each request, outside your handlers. Only fewer requests or smaller headers reduce it."
+		return advise("fewer-requests", "This is net/http's own cost for each request, outside your handlers. Only fewer requests or smaller headers reduce it.")
 	case a.Foreign:
-		advice = "None of your code is on this stack. Look at what starts this goroutine, and at how much work it is given."
+		return advise("less-work", "None of your code is on this stack. Look at what starts this goroutine, and at how much work it is given.")
 	case attribute.IsLock(a.Callee):
-		advice = "The lock is not contended, but is taken very often. Take it once for a batch of work."
+		return advise("batch-locks", "The lock is not contended, but is taken very often. Take it once for a batch of work.")
 	case strings.HasPrefix(name, "regexp."):
-		advice = "Go's regexps take linear time but are not fast. Use the strings package for fixed text, or test for a literal before matching."
+		return advise("avoid-regexp", "Go's regexps take linear time but are not fast. Use the strings package for fixed text, or test for a literal before matching.")
 	case oneOf(name, "slices.Contains", "slices.Index", "slices.ContainsFunc", "slices.IndexFunc"):
-		advice = "This searches from the start each time. For more than a few dozen items, use a map, or sort them and use slices.BinarySearch."
+		return adviseOn("index-by-key", d.codeAt(a.Place).operand(name), "the slice", "This searches %s from its start each time. For more than a few dozen items, keep a map beside it, in step with it, or sort it and use slices.BinarySearch.")
 	case hasPrefix(name, "log.", "slog.", "zap.", "zerolog.", "logrus."):
-		advice = "Log less on this path: raise the level, or log only a sample."
+		return advise("log-less", "Log less on this path: raise the level, or log only a sample.")
+	case isBufferedWrite(name):
+		return d.fewerWrites(a)
 	case name == "math.Pow":
-		advice = "For a small whole power, multiply."
+		return advise("multiply", "For a small whole power, multiply.")
 	case oneOf(name, "time.Now", "time.Since"):
-		advice = "Read the clock once for a batch of work."
+		return advise("read-clock-once", "Read the clock once for a batch of work.")
 	case a.SetUp.Of(a) >= dominantShare && strings.HasPrefix(name, "strings."):
-		advice = "A Replacer builds its tables on first use, so make it once and keep it."
+		return advise("keep-replacer", "A Replacer builds its tables on first use, so make it once and keep it.")
 	case a.SetUp.Of(a) >= dominantShare:
-		advice = "Much of this is setting up a new compressor or decompressor. Keep one, or a sync.Pool of them, and call Reset for each stream."
+		return advise("reset", "Much of this is setting up a new compressor or decompressor. Keep one, or a sync.Pool of them, and call Reset for each stream.")
 	case name == "strings.Replacer.Replace":
-		advice = "Skip text that needs no change, as with strings.ContainsAny, or have the Replacer's WriteString write straight to the output."
+		return advise("skip-unchanged", "Skip text that needs no change, as with strings.ContainsAny, or have the Replacer's WriteString write straight to the output.")
 	case hasPrefix(name, "gzip.Writer.", "flate.Writer.", "zlib.Writer.", "png.Encode"):
-		advice = "Choose a faster compression level, or compress less."
+		return advise("faster-compression", "Choose a faster compression level, or compress less.")
 	case hasPrefix(name, "runtime.Caller", "runtime.Stack", "debug.Stack"):
-		advice = "Walking the stack is slow. Do it only when the result is shown."
+		return advise("walk-stack-less", "Walking the stack is slow. Do it only when the result is shown.")
 	}
-	return cmp.Or(advice, "Call it less often or on less data, or keep its results.")
+	return d.callLess(a)
+}
+
+// callLess is for a library function of which nothing particular is known.
+func (d *diagnoser) callLess(a *attribute.Account) advice {
+	name, c := calleeName(a), d.codeAt(a.Place)
+	if hoist, ok := c.hoisting(name); ok {
+		return hoist
+	}
+	less := adviseOn("call-less", c.operand(name), "its input", "Call %[2]s less often or on less of %[1]s, or keep its results for inputs that recur, with a bound on how many.", name)
+	if l, ok := c.innermost(); ok {
+		return less.then("It is called in each pass of %s.", c.describe(l))
+	}
+	return less
 }
 
 func hasPrefix(name string, prefixes ...string) bool {

@@ -98,7 +98,7 @@ func (s *Summary) explain(line Line) finding.Finding {
 	case Lock, Channel:
 		explainQueue(&f, line)
 	}
-	if role := "called from"; line.via.File != "" {
+	if role := finding.CalledFrom; line.via.File != "" {
 		if line.via.awaits {
 			role = "awaited at"
 		}

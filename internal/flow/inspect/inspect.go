@@ -109,6 +109,7 @@ func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report
 		totals := rec.Summary().Totals()
 		report.Run, report.RunID, report.Status, report.Totals = rec.Run.Dir, rec.Run.ID, rec.Summary().Status, &totals
 	}
+	report.Findings = finding.OnePerLine(report.Findings)
 	report.Warnings = slices.Concat(rec.Warnings, report.Warnings) // reading adds to them
 	if limit > 0 && len(report.Findings) > limit {
 		report.Findings, report.Omitted = report.Findings[:limit], len(report.Findings)-limit
