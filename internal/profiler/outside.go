@@ -133,9 +133,10 @@ func (r *recorder) adoptPrograms(ctx context.Context, profile *stacks.Profile, p
 		r.warn("lost-samples", "%s were lost, because whet was kept from the cores or the program started very many processes.", unit.Plural(result.Lost, "sample"))
 	}
 	for _, p := range programs {
-		r.summary.Programs = append(r.summary.Programs, p.Program)
 		own := p.OwnFrames(profile)
-		if len(own) == 0 {
+		p.Own = len(own) > 0
+		r.summary.Programs = append(r.summary.Programs, p.Program)
+		if !p.Own {
 			continue
 		}
 		if !p.Image.HasInlining() {

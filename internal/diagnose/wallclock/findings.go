@@ -89,6 +89,7 @@ func (s *Summary) explain(line Line) finding.Finding {
 			f.Advice = "Sync waits for the disk. Let one Sync cover the writes of many callers; each must still wait for it before it promises that its data is safe."
 		}
 	case Process:
+		f.Share *= 1 - s.childrenCompute // the rest is in the findings on the children's lines
 		f.Advice = "Run the commands that are independent at the same time, give one command many inputs, or do the work in Go."
 	case Syscall:
 		f.Kind, f.Advice = finding.Syscall, "Make fewer of these calls, or make them from a goroutine that nobody waits for."

@@ -58,6 +58,8 @@ type Summary struct {
 
 	Lines []Line `json:"lines"` // the longest first
 	Tail  *Tail  `json:"tail,omitempty"`
+
+	childrenCompute float64 // the part of the waits for child processes that is in Computing
 }
 
 // A Position is a state at a line of the user's. Time that no such line accounts
@@ -141,6 +143,9 @@ func (a *Analysis) EndTrace() {
 type Run struct {
 	Loaded    bool          // requests were sent to it, so they are what matters
 	Wall, CPU time.Duration // over its whole life
+
+	// Children is the CPU time of its child processes that is charged to the user's own lines.
+	Children time.Duration
 }
 
 // Summary returns nil if the traces show no work.
@@ -165,10 +170,15 @@ func (a *Analysis) Summary(run Run) *Summary {
 	if s.View == Main {
 		s.Lines = a.withUntraced(s.Lines, run)
 	}
-	var computing time.Duration
+	var computing, forChildren time.Duration
 	for _, line := range s.Lines {
 		s.Total, computing = s.Total+line.Time, computing+line.computing()
+		if line.State == Process {
+			forChildren += line.Time
+		}
 	}
+	s.childrenCompute = min(ratio(run.Children, forChildren), 1)
+	computing += min(run.Children, forChildren)
 	if s.Total == 0 {
 		return nil
 	}

@@ -54,7 +54,9 @@ func summarise(analysis *wallclock.Analysis, rec *recording.Recording) *wallcloc
 			p := s.Processes[0]
 			run.Wall, run.CPU = p.Runtime.Elapsed, p.Exit.CPU()
 			for _, child := range s.Programs {
-				run.CPU -= child.CPU
+				if run.CPU -= child.CPU; child.Own {
+					run.Children += child.CPU
+				}
 			}
 			// A person's typing is no fault of the program's.
 			if p.Terminal > (run.Wall-run.CPU)/2 && p.Terminal > 0 {

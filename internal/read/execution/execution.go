@@ -99,6 +99,7 @@ type Program struct {
 	Processes int           `json:"processes"` // that had samples
 	CPU       time.Duration `json:"cpu_ns"`
 	GoVersion string        `json:"go_version,omitempty"` // empty unless Go built it
+	Own       bool          `json:"own,omitempty"`        // its code counts as the user's
 }
 
 // A Process is one run of a binary.
