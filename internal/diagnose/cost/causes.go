@@ -282,6 +282,10 @@ func (d *diagnoser) matters(c *cause) bool {
 }
 
 func (d *diagnoser) dominatesAllocations(c *cause) bool {
+	// Whoever asks for a profile of waits is not asking what comes next.
+	if d.Profiles[execution.Block] != nil || d.Profiles[execution.Mutex] != nil {
+		return false
+	}
 	part := ratio(c.Objects, d.ledger.Total.Objects)
 	count := c.RawObjects
 	if d.Summary != nil && d.Summary.Processes != nil && d.Summary.Processes[0].Benchmark == "" {

@@ -199,6 +199,15 @@ func (c code) assigned() string {
 	return ""
 }
 
+// allocated returns the variable to which the line gives what it allocates, or "".
+// In s = append(s, make(...)) that is not s.
+func (c code) allocated() string {
+	if c.call("append") != nil {
+		return ""
+	}
+	return c.assigned()
+}
+
 // literalType returns T of the line's T{...} or new(T), or "".
 func (c code) literalType() string {
 	if literal, ok := onLine(c, func(l *ast.CompositeLit) bool { return name(l.Type) != "" }); ok {

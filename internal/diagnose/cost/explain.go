@@ -69,7 +69,7 @@ func (d *diagnoser) cost(c *cause) string {
 	switch {
 	case c.kind == finding.RetainedMemory:
 		return unit.Percent(ratio(c.LiveAtPeak, total.LiveAtPeak)) + " of the live heap"
-	case c.share > cpu && c.Blocked+c.Delayed > 0:
+	case c.Blocked+c.Delayed > 0 && (c.share > cpu || cpu < leastBenchmarkShare):
 		return unit.Nanoseconds(max(c.Blocked, c.Delayed)) + " of waiting"
 	case c.Goroutines > 0 && cpu < leastShare:
 		return unit.Count(c.Goroutines) + " goroutines waiting"

@@ -221,10 +221,15 @@ func (d *diagnoser) terminalTime() (total time.Duration) {
 func (d *diagnoser) doubts() []finding.Warning {
 	var warnings []finding.Warning
 	wall, cpu := d.busyTime()
+	outside := d.Summary != nil && d.Summary.Outside
 	if d.mostlyWaited() {
+		remedy := "\"whet run --trace\" shows what it waited for."
+		if outside {
+			remedy = "Waits can be seen only from inside: give \"whet run\" the main package, or --trace and the URL of the program's net/http/pprof."
+		}
 		warnings = append(warnings, finding.Warningf("mostly-waiting",
-			"The program mostly waited: it used %s of CPU in %s, so its CPU profile explains little of its time. \"whet run --trace\" shows what it waited for.",
-			unit.Duration(cpu), unit.Duration(wall)))
+			"The program mostly waited: it used %s of CPU in %s, so its CPU profile explains little of its time. %s",
+			unit.Duration(cpu), unit.Duration(wall), remedy))
 	}
 	if d.crowdedOut() {
 		warnings = append(warnings, finding.Warningf("busy-machine",
@@ -236,6 +241,9 @@ func (d *diagnoser) doubts() []finding.Warning {
 	}
 	if n := d.ledger.Total.Samples; n < enoughSamples && d.measure() == "CPU" {
 		remedy := "Give the program more work, enough"
+		if outside {
+			remedy = "Give the program more work or a longer --duration, enough"
+		}
 		if d.Summary != nil && len(d.Summary.Processes) > 0 && d.Summary.Processes[0].Benchmark != "" {
 			remedy = "Raise --benchtime, enough"
 		}

@@ -46,7 +46,7 @@ func (d *diagnoser) sliceGrowthWords(a *attribute.Account) words {
 func (d *diagnoser) escapeWords(a *attribute.Account) words {
 	c := d.codeAt(a.Place)
 	w := words{"Heap allocation", "A value made here outlives the call or is stored in an interface, so it is allocated on the heap each time.",
-		adviseOn("reuse", c.assigned(), "it", "Make %s once and reuse it, if nothing keeps the old one, or hold values and not pointers. \"whet explain\" on the package shows why it escapes.")}
+		adviseOn("reuse", c.allocated(), "it", "Make %s once and reuse it, if nothing keeps the old one, or hold values and not pointers. \"whet explain\" on the package shows why it escapes.")}
 	escape, explained := d.Escape(a.Place, a.Hosts.Top())
 	if explained {
 		w.reason, w.advice = sentence(escape), escapeAdvice(escape, c, strings.HasPrefix(a.Deciders.Top(), "runtime.convT"))
@@ -79,7 +79,7 @@ func blockAdvice(a *attribute.Account, c code) advice {
 	if a.RawObjects > 0 {
 		size = " of about " + unit.Bytes(int(a.RawBytes/a.RawObjects))
 	}
-	return adviseOn("fewer-bytes", c.assigned(), "This", "%s is already allocated in blocks%s, so the cost is in the bytes and not the calls. "+
+	return adviseOn("fewer-bytes", c.allocated(), "This", "%s is already allocated in blocks%s, so the cost is in the bytes and not the calls. "+
 		"Make each item smaller, size the block to what is used, or keep it for the next use once nothing points into it.", size)
 }
 
@@ -98,7 +98,7 @@ func sentence(e optlog.Decision) string {
 }
 
 func escapeAdvice(e optlog.Decision, c code, boxed bool) advice {
-	variable := c.assigned()
+	variable := c.allocated()
 	if e.Variable {
 		variable = e.Subject
 	}
@@ -136,12 +136,12 @@ func (d *diagnoser) allocationWords(a *attribute.Account) words {
 		w.advice = blockAdvice(a, c)
 	case stays:
 		w.reason = "This memory is allocated and zeroed, and nearly all of it stays in use, so there is none to reuse."
-		w.advice = adviseOn("fewer-bytes", c.assigned(), "it", "Make %s no larger than is needed, or make each item smaller.")
+		w.advice = adviseOn("fewer-bytes", c.allocated(), "it", "Make %s no larger than is needed, or make each item smaller.")
 		return w
 	case strings.Contains(d.Text(a.Place), "map["):
-		w.advice = adviseOn("reuse-map", c.assigned(), "the map", "Make %s only when it is first written to, since a nil map can be read; or keep one and clear it between uses. A set of a few items is cheaper as a slice.")
+		w.advice = adviseOn("reuse-map", c.allocated(), "the map", "Make %s only when it is first written to, since a nil map can be read; or keep one and clear it between uses. A set of a few items is cheaper as a slice.")
 	default:
-		w.advice = adviseOn("reuse", c.assigned(), "it", "Allocate %s once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers. "+
+		w.advice = adviseOn("reuse", c.allocated(), "it", "Allocate %s once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers. "+
 			"It then holds the last use's data, and nothing may keep it.")
 		if explained && (escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn) && !isBlock(a, c) {
 			w.advice = w.advice.then("If each one must live on, cut them from one larger allocation.")
