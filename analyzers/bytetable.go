@@ -171,7 +171,7 @@ func (p *pass) tabulateCondition(c inspector.Cursor) bool {
 		return false
 	}
 	char := p.onlyCharacter(e)
-	if char == nil || !mentionsText(e) || p.callsOwnFunction(e) {
+	if char == nil || !mentionsText(e) || !mayMakeManyTests(c) || p.callsOwnFunction(e) {
 		return false
 	}
 	test, ok := tabulate(p.Info.TypeOf(char), func(value chars.Value) (chars.Value, int) {
@@ -192,6 +192,11 @@ func (p *pass) tabulateCondition(c inspector.Cursor) bool {
 	p.replaceExpr(fix, c, lookup)
 	p.suggest(e, kindCompute, fmt.Sprintf("this makes up to %d tests of one character", test.tests), fix)
 	return true
+}
+
+// mayMakeManyTests is a quick look at a condition, before it is run on every character.
+func mayMakeManyTests(c inspector.Cursor) bool {
+	return len(slices.Collect(c.Preorder((*ast.BinaryExpr)(nil)))) >= minTests || index.Has(c, (*ast.SelectorExpr)(nil)) && index.Has(c, (*ast.CallExpr)(nil))
 }
 
 // onlyCharacter returns the byte or rune, such as c or s[i], that e reads first.

@@ -176,6 +176,12 @@ func (p *pass) reorder(chain inspector.Cursor, cheap, rest []inspector.Cursor) {
 	fix := p.editor.Fix("Test the cheap condition first")
 	for _, term := range passed {
 		p.requirePure(fix, term.Node())
+		for _, other := range cheap {
+			// parser.Read() || parser.done
+			if slices.ContainsFunc(p.Objects(other.Node()), func(obj types.Object) bool { return p.ChangedIn(obj, term.Node().Pos(), term.Node().End()) }) {
+				fix.Decline(obstacle.Written, types.ExprString(other.Node().(ast.Expr)))
+			}
+		}
 		if p.purityOf(term.Node()).Unseen == "" {
 			p.requireNoPanic(fix, term, index.Func(chain))
 		}

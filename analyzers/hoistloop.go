@@ -28,8 +28,9 @@ loop might never have reached it.`, hoistLoop)
 }
 
 func hoistLoop(p *pass) {
-	p.Root.Inspect(nil, func(c inspector.Cursor) bool {
-		return !p.isComputation(c) || !p.hoistInvariant(c)
+	var moved []inspector.Cursor
+	p.Root.Inspect([]ast.Node{(*ast.CallExpr)(nil), (*ast.IndexExpr)(nil), (*ast.BinaryExpr)(nil)}, func(c inspector.Cursor) bool {
+		return !slices.Contains(moved, c) && (!p.repeater(c).Valid() || !p.isComputation(c) || !p.hoistInvariant(c, &moved))
 	})
 }
 
@@ -49,10 +50,10 @@ func (p *pass) repeater(c inspector.Cursor) inspector.Cursor {
 	return inspector.Cursor{}
 }
 
-// hoistInvariant reports whether it has offered to move the expression at c.
-func (p *pass) hoistInvariant(c inspector.Cursor) bool {
+// hoistInvariant reports whether it has offered to move the expression at c. It adds any copies that go with it to moved.
+func (p *pass) hoistInvariant(c inspector.Cursor, moved *[]inspector.Cursor) bool {
 	e, loop := c.Node().(ast.Expr), p.repeater(c)
-	if !loop.Valid() || !p.looksInvariant(e, loop) || p.endsLoop(c, loop) {
+	if !p.looksInvariant(e, loop) || p.endsLoop(c, loop) {
 		return false
 	}
 	// A call such as next() is in the loop on purpose, and one that cannot be seen may be too.
@@ -73,14 +74,28 @@ func (p *pass) hoistInvariant(c inspector.Cursor) bool {
 	}
 	fix := p.editor.Fix("Compute it before the loop")
 	p.requireUnchanged(fix, c, loop.Node())
-	// The condition of a loop is always evaluated.
-	if counted, ok := loop.Node().(*ast.ForStmt); !ok || counted.Cond == nil || !loop.Child(counted.Cond).Contains(c) || !alwaysRuns(loop.Child(counted.Cond), c) ||
-		counted.Init != nil && !p.Effects.Pure(counted.Init) {
-		p.requireNoPanic(fix, c, c)
+	if culprit := p.mayPanic(c, c); culprit != nil && !p.isFirstTest(c, loop) {
+		// A condition within the loop is probably what keeps it from panicking.
+		if stmt := index.Stmt(c); !alwaysRuns(stmt, c) || stmt.Parent().Parent() != p.repeater(c) && stmt.Parent().Parent() != index.Func(c) {
+			fix.Decline(obstacle.Panics, types.ExprString(culprit))
+		}
+		fix.Assume("Evaluating %s never panics, even if the loop does not run.", types.ExprString(culprit))
 	}
-	p.moveBefore(fix, c, index.Labeled(loop))
+	name := p.moveBefore(fix, c, index.Labeled(loop))
+	for other := range loop.Preorder(e) {
+		if other.Index() > c.Index() && p.isComputation(other) && p.spelledAlike(other.Node(), e) && p.mayShare(other) && p.repeater(other).Valid() {
+			fix.Replace(other.Node(), name)
+			*moved = append(*moved, other)
+		}
+	}
 	p.suggest(e, kindCompute, types.ExprString(e)+" is computed on every turn of the loop, though it does not change", fix)
 	return fix.Obstacle().Kind == ""
+}
+
+// isFirstTest reports whether a loop always evaluates c, in its condition, before it has any effect.
+func (p *pass) isFirstTest(c, loop inspector.Cursor) bool {
+	n, ok := loop.Node().(*ast.ForStmt)
+	return ok && n.Cond != nil && loop.Child(n.Cond).Contains(c) && alwaysRuns(loop.Child(n.Cond), c) && (n.Init == nil || p.Effects.Pure(n.Init))
 }
 
 // looksInvariant reports whether e names no variable that a loop declares or assigns.
@@ -102,21 +117,23 @@ func (p *pass) endsLoop(c, loop inspector.Cursor) bool {
 	return false
 }
 
-// moveBefore evaluates the expression at c before a statement. If it is the value of a variable, the variable moves too.
-func (p *pass) moveBefore(fix *edit.Fix, c, stmt inspector.Cursor) {
+// moveBefore evaluates the expression at c before a statement, and returns the name of
+// the variable that holds it. If it is the value of a variable already, that moves too.
+func (p *pass) moveBefore(fix *edit.Fix, c, stmt inspector.Cursor) string {
 	if !index.Listed(stmt) {
 		fix.Abandon()
-		return
+		return ""
 	}
 	d, ok := p.Declaration(p.TargetVar(c))
 	if ok && d.Value == c && d.Type == nil && p.Fixed(d.Var) && p.isOnlyOfItsName(d.Var, stmt.Parent()) && fix.Claim(stmt.Parent(), d.Var.Name()) {
 		above, after := fix.Cut(d.Stmt)
 		fix.InsertBefore(stmt, above+fix.Text(d.Stmt.Node())+after)
-		return
+		return d.Var.Name()
 	}
 	name := fix.Local(index.Func(stmt), p.nameFor(c.Node().(ast.Expr))...)
 	fix.InsertBefore(stmt, name+" := "+fix.Text(c.Node()))
 	fix.Replace(c.Node(), name)
+	return name
 }
 
 // isOnlyOfItsName reports whether the name of v means nothing else in the function around block.
@@ -171,7 +188,8 @@ func (p *pass) sink(d index.Declaration) {
 	passed := runsBefore(next, need)
 	exits := slices.ContainsFunc(passed, func(n ast.Node) bool {
 		c, _ := d.Stmt.Parent().FindNode(n)
-		return len(index.Jumps(c)) > 0
+		// Most programs fail too seldom for that path to matter.
+		return slices.ContainsFunc(index.Jumps(c), func(jump inspector.Cursor) bool { return !isReturn(jump) || !p.returnsFailure(jump) })
 	})
 	if !exits && need.Parent() == d.Stmt.Parent() {
 		return

@@ -111,10 +111,11 @@ func (p *pass) lastFastCase(fn inspector.Cursor) (guard inspector.Cursor, ok boo
 	return guard, rest > inlineBudget
 }
 
+// returnsFailure reports whether a return statement gives an error other than nil.
 func (p *pass) returnsFailure(exit inspector.Cursor) bool {
-	return slices.ContainsFunc(exit.Node().(*ast.ReturnStmt).Results, func(result ast.Expr) bool {
-		return index.TypeName(p.Info.TypeOf(result)) == "error" && !p.Info.Types[result].IsNil()
-	})
+	values, results := exit.Node().(*ast.ReturnStmt).Results, p.Signature(index.Func(exit)).Results()
+	return len(values) > 0 && len(values) == results.Len() && index.TypeName(results.At(len(values)-1).Type()) == "error" &&
+		!p.Info.Types[values[len(values)-1]].IsNil()
 }
 
 func (p *pass) splitAfter(fn, guard inspector.Cursor) bool {
@@ -164,7 +165,14 @@ func (p *pass) splitAfter(fn, guard inspector.Cursor) bool {
 	if sig.Results().Len() > 0 {
 		call = "return " + call
 	}
-	fix.InsertAfter(guard, fmt.Sprintf("%s\n}\n\n// %s is the rest of %s, kept apart so that the compiler inlines the first part.\nfunc %s%[2]s%[5]s {",
+	from, to := guard.Node().End(), decl.Body.List[guard.ParentEdgeIndex()+1].Pos()
+	if comment := fix.Trailing(guard); comment != nil {
+		from = comment.End()
+	}
+	if comments := fix.Comments(from, to); len(comments) > 0 {
+		to = comments[0].Pos()
+	}
+	fix.Overwrite(from, to, fmt.Sprintf("\n%s\n}\n\n// %s is the rest of %s, kept apart so that the compiler inlines the first part.\nfunc %s%[2]s%[5]s {\n",
 		call, name, decl.Name.Name, receiver, strings.TrimPrefix(fix.Text(decl.Type), "func")))
 	p.suggest(decl.Name, kindCompute, decl.Name.Name+" is too large to inline, so even its first case costs a call", fix, decl.Type, decl.Body.List[0])
 	return true

@@ -27,9 +27,20 @@ func (p *pass) requirePure(fix *edit.Fix, n ast.Node) {
 		fix.Decline(obstacle.Effects, purity.Acts)
 	case purity.Writes != "":
 		fix.Decline(obstacle.Effects, purity.Writes)
+	case purity.Unseen != "" && takesAddress(n): // reader.Scan(&n) is meant to change n
+		fix.Decline(obstacle.UnknownCall, purity.Unseen)
 	case purity.Unseen != "":
 		fix.Assume("Calling %s here has no side effects.", purity.Unseen)
 	}
+}
+
+func takesAddress(n ast.Node) bool {
+	for part := range ast.Preorder(n) {
+		if address, ok := part.(*ast.UnaryExpr); ok && address.Op == token.AND {
+			return true
+		}
+	}
+	return false
 }
 
 // purityOf is like the method of [effects.Package], but knows that a reflect.Type only answers questions.
@@ -53,11 +64,9 @@ func (p *pass) isTypeQuery(call *ast.CallExpr) bool {
 
 // The inputs of some code are what its result depends on.
 type inputs struct {
-	variables []*types.Var // local and package-level ones, and fields
-	elements  []types.Type // of slices and arrays
-	maps      []types.Type
-	unknown   bool       // there may be others
-	output    *types.Var // a slice that the code only appends to, and so does not read
+	effects.Inputs
+	unknown bool       // there may be others
+	output  *types.Var // a slice that the code only appends to, and so does not read
 }
 
 // inputsOf finds what n reads, itself and in the functions of the package that it calls.
@@ -77,8 +86,8 @@ func (p *pass) addInputs(in *inputs, code inspector.Cursor, entered map[inspecto
 			// The variables that the code declares are no inputs, and neither is a key of a struct literal.
 			v, ok := p.Info.Uses[n].(*types.Var)
 			own := ok && index.IsLocal(v) && code.Node().Pos() <= v.Pos() && v.Pos() < code.Node().End()
-			if ok && !own && v != in.output && (!v.IsField() || c.ParentEdgeKind() != edge.KeyValueExpr_Key) && !slices.Contains(in.variables, v) {
-				in.variables = append(in.variables, v)
+			if ok && !own && v != in.output && (!v.IsField() || c.ParentEdgeKind() != edge.KeyValueExpr_Key) && !slices.Contains(in.Variables, v) {
+				in.Variables = append(in.Variables, v)
 			}
 		case *ast.SelectorExpr:
 			// An embedded field is read without being named, and a method may copy all that its pointer leads to.
@@ -141,11 +150,11 @@ func (p *pass) addArguments(in *inputs, call *ast.CallExpr) {
 func (in *inputs) addContents(container types.Type) {
 	switch t := index.Core(container).(type) {
 	case *types.Map:
-		in.maps = append(in.maps, container)
+		in.Maps = append(in.Maps, container)
 	case *types.Slice:
-		in.elements = append(in.elements, t.Elem())
+		in.Elements = append(in.Elements, t.Elem())
 	case *types.Array:
-		in.elements = append(in.elements, t.Elem())
+		in.Elements = append(in.Elements, t.Elem())
 	case *types.Basic, *types.Signature: // a string, or the instantiation of a function
 	default:
 		in.unknown = true
@@ -165,30 +174,32 @@ func (p *pass) requireUnchanged(fix *edit.Fix, c inspector.Cursor, code ...ast.N
 
 func (p *pass) requireInputs(fix *edit.Fix, in inputs, what string, code ...ast.Node) {
 	for _, n := range code {
-		if i := slices.IndexFunc(in.variables, func(v *types.Var) bool { return p.ChangedIn(v, n.Pos(), n.End()) }); i >= 0 {
-			fix.Decline(obstacle.Written, in.variables[i].Name())
+		if i := slices.IndexFunc(in.Variables, func(v *types.Var) bool { return p.ChangedIn(v, n.Pos(), n.End()) }); i >= 0 {
+			fix.Decline(obstacle.Written, in.Variables[i].Name())
 			return
 		}
-		if !p.mayDisturb(n, in) {
+		if !p.mayDisturb(n, in, false) {
 			continue
 		}
-		if unseen := p.purityOf(n).Unseen; unseen != "" && !p.plainlyDisturbs(n, in) && p.Effects.In(n)&(effects.Syncs|effects.Blocks) == 0 {
-			fix.Assume("Calling %s does not change %s.", unseen, what)
-		} else {
+		unseen := p.purityOf(n).Unseen
+		if unseen == "" || p.mayDisturb(n, in, true) {
 			fix.Decline(obstacle.Written, what)
 			return
 		}
+		fix.Assume("Calling %s does not change %s.", unseen, what)
 	}
 }
 
-func (p *pass) mayDisturb(n ast.Node, in inputs) bool {
-	if purity := p.purityOf(n); purity.Acts == "" && purity.Writes == "" && purity.Unseen == "" {
+// mayDisturb reports whether running n may change some inputs, other than by assigning a local variable.
+func (p *pass) mayDisturb(n ast.Node, in inputs, onlySeen bool) bool {
+	in.Variables = slices.DeleteFunc(slices.Clone(in.Variables), p.isOutOfReach)
+	if !in.unknown && len(in.Variables)+len(in.Elements)+len(in.Maps) == 0 {
 		return false
 	}
-	return in.unknown ||
-		slices.ContainsFunc(in.variables, func(v *types.Var) bool { return !p.isOutOfReach(v) && p.Effects.MayAssign(n, v) }) ||
-		slices.ContainsFunc(in.elements, func(t types.Type) bool { return p.Effects.MayWrite(n, t) }) ||
-		slices.ContainsFunc(in.maps, func(t types.Type) bool { return p.Effects.MayUpdate(n, t) })
+	if purity := p.purityOf(n); purity.Acts == "" && purity.Writes == "" && (onlySeen || purity.Unseen == "") {
+		return false
+	}
+	return in.unknown || p.Effects.MayChange(n, in.Inputs, onlySeen)
 }
 
 // isOutOfReach reports whether no call can change v: it is private to a function, or nothing in its package assigns it.
@@ -197,36 +208,6 @@ func (p *pass) isOutOfReach(v *types.Var) bool {
 		return p.Private(v)
 	}
 	return p.Internal(v) && !slices.ContainsFunc(p.Uses(v), func(use inspector.Cursor) bool { return p.Access(use) != index.Read })
-}
-
-// plainlyDisturbs reports whether n itself stores into a map or a slice of a type that is among the inputs.
-func (p *pass) plainlyDisturbs(n ast.Node, in inputs) bool {
-	changes := func(container ast.Expr) bool {
-		var written inputs
-		written.addContents(p.Info.TypeOf(container))
-		return slices.ContainsFunc(slices.Concat(written.maps, written.elements), func(t types.Type) bool {
-			return slices.ContainsFunc(slices.Concat(in.maps, in.elements), func(read types.Type) bool { return types.Identical(t, read) })
-		})
-	}
-	for part := range ast.Preorder(n) {
-		var targets []ast.Expr
-		switch part := part.(type) {
-		case *ast.AssignStmt:
-			targets = part.Lhs
-		case *ast.IncDecStmt:
-			targets = []ast.Expr{part.X}
-		case *ast.CallExpr:
-			if name := p.Callee(part); (name == "delete" || name == "clear" || name == "copy") && changes(part.Args[0]) {
-				return true
-			}
-		}
-		for _, target := range targets {
-			if element, ok := target.(*ast.IndexExpr); ok && changes(element.X) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // runsBefore returns the code that may run between the start of from and c, which

@@ -82,7 +82,7 @@ func (p *pass) callCost(c inspector.Cursor, depth int) int {
 	call := c.Node().(*ast.CallExpr)
 	if x, ok := p.Conversion(call); ok {
 		from, to := p.Info.TypeOf(x), p.Info.TypeOf(call)
-		if index.Is(from, types.IsString) != index.Is(to, types.IsString) && !types.IsInterface(to) && p.Info.Types[x].Value == nil {
+		if index.Is(from, types.IsString) != index.Is(to, types.IsString) && !types.IsInterface(to) && !index.Is(from, types.IsInteger) && p.Info.Types[x].Value == nil {
 			return lookupCost
 		}
 		return 0
@@ -98,25 +98,40 @@ func (p *pass) callCost(c inspector.Cursor, depth int) int {
 		}
 		return 0
 	case *types.Func:
-		// These compile to a few instructions.
-		trivial := callee.Pkg() != nil && slices.Contains([]string{"math/bits", "encoding/binary", "cmp", "unicode", "unicode/utf8"}, callee.Pkg().Path()) &&
-			!strings.Contains(callee.Name(), "Count") && !strings.HasPrefix(callee.Name(), "Valid")
-		if trivial || slices.Contains(strings.Fields("Len Cap Kind Type Bytes IsNil IsValid IsZero TypeOf ValueOf HasPrefix HasSuffix Abs Floor Sqrt IsNaN IsInf Inf"), callee.Name()) {
+		if isTrivial(callee) {
 			return indirectCost
 		}
 	}
 	return allocationCost
 }
 
+// isTrivial reports whether a function of another package is likely to be a few instructions.
+func isTrivial(fn *types.Func) bool {
+	among := func(names string) bool { return slices.Contains(strings.Fields(names), fn.Name()) }
+	sig := fn.Signature()
+	switch {
+	case fn.Pkg() == nil:
+		return false
+	case fn.Pkg().Path() == "reflect":
+		return !among("Interface FieldByName FieldByNameFunc MapIndex MapKeys Method MethodByName Implements ConvertibleTo Convert DeepEqual Get Lookup New") &&
+			(fn.Name() != "Field" || !types.IsInterface(sig.Recv().Type()))
+	case slices.Contains([]string{"math/bits", "encoding/binary", "cmp", "unicode", "unicode/utf8", "image"}, fn.Pkg().Path()):
+		return !among("RuneCount RuneCountInString Valid ValidString Read Write Size")
+	case sig.Recv() != nil && sig.Params().Len() == 0 && sig.Results().Len() == 1 && index.Is(sig.Results().At(0).Type(), types.IsNumeric|types.IsBoolean):
+		return true // an accessor, such as Len or IsDir
+	}
+	return among("Bytes HasPrefix HasSuffix Abs Floor Ceil Sqrt IsNaN IsInf Inf NaN")
+}
+
 // isComputation reports whether the node at c is a single value that is costly to find: a call, a look-up or a concatenation.
 func (p *pass) isComputation(c inspector.Cursor) bool {
 	e, ok := c.Node().(ast.Expr)
-	if !ok || !p.Info.Types[e].IsValue() || p.Info.Types[e].Value != nil || isTuple(p.Info.TypeOf(e)) || !index.Stmt(c).Valid() {
+	if !ok || !p.Info.Types[e].IsValue() || p.Info.Types[e].Value != nil || isTuple(p.Info.TypeOf(e)) {
 		return false
 	}
 	switch n := e.(type) {
 	case *ast.CallExpr:
-		if name := p.Callee(n); name == "make" || name == "new" || name == "append" || index.Delayed(c) || !index.Listed(index.Stmt(c)) {
+		if name := p.Callee(n); name == "make" || name == "new" || name == "append" || index.Delayed(c) {
 			return false
 		}
 		if _, discarded := c.Parent().Node().(*ast.ExprStmt); discarded {
@@ -127,13 +142,14 @@ func (p *pass) isComputation(c inspector.Cursor) bool {
 			return false
 		}
 	case *ast.BinaryExpr:
-		if n.Op != token.ADD {
+		// A longer concatenation is made in one go.
+		if _, longer := c.Parent().Node().(*ast.BinaryExpr); n.Op != token.ADD || longer && index.Is(p.TypeOf(c.Parent()), types.IsString) {
 			return false
 		}
 	default:
 		return false
 	}
-	return p.ownCost(c, 0) >= lookupCost && !index.Has(c, (*ast.FuncLit)(nil), (*ast.CompositeLit)(nil)) && !p.isFreeConversion(c)
+	return index.Stmt(c).Valid() && p.ownCost(c, 0) >= lookupCost && !index.Has(c, (*ast.FuncLit)(nil), (*ast.CompositeLit)(nil)) && !p.isFreeConversion(c)
 }
 
 // isFreeConversion reports whether c converts bytes where the compiler makes no copy: to compare them, or as a key.

@@ -202,7 +202,7 @@ func (p *pass) isWithin(c inspector.Cursor, container ast.Expr, scope inspector.
 		return counted != nil && p.Same(counted, container) && isPath(container) && !isPointer(p.Info.TypeOf(container)) &&
 			!slices.ContainsFunc(p.Objects(container), func(obj types.Object) bool {
 				v, ok := obj.(*types.Var)
-				return ok && (p.ChangedIn(v, body.Pos(), body.End()) || p.mayDisturb(body, inputs{variables: []*types.Var{v}}))
+				return ok && (p.ChangedIn(v, body.Pos(), body.End()) || !p.isOutOfReach(v) && p.Effects.MayAssign(body, v))
 			})
 	}
 	return false

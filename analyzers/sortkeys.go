@@ -70,9 +70,9 @@ func (s *keyedSort) findComparison() (ok bool) {
 	s.slice, s.byIndex = call.Args[0], strings.HasPrefix(s.Callee(call), "sort.")
 	s.isSlice = func(e ast.Expr) bool { return s.byIndex && s.Same(e, s.slice) }
 	if len(call.Args) == 2 {
-		targets, _ := s.Targets(call.Args[1])
+		targets, known := s.Targets(call.Args[1])
 		_, literal := call.Args[1].(*ast.FuncLit)
-		if ok = len(targets) == 1 && (literal || !s.byIndex && s.Var(call.Args[1]) == nil && s.Signature(targets[0]).Recv() == nil); ok {
+		if ok = known && len(targets) == 1 && (literal || !s.byIndex && s.Var(call.Args[1]) == nil && s.Signature(targets[0]).Recv() == nil); ok {
 			s.compare = targets[0]
 		}
 	} else if s.compare, ok = s.lessMethod(call.Args[0]); ok {

@@ -333,7 +333,8 @@ func (e *escaper) prepares(stmt ast.Node) bool {
 func (e *escaper) declareTest(fix *edit.Fix) string {
 	function := functionName(e.Cursor)
 	tests := e.changes.Tests("c")
-	if len(tests) >= minTests {
+	const maxTests = 5 // more are slower than a table, and no easier to read
+	if len(tests) > maxTests {
 		// The table stays short if it leaves out the bytes of the longer runes.
 		special := e.changes
 		if tests = nil; e.runes {

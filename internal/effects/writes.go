@@ -22,10 +22,31 @@ func (p *Package) MayAssign(n ast.Node, v *types.Var) bool {
 	return writeSearch{Package: p, code: n, target: v.Type(), variable: v.Origin()}.run()
 }
 
-// MayUpdate reports whether running n may add, change or delete an entry of some map of a type.
-func (p *Package) MayUpdate(n ast.Node, m types.Type) bool {
+// Inputs lists memory that some code reads.
+type Inputs struct {
+	Variables []*types.Var // local and package-level ones, and fields
+	Elements  []types.Type // of slices and arrays
+	Maps      []types.Type
+}
+
+// MayChange reports whether running n may change any of the inputs, as [Package.MayWrite]
+// and [Package.MayAssign] do. With onlySeen, code that cannot be seen is taken to change nothing.
+func (p *Package) MayChange(n ast.Node, in Inputs, onlySeen bool) bool {
 	defer p.lock()()
-	return writeSearch{Package: p, code: n, target: m, entries: true}.run()
+	var searches []writeSearch
+	for _, v := range in.Variables {
+		searches = append(searches, writeSearch{target: v.Type(), variable: v.Origin()})
+	}
+	for _, elem := range in.Elements {
+		searches = append(searches, writeSearch{target: elem})
+	}
+	for _, m := range in.Maps {
+		searches = append(searches, writeSearch{target: m, entries: true})
+	}
+	return slices.ContainsFunc(searches, func(w writeSearch) bool {
+		w.Package, w.code, w.onlySeen = p, n, onlySeen
+		return w.run()
+	})
 }
 
 type writeSearch struct {
@@ -34,6 +55,7 @@ type writeSearch struct {
 	target   types.Type
 	variable *types.Var // if set, the search is for this and not for elements
 	entries  bool       // the search is for the entries of maps of the target type
+	onlySeen bool
 	entered  map[*ssa.Function]bool
 }
 
@@ -45,7 +67,7 @@ func (w writeSearch) run() bool {
 func (w writeSearch) instruction(instr ssa.Instruction, inCallee bool) bool {
 	r := w.runsOf(instr, inCallee)
 	// Another goroutine may take its turn, or code may run that is not known.
-	if r.unseen || r.updates || r.does&(Spawns|Blocks|Syncs|System|Unknown) != 0 {
+	if r.does&(Spawns|Blocks|Syncs) != 0 || !w.onlySeen && (r.unseen || r.updates || r.does&(System|Unknown) != 0) {
 		return true
 	}
 	switch instr := instr.(type) {

@@ -106,11 +106,12 @@ func (m *Machine) binary(e *ast.BinaryExpr) Value {
 	if !x.IsExact() || !y.IsExact() {
 		return Value{}
 	}
-	n, ok := map[token.Token]int64{
-		token.ADD: x.low + y.low, token.SUB: x.low - y.low, token.OR: x.low | y.low,
-		token.AND: x.low & y.low, token.AND_NOT: x.low &^ y.low, token.XOR: x.low ^ y.low,
-	}[e.Op]
-	return wrap(Value{n, n, ok}, m.Info.TypeOf(e))
+	switch e.Op {
+	case token.ADD, token.SUB, token.OR, token.AND, token.AND_NOT, token.XOR:
+		n, ok := constant.Int64Val(constant.BinaryOp(constant.MakeInt64(x.low), e.Op, constant.MakeInt64(y.low)))
+		return wrap(Value{n, n, ok}, m.Info.TypeOf(e))
+	}
+	return Value{}
 }
 
 // harmless reports whether a condition whose value is not known can neither panic nor have effects.
