@@ -37,6 +37,7 @@ func (r *recorder) gather(j job, p pass, process *execution.Process, got profile
 		return err
 	}
 	process.Runtime, process.Untimed, process.Timing = rec.Report, rec.Untimed, rec.Timing
+	process.Tests = recorded.Tests(p.plan.Dir, r.summary.Scope)
 	if p.plan.Trace {
 		if err := os.Rename(filepath.Join(p.plan.Dir, protocol.TraceFile), r.draft.Path(execution.TraceFile)); err != nil {
 			r.warn("cut-short", "%s left no trace: it ended during initialisation, or traces itself.", j.label)

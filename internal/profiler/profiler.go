@@ -213,6 +213,7 @@ func (r *recorder) runJob(ctx context.Context, j job, p pass, stdin io.Reader, m
 	if main && r.Whole && !p.plan.Trace && !p.plan.Timed {
 		p.plan.Census, p.plan.Serving = true, r.Load != nil
 		p.plan.Waits = j.binary.Traceable && r.Target.IsProgram()
+		p.plan.Tests = r.Target.Test != ""
 	}
 	cmd := proc.Command{Args: j.args, Env: p.env, Stdin: stdin, Stdout: r.Stdout, Stderr: r.Stderr}
 	if j.benchmark != "" {

@@ -37,6 +37,9 @@ func (p *Printer) Report(r inspect.Report) {
 		p.Paragraph("", r.Verdict)
 	}
 	p.findings(r.Findings)
+	if r.Suite != nil {
+		p.suite(r.Suite)
+	}
 	if r.WallClock != nil {
 		p.wallClock(r.WallClock)
 	}

@@ -37,6 +37,9 @@ type Plan struct {
 	// Census counts the goroutines, and writes [DumpFile] at the end.
 	Census bool
 
+	// Tests lists the goroutines again and again, in [TestsFile].
+	Tests bool
+
 	// Timed follows the timers of the benchmarks that run.
 	Timed bool
 
@@ -62,6 +65,10 @@ const (
 
 // SegmentFile names the n'th segment of trace, counting from 1. Each is a whole trace.
 func SegmentFile(n int) string { return "waits-" + strconv.Itoa(n) + ".trace" }
+
+// TestsFile holds lists of goroutines as runtime.Stack prints them. Each follows
+// TestsMark and a line with the program's age in nanoseconds.
+const TestsFile, TestsMark = "tests", "\x00"
 
 // WindowFile names a profile that was switched on only while a benchmark's timer
 // ran. For each result, counted from 0, there is one from when the timer was last

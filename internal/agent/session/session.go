@@ -48,6 +48,7 @@ type session struct {
 
 	sampler sampler
 	timer   timer
+	tests   testWatch
 	tracer  tracer
 
 	mu             sync.Mutex
@@ -112,6 +113,9 @@ func (s *session) begin() {
 			capture.Enable(name)
 		}
 	}
+	if s.Tests {
+		s.tests.begin(s.Dir)
+	}
 	atExit(s.finish)
 	signals.Watch(s.signalled, capture.Raise)
 	if s.Trace {
@@ -148,7 +152,11 @@ func hiddenWatch() { current.watch() }
 func (s *session) watch() {
 	var deadlock deadlockWatch
 	for last := time.Duration(0); ; {
-		time.Sleep(min(max(time.Since(s.started)/16, shortestTick), longestTick))
+		pause := min(max(time.Since(s.started)/16, shortestTick), longestTick)
+		if s.Tests { // a late test may be as short as an early one
+			pause = shortestTick
+		}
+		time.Sleep(pause)
 		age := time.Since(s.started)
 		recording, used, idle := s.tick(age)
 		if !recording {
@@ -183,6 +191,7 @@ func (s *session) tick(age time.Duration) (recording bool, used time.Duration, i
 	used, idle = s.sampler.poll()
 	s.timer.mark()
 	s.announceLargeHeap()
+	s.tests.attend(age)
 	if age >= s.nextLook {
 		s.nextLook = age + age/looksPerLifetime
 		s.state.write(s.journal)

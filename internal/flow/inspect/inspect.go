@@ -8,6 +8,7 @@ import (
 
 	"github.com/whet/whet/internal/diagnose/concurrency"
 	"github.com/whet/whet/internal/diagnose/heap"
+	"github.com/whet/whet/internal/diagnose/suite"
 	"github.com/whet/whet/internal/diagnose/tail"
 	"github.com/whet/whet/internal/diagnose/wallclock"
 	"github.com/whet/whet/internal/finding"
@@ -37,6 +38,8 @@ type Report struct {
 	HoldersAsked bool `json:"-"` // and not there only to explain a finding
 
 	WallClock *wallclock.Summary `json:"wall_clock,omitempty"`
+
+	Suite *suite.Summary `json:"suite,omitempty"`
 
 	Load *latency.Result  `json:"load,omitempty"`
 	Tail *tail.Comparison `json:"tail,omitempty"`
@@ -102,6 +105,7 @@ func Recording(ctx context.Context, rec *recording.Recording, limit int) (Report
 		if err := report.addLeaks(rec); err != nil {
 			return Report{}, err
 		}
+		report.addSuite(rec)
 		report.Programs, report.Outside = rec.Summary().Programs, rec.Summary().Outside
 		if err := report.addHolders(rec); err != nil {
 			return Report{}, err

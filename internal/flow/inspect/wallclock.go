@@ -25,20 +25,25 @@ func (r *Report) addSegments(ctx context.Context, rec *recording.Recording) erro
 	if s == nil {
 		return nil
 	}
+	r.scaleToElapsed(s.Computing)
+	r.addWallClock(s, rec)
+	return nil
+}
+
+// scaleToElapsed is given the share of the elapsed time that went on computing.
+func (r *Report) scaleToElapsed(computing float64) {
 	// The findings so far are shares of CPU time, which is only a part of the whole.
 	const minor, leastShare = 0.5, 0.03
 	for i := range r.Findings {
 		if f := &r.Findings[i]; !isWait(f.Kind) {
-			f.Share *= s.Computing
+			f.Share *= computing
 		}
 	}
-	if s.Computing < minor {
+	if computing < minor {
 		r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.Share < leastShare && f.Kind != finding.RetainedMemory })
 		r.Verdict, r.Basis = "", ""
 		r.Warnings = slices.DeleteFunc(r.Warnings, func(w finding.Warning) bool { return w.Kind == "mostly-waiting" || w.Kind == "few-samples" })
 	}
-	r.addWallClock(s, rec)
-	return nil
 }
 
 func isWait(kind finding.Kind) bool {

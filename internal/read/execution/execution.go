@@ -114,6 +114,9 @@ type Process struct {
 	// Terminal is about how long it was blocked in reading or writing a terminal.
 	Terminal time.Duration `json:"terminal_ns,omitempty"`
 
+	// Tests are those of a test binary that were seen running, the slowest first.
+	Tests []Test `json:"tests,omitempty"`
+
 	// NsPerOp is the time that a benchmark reported, or 0.
 	NsPerOp float64 `json:"ns_per_op,omitempty"`
 
