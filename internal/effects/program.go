@@ -184,6 +184,8 @@ type Summary struct {
 	// External is nil if the function cannot touch files, the network or other
 	// processes, and runs no assembly, C or other code that cannot be seen.
 	External *Witness
+	// System is set if it is seen to open or change files, use the network or deal with other processes.
+	System bool
 
 	Exits      bool // it may end the process
 	Prints     bool // it may write to standard output, standard error or the log
@@ -231,7 +233,7 @@ func (p *Program) summarise(fn *types.Func) *Summary {
 	} else {
 		r.method(fn, nil)
 	}
-	s.External = r.witness
+	s.External, s.System = r.witness, r.does&System != 0
 	s.Exits, s.Prints = r.does&Exits != 0, r.does&Prints != 0
 	s.Goroutines, s.Blocks = r.does&Spawns != 0, r.does&Blocks != 0
 	slices.SortFunc(s.SharedWrites, func(a, b *types.Var) int {

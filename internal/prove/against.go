@@ -10,6 +10,6 @@ import "github.com/whet/whet/internal/version"
 func (p *Prover) Against(base *version.Version, sharing bool) *Prover {
 	suite := *p.suite
 	next := &Prover{Workload: p.Workload, Workspace: p.Workspace, opts: p.opts, suite: &suite, original: p.original, output: p.output, sharing: sharing}
-	next.opts.Base, suite.Base = base, base
+	next.opts.Base, suite.Base, next.standIns = base, base, p.standIns
 	return next
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/whet/whet/internal/prove/check/tests"
 	"github.com/whet/whet/internal/version"
 	"github.com/whet/whet/internal/workload"
+	"github.com/whet/whet/internal/workload/extract"
 )
 
 // Options describes what changes are judged on, and against.
@@ -47,6 +48,8 @@ type Prover struct {
 	original *workload.Build // nil until Prepare
 	output   output.Check    // nil if the workload has no output
 
+	standIns *extract.StandIns
+
 	sharing bool // see [Prover.Against]
 
 	changes []*change
@@ -72,7 +75,8 @@ func New(ctx context.Context, opts Options) (*Prover, error) {
 		return nil, err
 	}
 	suite := &tests.Suite{Base: opts.Base, Flags: opts.TestFlags, Skip: opts.SkipTests, Warnings: opts.Warnings}
-	return &Prover{Workload: w, Workspace: space, opts: opts, suite: suite}, nil
+	standIns := &extract.StandIns{Program: w, Workspace: space, Options: opts.Options, Progress: opts.Progress}
+	return &Prover{Workload: w, Workspace: space, standIns: standIns, opts: opts, suite: suite}, nil
 }
 
 // Close leaves the user's files as one run of the original leaves them.

@@ -39,6 +39,11 @@ func (a Allowance) Per(n int) time.Duration {
 // Time measures two versions with the same benchmarks against each other, to
 // choose between them. It is no proof: call Prove on the one that is chosen.
 func (p *Prover) Time(ctx context.Context, from, to *version.Version, cases []workload.Case, budget time.Duration) ([]speed.Measurement, error) {
+	if estimate, err := p.estimate(ctx, from, to, budget); err != nil {
+		return nil, err
+	} else if estimate != nil {
+		return []speed.Measurement{*estimate}, nil
+	}
 	base, err := p.build(ctx, from)
 	if err != nil {
 		return nil, err
@@ -105,6 +110,9 @@ func (p *Prover) checkSpeed(ctx context.Context, c *change, effort Effort) (chec
 	}
 	pairs, measured = append(expected, others...), append(measured, more...)
 
+	if measured, err = p.settleByStandIn(ctx, c.judged.Version, measured); err != nil {
+		return unknown, nil, err
+	}
 	doubts := p.opts.Criteria.Doubts(measured)
 	again, err := p.measure(ctx, experiment.Plan{Budget: effort.Doubts.Per(len(doubts))}, slices.DeleteFunc(pairs, func(pair workload.Pair) bool {
 		return !slices.Contains(doubts, pair.Case)
@@ -113,6 +121,7 @@ func (p *Prover) checkSpeed(ctx context.Context, c *change, effort Effort) (chec
 		return unknown, nil, err
 	}
 	speed.Revise(measured, again)
+	measured = withoutRefuted(measured)
 	for i, m := range measured {
 		measured[i].Edited = slices.Contains(edited, m.Case())
 	}

@@ -113,6 +113,8 @@ func describeEffects(measured []speed.Measurement) {
 	for i, m := range measured {
 		switch {
 		case m.Failure != "":
+		case m.Extracted != "":
+			measured[i].Effect = effect(m.Time) + ", estimated from the recorded calls of " + m.Extracted
 		case m.Beside != nil:
 			measured[i].Effect = serverEffect(m.Unit, m.Time) + "; " + serverEffect(m.Beside.Unit, m.Beside.Change)
 		default:

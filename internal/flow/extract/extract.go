@@ -164,6 +164,17 @@ func warnings(b *extract.Benchmark) (all finding.Warnings) {
 		all.Add("unfaithful", "A call takes %s in the benchmark and %s in the run. A busy machine, warm caches, or state outside the arguments can cause that; confirm a gain on the real target.",
 			unit.Nanoseconds(b.ReplayTime), unit.Nanoseconds(b.RunTime))
 	}
+	size := 0
+	for _, data := range b.Files {
+		size += len(data)
+	}
+	// A function of the whole input needs it all. A small one that is handed all that
+	// has been built so far needs a copy for every burst.
+	const large = 16 << 20
+	if size > large && int64(b.Recorded) < b.Calls {
+		all.Add("large-arguments", "The arguments lead to so much that %s take %s. A function that calls %s may make a smaller and truer benchmark.",
+			unit.Plural(b.Recorded, "call"), unit.Bytes(size), b.Function)
+	}
 	const slowReset = 30 // a second of calls then takes half a minute
 	if b.ResetRatio > slowReset {
 		all.Add("slow-reset", "Restoring the arguments takes about %.0f times as long as the calls, so run the benchmark with a short -benchtime.", b.ResetRatio)

@@ -125,7 +125,7 @@ func judge(ctx context.Context, opts Options, report *Report) (err error) {
 	}
 	var cases []workload.Case
 	for _, m := range proof.Measured {
-		if m.Failure == "" {
+		if m.Failure == "" && m.Extracted == "" {
 			cases = append(cases, m.Case())
 		}
 	}

@@ -135,8 +135,8 @@ func (d *dataFile) object(id int) {
 	case recorder.Map:
 		d.WriteString(`{"value":`)
 	default:
-		if d.WriteString("{"); d.sample.changed[id] {
-			d.WriteString(`"changed":true,`)
+		if d.WriteString("{"); d.sample.changed[id] || o.Zeros > 0 {
+			d.WriteString(`"copy":true,`)
 		}
 		fmt.Fprintf(d, `"len":%d,"cap":%d,"value":`, o.Len, o.Cap)
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	Target   gotool.Target // the workload's
 	Version  *version.Version
 	Calls    int // the size of the sample; 0 for one that suits the function
+	// OnlyInMemory refuses a function that may reach outside the process.
+	OnlyInMemory bool
 
 	Scratch  string // a directory that the caller removes
 	Progress progress.Reporter
@@ -64,15 +66,15 @@ func (b *Benchmark) Faithful() bool {
 	return max(b.ReplayTime-b.RunTime, b.RunTime-b.ReplayTime) <= tolerance*b.RunTime+clockError
 }
 
-// ErrNoCalls is wrapped by the error for a function that the workload does not call.
-var ErrNoCalls = errors.New("is never called")
-
 // Run extracts a benchmark. It changes none of the user's files.
 func Run(ctx context.Context, opts Options, f Function) (*Benchmark, error) {
 	opts.Progress.Step("reading %s", f.Package.ImportPath)
 	a, err := analyse(ctx, opts.Version, opts.Target, f)
 	if err != nil {
 		return nil, err
+	}
+	if opts.OnlyInMemory && a.effect() != "" {
+		return nil, fmt.Errorf("%s may call %s", f, a.effect())
 	}
 	dir, err := os.MkdirTemp(opts.Scratch, "extract")
 	if err != nil {
@@ -120,7 +122,7 @@ func (a *analysis) record(ctx context.Context, opts Options, dir string) (tally 
 		return tally, nil, err
 	}
 	if tally = readTally(dir); tally.Calls == 0 {
-		return tally, nil, fmt.Errorf("%s %w when %q runs; give it arguments or tests that reach the function", a.Function, ErrNoCalls, opts.Target)
+		return tally, nil, fmt.Errorf("%s is never called when %q runs; give it arguments or tests that reach the function", a.Function, opts.Target)
 	}
 	plan := a.plan(tally, opts.Calls)
 	if err := writePlan(dir, plan); err != nil {
@@ -149,13 +151,10 @@ func (a *analysis) benchmark(ctx context.Context, opts Options, tally recorder.T
 		Function: a.Function.String(), Package: a.Package.ImportPath, Name: w.benchmark, File: a.BenchmarkFile(),
 		Calls: tally.Calls, Recorded: len(s.calls), RunTime: float64(tally.Nanoseconds) / float64(tally.Calls),
 		Panicked: s.failures[recorder.Panicked], Skipped: s.failures[recorder.TooLarge] + s.failures[recorder.Unreadable],
-		Changed: w.changed, Losses: w.losses,
+		Changed: w.changed, Losses: w.losses, Effect: a.effect(),
 	}
 	for _, global := range s.globals {
 		b.Variables = append(b.Variables, global.Field)
-	}
-	if witness := a.effects.External; witness != nil {
-		b.Effect = witness.Function
 	}
 	if b.Files, err = w.write(); err != nil {
 		return nil, err

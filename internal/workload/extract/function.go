@@ -33,6 +33,8 @@ type Function struct {
 
 func (f Function) String() string { return f.Package.Name + "." + f.Name }
 
+func (f Function) callable() bool { return f.Name != "init" && f.String() != "main.main" }
+
 // Find returns the function that a name stands for among some packages. It takes
 // the name as a profile, a finding or the source spells it, with or without its package.
 func Find(v *version.Version, among []*gotool.Package, name string) (Function, error) {
@@ -55,7 +57,7 @@ func Find(v *version.Version, among []*gotool.Package, name string) (Function, e
 	switch {
 	case len(exact) > 1:
 		return Function{}, fmt.Errorf("%s could be %s; name one of those", name, list(exact, func(f Function) string { return f.Package.ImportPath + "." + f.Name }))
-	case len(exact) == 1 && (exact[0].Name == "init" || exact[0].String() == "main.main"):
+	case len(exact) == 1 && !exact[0].callable():
 		return Function{}, fmt.Errorf("%s cannot be called from a benchmark; name a function that it calls, or time the program with \"whet time\"", exact[0])
 	case len(exact) == 1:
 		return exact[0], nil
@@ -115,6 +117,7 @@ func constraintOf(file *ast.File) string {
 // An analysis is what the type checker says of a function and its package.
 type analysis struct {
 	Function
+	module  *gotool.Module
 	pkg     *packages.Package
 	object  *types.Func
 	effects *effects.Summary
@@ -124,7 +127,8 @@ type analysis struct {
 }
 
 func analyse(ctx context.Context, v *version.Version, target gotool.Target, f Function) (*analysis, error) {
-	if f.Package.Module == nil || f.Package.NamedByFiles() {
+	listed, err := v.Tool.List(ctx, v.Place(f.Package.Dir))
+	if err != nil || listed[0].Module == nil || f.Package.NamedByFiles() {
 		return nil, fmt.Errorf("a benchmark needs %s to be in a package of a module; run \"go mod init\" if need be, and name the directory and not its files", f)
 	}
 	loaded, err := v.TypeCheck(ctx, f.Package.Dir)
@@ -135,7 +139,7 @@ func analyse(ctx context.Context, v *version.Version, target gotool.Target, f Fu
 	if i < 0 {
 		return nil, fmt.Errorf("%s does not have %s", v.Name, f.Package.ImportPath)
 	}
-	a := &analysis{Function: f, pkg: loaded[i], inTests: map[string]bool{}}
+	a := &analysis{Function: f, module: listed[0].Module, pkg: loaded[i], inTests: map[string]bool{}}
 	first, method, isMethod := strings.Cut(f.Name, ".")
 	found := a.pkg.Types.Scope().Lookup(first)
 	if isMethod && found != nil {
@@ -146,7 +150,7 @@ func analyse(ctx context.Context, v *version.Version, target gotool.Target, f Fu
 	}
 	a.effects = effects.NewProgram(loaded).Of(a.object)
 
-	for _, name := range f.Package.TestGoFiles {
+	for _, name := range listed[0].TestGoFiles {
 		if path := filepath.Join(f.Package.Dir, name); path != f.BenchmarkFile() {
 			topLevelNames(parse(v, path), a.inTests)
 		}
@@ -204,6 +208,16 @@ func (a *analysis) parameters() []*types.Var {
 		all = slices.Insert(all, 0, signature.Recv())
 	}
 	return all
+}
+
+// effect returns a call by which the function may reach outside the process, or "".
+// Files that are already open are replaced in a replay, and assembly is taken to compute.
+func (a *analysis) effect() string {
+	witness := a.effects.External
+	if witness == nil || !a.effects.System && !strings.Contains(witness.Function, "_Cfunc_") && !strings.Contains(witness.Function, "cgocall") {
+		return ""
+	}
+	return witness.Function
 }
 
 func (a *analysis) generic() bool {

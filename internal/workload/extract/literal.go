@@ -227,29 +227,33 @@ func (p *speller) object(o recorder.Value, changed bool) string {
 		return p.bytes(o, changed)
 	}
 	whole := p.value(o)
-	if o.Cap > o.Len {
+	if o.Cap > o.Len || o.Zeros > 0 {
 		return withCapacity(o, whole)
 	}
 	return whole
 }
 
 func withCapacity(o recorder.Value, elements string) string {
-	empty := fmt.Sprintf("make(%s, 0, %d)", o.Type, o.Cap)
-	if o.Len == 0 {
-		return empty
+	if o.Len == o.Zeros {
+		return fmt.Sprintf("make(%s, %d, %d)", o.Type, o.Len, o.Cap)
 	}
-	return fmt.Sprintf("append(%s, %s...)", empty, elements)
+	filled := fmt.Sprintf("append(make(%s, 0, %d), %s...)", o.Type, o.Cap, elements)
+	if o.Zeros > 0 {
+		return fmt.Sprintf("%s[:%d]", filled, o.Len)
+	}
+	return filled
 }
 
 func (p *speller) bytes(o recorder.Value, changed bool) string {
 	p.size += len(o.Text) + len(o.Type)
-	if o.High == 0 && o.Cap == o.Len {
+	full := o.Cap == o.Len && o.Zeros == 0
+	if o.High == 0 && full {
 		return o.Type + "(" + quote(o.Text) + ")"
 	} else if o.High == 0 {
 		return withCapacity(o, quote(o.Text))
 	}
 	low, high := p.text.bounds(o)
-	if changed || o.Cap > o.Len {
+	if changed || !full {
 		return withCapacity(o, fmt.Sprintf("%s[%d:%d]", p.data(), low, high))
 	}
 	shared := fmt.Sprintf("%s[%d:%d:%[3]d]", p.data(), low, high)

@@ -71,7 +71,7 @@ func (s scope) resolve(code string) (resolved, imports string) {
 		if names[importPath] != path.Base(importPath) {
 			line = names[importPath] + " " + line
 		}
-		if first, _, _ := strings.Cut(importPath, "/"); strings.Contains(first, ".") || first == s.Package.Module.Path {
+		if first, _, _ := strings.Cut(importPath, "/"); strings.Contains(first, ".") || first == s.module.Path {
 			others += line
 		} else {
 			standard += line

@@ -32,11 +32,11 @@ const recorderDir = "0whetrecorder"
 
 // withRecorder returns a version in which the function's calls are written to dir.
 func (a *analysis) withRecorder(v *version.Version, dir string) (*version.Version, error) {
-	files, importPath := gotool.Overlay{}, a.Package.Module.Path+"/"+recorderDir
+	files, importPath := gotool.Overlay{}, a.module.Path+"/"+recorderDir
 	sources, err := fs.Glob(embedded, "recorder/*.go")
 	for _, name := range sources {
 		if !strings.HasSuffix(name, "_test.go") && err == nil {
-			files[filepath.Join(a.Package.Module.Dir, recorderDir, path.Base(name))], err = embedded.ReadFile(name)
+			files[filepath.Join(v.Origin(a.module.Dir), recorderDir, path.Base(name))], err = embedded.ReadFile(name)
 		}
 	}
 	if err != nil {

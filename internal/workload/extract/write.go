@@ -140,7 +140,7 @@ func (w *writer) buildLine() string {
 	if w.constraint == "" {
 		terms = nil
 	}
-	if goversion.Compare("go"+w.Package.Module.GoVersion, "go1.24") < 0 {
+	if goversion.Compare("go"+w.module.GoVersion, "go1.24") < 0 {
 		terms = append(terms, "go1.24")
 	}
 	if terms == nil {

@@ -30,6 +30,10 @@ type Measurement struct {
 	// gain may be the benchmark's and not the code's.
 	Edited bool `json:"edited,omitempty"`
 
+	// Extracted names a function, if these figures for a slow program are estimated
+	// from a benchmark of that function's calls.
+	Extracted string `json:"extracted,omitempty"`
+
 	Result *experiment.Result `json:"-"`
 }
 

@@ -143,13 +143,20 @@ func (e *encoder) object(o *object) (out Value) {
 	case v.Kind() == reflect.Pointer:
 		out = Value{Kind: Pointer, Elems: []Value{e.value(v.Elem())}}
 	case v.Kind() == reflect.Slice:
-		if v.Type().Elem() == reflect.TypeFor[byte]() {
-			out = e.textValue(Bytes, unsafe.String((*byte)(v.UnsafePointer()), v.Len()))
-		} else {
-			out = e.elements(v)
+		// A scratch buffer is mostly zeros.
+		const manyZeros = 256
+		used := v
+		if n := withoutZeros(v); v.Len()-n >= manyZeros {
+			used = v.Slice(0, n)
 		}
+		if v.Type().Elem() == reflect.TypeFor[byte]() {
+			out = e.textValue(Bytes, unsafe.String((*byte)(v.UnsafePointer()), used.Len()))
+		} else {
+			out = e.elements(used)
+		}
+		out.Zeros = v.Len() - used.Len()
 		out.Len, out.Cap = v.Len(), v.Len()+spareCapacity(o)
-		e.size += (out.Cap - out.Len) * int(v.Type().Elem().Size()) / 64 // memory is cheaper than test data
+		e.size += (out.Cap - used.Len()) * int(v.Type().Elem().Size()) / 64 // memory is cheaper than test data
 	default:
 		out = e.entries(v)
 	}
@@ -232,8 +239,8 @@ func (v Value) empty() bool {
 // elements encodes an array or a slice. Numbers are the bulk of most inputs, and are kept as text.
 func (e *encoder) elements(v reflect.Value) Value {
 	n := v.Len()
-	for v.Kind() == reflect.Array && n > 0 && v.Index(n-1).IsZero() {
-		n--
+	if v.Kind() == reflect.Array {
+		n = withoutZeros(v)
 	}
 	if v.Type().Elem().Kind() < reflect.Complex64 {
 		text, plain := []byte(nil), true
@@ -252,6 +259,15 @@ func (e *encoder) elements(v reflect.Value) Value {
 		out.Elems[i] = e.value(v.Index(i))
 	}
 	return out
+}
+
+// withoutZeros returns the length of an array or a slice, less the zeros at its end.
+func withoutZeros(v reflect.Value) int {
+	n := v.Len()
+	for n > 0 && v.Index(n-1).IsZero() {
+		n--
+	}
+	return n
 }
 
 // PlainFloat reports whether a constant can have the value f.

@@ -98,6 +98,7 @@ type Value struct {
 
 	Low, High int // the part of the text file that stands for an empty Text
 	Len, Cap  int // of an object that is a slice; Len is also the offset in a File
+	Zeros     int // the elements at the end of such a slice that are zero, and are left out
 
 	// Lost names the type of a value that could not be recorded. This one stands in for it.
 	Lost string

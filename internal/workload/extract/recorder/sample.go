@@ -150,6 +150,11 @@ func (s *stopwatch) weight(number int64) int64 {
 
 // add counts a timed call. It saves the tally at once, since the program may exit at any moment.
 func (s *stopwatch) add(took time.Duration, weight int64) {
+	// A call that was preempted would be counted for all those that it stands for.
+	const pause, outlier = 500 * time.Microsecond, 100
+	if took > pause && int64(took) > outlier*(tally.nanoseconds.Load()/tally.calls.Load()) {
+		weight = 1
+	}
 	total := tally.nanoseconds.Add(int64(max(0, took-s.overhead)) * weight)
 	if s.file != nil {
 		data, _ := binary.Append(nil, binary.NativeEndian, Tally{tally.calls.Load(), total})

@@ -18,8 +18,8 @@ import (
 const (
 	workBudget = 30 << 20 // values visited: a few seconds
 	sizeBudget = 4 << 20  // bytes of test data, which somebody may commit
-	// leastBursts are recorded whatever they cost, since one call is no sample.
-	leastBursts = 4
+	// leastBursts are recorded all the same, since one call is no sample, unless they would pass hugeSize.
+	leastBursts, hugeSize = 4, 32 << 20
 )
 
 // A session records the calls of one process.
@@ -28,6 +28,7 @@ type session struct {
 	plan     Plan
 	seed     uint64
 	thinning atomic.Int64
+	burst    atomic.Int64 // its length, in calls
 
 	mu      sync.Mutex
 	out     *gob.Encoder // nil until the first call
@@ -56,6 +57,7 @@ func newSession(c Config, plan Plan) *session {
 	_, _ = seed.Write([]byte(filepath.Base(os.Args[0])))
 	s := &session{config: c, plan: plan, seed: seed.Sum64(), stratum: -1, names: newNames(c), initial: map[string]uint64{}}
 	s.thinning.Store(1)
+	s.burst.Store(plan.Burst)
 	s.encoder = encoder{names: s.names, dir: c.Dir, appends: c.Appends, known: map[key]*history{}, copies: map[key]string{}}
 	for _, v := range c.Variables {
 		if v.Package == "" {
@@ -74,7 +76,7 @@ func (s *session) wants(number int64) bool {
 	var random rand.PCG
 	random.Seed(s.seed, uint64(stratum))
 	start := int64(random.Uint64() % uint64(s.plan.Stratum-s.plan.Burst+1))
-	return start <= place && place < start+s.plan.Burst
+	return start <= place && place < start+s.burst.Load()
 }
 
 // digest sums up all that a variable leads to, or returns 0 if that cannot be read.
@@ -202,13 +204,23 @@ func (s *session) thin() {
 	if s.bursts < 2 {
 		return
 	}
-	share := max(float64(s.work)/workBudget/float64(s.bursts), float64(s.encoder.size-s.firstSize)/sizeBudget/float64(s.bursts-1))
+	// These are the parts of each budget that one burst takes.
+	work, size := float64(s.work)/workBudget/float64(s.bursts), float64(s.encoder.size-s.firstSize)/sizeBudget/float64(s.bursts-1)
 	for {
-		planned := s.plan.Calls / s.plan.Stratum / s.thinning.Load()
-		if planned < 2*leastBursts || share*float64(planned) <= 1 {
+		planned := float64(s.plan.Calls / s.plan.Stratum / s.thinning.Load())
+		least := leastBursts
+		if size*planned > hugeSize/sizeBudget {
+			least = 1
+		}
+		if planned < float64(2*least) || max(work, size)*planned <= 1 {
 			return
 		}
 		s.thinning.Store(2 * s.thinning.Load())
+		// Where it is large state that costs, the further calls of a burst share it for nothing.
+		if s.plan.Burst > 1 && work*planned <= 1 {
+			s.burst.Store(2 * s.burst.Load())
+			work *= 2
+		}
 	}
 }
 

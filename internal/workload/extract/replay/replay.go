@@ -38,7 +38,7 @@ type loader struct {
 		Objects []struct {
 			Value    any
 			Len, Cap int
-			Changed  bool
+			Copy     bool // a slice cannot be a part of the text file
 			File     string
 		}
 	}
@@ -167,7 +167,7 @@ func (l *loader) object(id int, t reflect.Type) reflect.Value {
 			}
 			l.watchMap(v)
 		})
-	case t.Elem() == reflect.TypeFor[byte]() && list != nil && !o.Changed && o.Len == o.Cap:
+	case t.Elem() == reflect.TypeFor[byte]() && list != nil && !o.Copy && o.Len == o.Cap:
 		low := l.number(list[0])
 		v = reflect.ValueOf(l.data[low : low+o.Len : low+o.Len])
 	default:
