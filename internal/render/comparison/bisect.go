@@ -95,6 +95,9 @@ func bisectionSummary(r *bisect.Report) string {
 			what = "place"
 		}
 		sentences = append(sentences, fmt.Sprintf("Found %s in %s.", unit.Plural(len(r.Commits), what), unit.Plural(len(r.Measurements), "comparison")))
+		if most := unexplained(r); most > r.Margin {
+			sentences = append(sentences, fmt.Sprintf("A further slowdown of up to %.1f%% cannot be ruled out.", most))
+		}
 	case bisect.NoRegression:
 		most := r.Margin
 		for _, b := range r.Benchmarks {
@@ -114,6 +117,16 @@ func bisectionSummary(r *bisect.Report) string {
 		sentences = append(sentences, fmt.Sprintf("Skipped %s that could not be measured.", unit.Plural(len(r.Skipped), "commit")))
 	}
 	return strings.Join(append(sentences, fmt.Sprintf("Intervals are %.4g%%.", 100*(1-r.Alpha))), " ")
+}
+
+// unexplained returns the largest slowdown, in percent, that could be hiding before or after the culprits.
+func unexplained(r *bisect.Report) (most float64) {
+	for _, m := range r.Measurements {
+		if m.Purpose == bisect.Rest && m.Change.Verdict != stats.Worse {
+			most = max(most, m.Change.High)
+		}
+	}
+	return most
 }
 
 // titleOf names a commit by its id and the start of its subject.
