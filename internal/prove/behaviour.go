@@ -2,9 +2,11 @@ package prove
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/prove/check"
@@ -110,20 +112,41 @@ func (p *Prover) checkBuild(ctx context.Context, c *change) error {
 // compile compiles the changed packages. It comes before all else, so that a
 // mistake in the code is found in a moment, and is not blamed on a test.
 func (p *Prover) compile(ctx context.Context, c *change) error {
-	var patterns []string
+	var edited []*gotool.Package
 	for _, pkg := range c.affected {
-		edited := slices.ContainsFunc(c.code, func(file string) bool { return filepath.Dir(file) == pkg.Dir })
-		if edited && pkg.NamedByFiles() {
+		if !slices.ContainsFunc(c.code, func(file string) bool { return filepath.Dir(file) == pkg.Dir }) {
+			continue
+		}
+		if pkg.NamedByFiles() {
 			return c.head.Tool.Build(ctx, os.DevNull, pkg.BuildArgs()...) // go takes no package beside files
 		}
-		if edited && slices.ContainsFunc(pkg.Files(), c.head.Has) {
-			patterns = append(patterns, pkg.ImportPath)
+		if slices.ContainsFunc(pkg.Files(), c.head.Has) {
+			edited = append(edited, pkg)
 		}
 	}
-	if len(patterns) == 0 {
+	err := compilePackages(ctx, c.head, edited...)
+	if !errors.As(err, new(*gotool.BuildError)) {
+		return err
+	}
+	// Some never built from here, as when go.sum lacks what a replaced module needs.
+	sound := slices.DeleteFunc(slices.Clone(edited), func(pkg *gotool.Package) bool {
+		return slices.ContainsFunc(pkg.Files(), p.opts.Base.Has) && compilePackages(ctx, p.opts.Base, pkg) != nil
+	})
+	if len(sound) == len(edited) {
+		return err
+	}
+	return compilePackages(ctx, c.head, sound...)
+}
+
+func compilePackages(ctx context.Context, v *version.Version, packages ...*gotool.Package) error {
+	var paths []string
+	for _, pkg := range packages {
+		paths = append(paths, pkg.ImportPath)
+	}
+	if len(paths) == 0 {
 		return nil
 	}
-	return c.head.Tool.Build(ctx, os.DevNull, patterns...)
+	return v.Tool.Build(ctx, os.DevNull, paths...)
 }
 
 // tested returns the affected packages that go test can be asked for.
@@ -137,6 +160,10 @@ func (c *change) tested() []*gotool.Package {
 func (p *Prover) checkTests(ctx context.Context, c *change) error {
 	packages := c.tested()
 	p.opts.Progress.Step("testing %s", unit.Plural(len(packages), "package"))
+	reminder := time.AfterFunc(time.Minute, func() {
+		p.opts.Progress.Note("the tests have been running for a minute, and will run again; --short, --run and --skip choose fewer")
+	})
+	defer reminder.Stop()
 	// A package of new tests alone has no files among the base's.
 	result, err := p.suite.Check(ctx, c.judged.Version, slices.DeleteFunc(slices.Clone(packages), func(pkg *gotool.Package) bool {
 		return len(pkg.Files()) == 0 && !slices.ContainsFunc(pkg.TestFiles(), c.judged.Has)

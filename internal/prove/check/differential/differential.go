@@ -182,7 +182,22 @@ func (c *comparison) compare(ctx context.Context) ([]check.Result, error) {
 	if err := c.fuzz(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.searchOn(ctx); err != nil {
+		return nil, err
+	}
 	return append(c.results(), races...), nil
+}
+
+// searchOn spends the budget again if some changed line has not run, since that
+// would leave the change unproved.
+func (c *comparison) searchOn(ctx context.Context) error {
+	if len(c.log.Unrun()) == 0 {
+		return nil
+	}
+	if err := c.round(ctx, c.Budget/2); err != nil || len(c.log.Unrun()) == 0 {
+		return err
+	}
+	return c.fuzz(ctx)
 }
 
 // prepare reads both versions, plans the calls, and adds the hooks.
