@@ -27,6 +27,8 @@ func BenchmarkFix(b *testing.B) {
 		{"rle", "../../examples/rle", []string{"."}},
 		{"wordfreq", "../../examples/wordfreq", []string{"--bench", "Count$"}},
 		{"ten", "testdata/ten", []string{"--bench", "."}},
+		{"hundred", "testdata/ten", []string{"--tags", "hundred", "--bench", "Hundred"}},
+		{"havlak", "../../examples/havlak", []string{".", "--", "-rounds", "3"}},
 	} {
 		b.Run(job.name, func(b *testing.B) {
 			var report fix.Report

@@ -81,6 +81,10 @@ func (b Budget) proofTime(trial time.Duration) time.Duration {
 		comparing = 20 * time.Second // the changed functions
 		disturbed = 10               // runs of a program
 	)
-	measuring := b.effort(make([]workload.Case, 1)).Gains.Per(b.Cases) * time.Duration(b.Cases)
+	effort := b.effort(make([]workload.Case, 1))
+	measuring := effort.Gains.Per(b.Cases) * time.Duration(b.Cases)
+	if b.Cases > fewCases { // most were in no trial, and some of those will need a second look
+		measuring += effort.Others.Total + effort.Doubts.Total
+	}
 	return min(comparing, b.Total/5) + max(measuring+trial, (workload.MeasuringRuns+disturbed)*b.RunTime)
 }
