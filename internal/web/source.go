@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/whet/whet/internal/flow/bisect"
 	"github.com/whet/whet/internal/flow/compare"
 	"github.com/whet/whet/internal/flow/fix"
 	"github.com/whet/whet/internal/flow/inspect"
@@ -43,7 +44,10 @@ const benchmarksFile = "report.json"
 
 // resultViews lists the views that show a stored result, each with its file.
 func resultViews() [][2]string {
-	return [][2]string{{"fix", fix.ReportFile}, {"proof", prove.ReportFile}, {"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File}}
+	return [][2]string{
+		{"fix", fix.ReportFile}, {"proof", prove.ReportFile}, {"bisect", bisect.ReportFile},
+		{"tune", tune.ResultFile}, {"benchmarks", benchmarksFile}, {"load", latency.File},
+	}
 }
 
 // shownFindings is more than the terminal's default, since a page scrolls.

@@ -60,7 +60,7 @@ func eval[T any](p page, format string, args ...any) (value T) {
 func (p page) until(format string, args ...any) {
 	p.Helper()
 	condition := fmt.Sprintf(format, args...)
-	for start := time.Now(); !eval[bool](p, "!!(%s)", condition); time.Sleep(5 * time.Millisecond) {
+	for start := time.Now(); !eval[bool](p, "!!(%s)", condition); time.Sleep(20 * time.Millisecond) {
 		if time.Since(start) > time.Minute {
 			p.Fatalf("never true: %s\nat %s\n%s", condition, eval[string](p, "location.hash"), p.text("body"))
 		}
@@ -192,7 +192,7 @@ func (p page) tour(views ...string) {
 	for _, view := range views {
 		view, starred := strings.CutSuffix(view, "*")
 		p.click(fmt.Sprintf("header a[data-view=%s]", view), "")
-		p.has(fmt.Sprintf("main[data-view=%s] :is(.card, canvas, svg .box, table)", view))
+		p.has(fmt.Sprintf("main[data-view=%s] :is(.card, canvas, svg .box, table, [data-view=runs] .empty h2)", view))
 		if text := p.text("main"); strings.Contains(text, "cannot be shown") || strings.Contains(text, "NaN") || strings.Contains(text, "undefined") {
 			p.Errorf("the %s view says:\n%s", view, text)
 		}
@@ -233,6 +233,12 @@ func (p page) screenshot(view string) {
 	dir := os.Getenv("SCREENSHOTS")
 	if dir == "" {
 		return
+	}
+	if tall := eval[int](p, `Math.min(document.querySelector(".sheet")?.scrollHeight + 90 || 0, 2400)`); tall > height {
+		width := eval[int](p, "innerWidth")
+		p.must(p.browser.resize(width, tall))
+		defer p.resize(width)
+		p.settle()
 	}
 	picture, err := p.browser.screenshot()
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -218,7 +219,9 @@ func TestLoad(t *testing.T) {
 	free.Close()
 	url, _ := serve(t, record(t, "run", "--trace", "--load", "http://"+addr+"/", "-z", "500ms", ".", "--", "-addr", addr))
 	p := open(t, url)
-	p.tour("overview", "load*", "flame", "graph", "top", "source", "timeline", "gc", "runs")
+	p.tour("overview*", "load*", "flame", "graph", "top", "source", "timeline", "gc", "runs")
+	p.press("1")
+	p.shows(".card:has(.split):has(.state)", "Where a request's time goes")
 	p.press("2")
 	p.shows(".card:has(canvas)", "the server's collections")
 	p.shows("td", "status 200")
@@ -239,18 +242,37 @@ func TestLoad(t *testing.T) {
 // A search takes too long to repeat here, so these are what earlier ones stored.
 func TestStoredSearches(t *testing.T) {
 	p := page{t, startChromium(t)}
-	for dir, want := range map[string]string{"fix": "bufio.NewReader", "tune": "Time against memory"} {
-		dir, _ = filepath.Abs(filepath.Join("testdata", dir))
+	p.must(p.browser.resize(wide, height))
+	for _, c := range []struct {
+		dir, view, title string
+		cards            []string
+	}{
+		{"fix", "fix", "split", []string{"text.WriteString(field)", "--accept sliceinsert-", "shares no memory", "Left alone", "It compiles."}},
+		{"oldfix", "fix", "./examples/words", []string{"bufio.NewReader", "Tests pass"}}, // from before fix stored a proof
+		{"bisect", "bisect", "split", []string{"Write Join out by hand <b>", "text += field", "Time along the history"}},
+		{"tune", "tune", "shop", []string{"Time against memory"}},
+	} {
+		dir, _ := filepath.Abs(filepath.Join("testdata", c.dir))
 		url, _ := serve(t, dir)
 		p.visit(url)
-		p.resize(wide)
-		p.tour(filepath.Base(dir)+"*", "runs")
-		p.press("1")
-		p.shows(".card", want)
-		if title := p.text(".title"); title != "shop" && title != "./examples/words" {
-			t.Errorf("the title is %q", title)
-		}
+		p.showsAll(map[string][]string{".title": {c.title}, ".card": c.cards})
+		p.tour(c.view+"*", "runs")
 	}
+}
+
+func TestHolders(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("whet reads another process's heap on Linux only")
+	}
+	whetIn(t, repository, 0, "run", "--profile", "holders", "./examples/retained", "--", "-leak", "-count", "20000")
+	url, _ := serve(t, lastRun(t))
+	p := open(t, url)
+	p.shows(".card:has(.meter) .changed b", "main.")
+	p.audit("holders")
+	p.click(".evidence a", "Every path")
+	p.has(".flame:not([data-boxes='0'])")
+	p.shows("footer", "held_space")
+	p.screenshot("holders-flame")
 }
 
 func TestNamesStayText(t *testing.T) {

@@ -23,6 +23,9 @@ export const bytes = (n: number) => (n === 0 ? "0" : scaled(n, 1024, sizes));
 export const count = (n: number) => scaled(n, 1000, counts);
 export const plural = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
+/** Like plural, for a count that may be large. */
+export const counted = (n: number, noun: string) => (n === 1 ? `1 ${noun}` : `${count(n)} ${noun}s`);
+
 export function percent(share: number): string {
   const p = share * 100;
   if (p > 0 && p < 0.05) return "<0.1%";

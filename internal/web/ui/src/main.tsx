@@ -7,6 +7,7 @@ import { useKeys } from "./parts/keys";
 import { amend, fresh, link, type Place, usePlace } from "./place";
 import { PaletteContext, useTheme } from "./theme";
 import { BenchmarksView } from "./views/benchmarks";
+import { Bisect } from "./views/bisect";
 import { Collector } from "./views/collector";
 import { Fix } from "./views/fix";
 import { FlameView } from "./views/flame";
@@ -24,6 +25,7 @@ const views: Record<string, [title: string, view: ComponentType<ViewProps>]> = {
   overview: ["Overview", Overview],
   fix: ["Overview", Fix],
   proof: ["Proof", ProofView],
+  bisect: ["Bisection", Bisect],
   flame: ["Flame graph", FlameView],
   graph: ["Call graph", CallGraph],
   top: ["Top", Top],

@@ -54,6 +54,10 @@ export interface Report {
   trace?: Trace;
   gc?: Collector;
   programs?: { name: string; processes: number; cpu_ns: number; go_version?: string }[];
+  wall_clock?: WallClock;
+  holders?: Holder[];
+  grown?: Holder[];
+  snapshot?: Amount & { attributed_bytes: number; paused_ns: number; growth?: Amount; interval_ns?: number };
   tail?: { verdict: string };
   findings: Finding[];
   evidence: Evidence[];
@@ -61,6 +65,48 @@ export interface Report {
   verdict?: string;
   basis?: string;
   warnings: Warning[];
+}
+
+export interface Amount {
+  bytes: number;
+  objects: number;
+}
+
+export interface Holder extends Amount {
+  path: string;
+  root: string;
+  type?: string;
+  elements?: number;
+  goroutines?: number;
+  growth?: Amount;
+  mostly?: { path: string; bytes: number };
+  unused_bytes?: number;
+  also_held_by?: string;
+  allocated?: { file: string; line: number }[];
+}
+
+/** A way to spend time, at a line of the user's if any accounts for it. */
+export interface Activity {
+  state: string;
+  file?: string;
+  line?: number;
+  function?: string;
+  callee?: string;
+}
+
+export interface WallLine extends Activity {
+  time_ns: number;
+  share: number;
+  behind?: WallLine[];
+}
+
+export interface WallClock {
+  view: "requests" | "main" | "goroutines";
+  traced_ns: number;
+  requests?: number;
+  total_ns: number;
+  lines: WallLine[];
+  tail?: { requests: number; slow_ns: number; median_ns: number; lines: (Activity & { slow_ns: number; median_ns: number })[] };
 }
 
 export interface Latency {

@@ -4,6 +4,7 @@ import type { Difference, Finding, Warning } from "./model";
 export interface Results {
   fix: FixReport;
   proof: Proof;
+  bisect: Bisection;
   tune: Tuning;
   benchmarks: Benchmarks;
   load: Load;
@@ -38,31 +39,28 @@ export interface Measurement {
   edited?: boolean;
 }
 
-export interface Suggestion extends Line {
-  id: string;
-  assumption: string;
-  patch: string;
+export interface Rewrite extends Line {
+  rule: string;
+  function: string;
+  change: string;
+  status: string;
+  reason: string;
+  measured: Measurement[] | null;
+  together: number;
+  check?: Check;
+  id?: string;
+  assumption?: string;
+  patch?: string;
+  proof?: Check[] | null;
+  attempt?: { output?: string; files: string[] | null };
 }
 
 export interface FixReport {
-  fixes:
-    | {
-        rule: string;
-        file: string;
-        line: number;
-        function: string;
-        change: string;
-        status: string;
-        reason: string;
-        measured: Measurement[] | null;
-        together: number;
-        check?: Check;
-      }[]
-    | null;
+  fixes: Rewrite[] | null;
   confirmed: Measurement[] | null;
   checks: string[] | null;
   proof?: Check[] | null;
-  suggestions?: Suggestion[] | null;
+  suggestions?: Rewrite[] | null;
   declined?: (Line & { rule: string; function: string; share: number; reason: string })[] | null;
   cold: number;
   remaining: Finding[] | null;
@@ -154,6 +152,42 @@ export interface Benchmark {
   failures?: { label: string; message: string }[];
 }
 
+/** The lines that a regression came from. */
+export interface Origin {
+  name: string;
+  cpu?: Difference;
+  allocations?: Difference;
+}
+
+export interface Commit {
+  id: string;
+  subject: string;
+  author: string;
+  date: string;
+}
+
+export interface Culprit extends Commit {
+  benchmarks: { name: string; before_ns: number; after_ns: number; change: Change }[];
+  range?: { cause: string; count: number; commits: Commit[] };
+  merge?: Commit;
+  only_tests?: boolean;
+  origin?: Origin;
+}
+
+export interface Bisection {
+  verdict: string;
+  good: Commit;
+  bad: Commit;
+  count: number;
+  commits: Culprit[] | null;
+  benchmarks: Benchmark[] | null;
+  measurements:
+    | ({ purpose: string; name: string; change: Change } & Record<"from" | "to", Commit & { position: number }>)[]
+    | null;
+  skipped: (Commit & { cause: string; message?: string })[] | null;
+  warnings: Warning[] | null;
+}
+
 export interface Regression {
   name: string;
   unit: string;
@@ -168,7 +202,7 @@ export interface Benchmarks {
   base?: string;
   gate?: { limit_percent: number; regressions: Regression[] | null; undecided?: Regression[] | null; unsure: number };
   unmeasured?: { name: string }[];
-  origin?: { name: string; cpu?: Difference; allocations?: Difference };
+  origin?: Origin;
   incomplete: boolean;
   scaling: { name: string; procs: number[]; speedups: number[]; serial_share: number; negative: boolean }[] | null;
   growth: { name: string; order: string; sizes: number[]; times_ns: number[] }[] | null;

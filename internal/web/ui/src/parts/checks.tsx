@@ -38,7 +38,7 @@ function Evidence({ checks }: { checks: Check[] }) {
   );
 }
 
-function Listing({ title, text, go }: { title: string; text: string; go?: boolean }) {
+export function Listing({ title, text, go }: { title: string; text: string; go?: boolean }) {
   return (
     <Excerpt kind="quoted">
       <p>{title}</p>

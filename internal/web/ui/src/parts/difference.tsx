@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { position, quantity, short } from "../format";
 import type { CostChange, Difference, LineChange, Scale } from "../model";
+import type { Origin } from "../results";
 import { Badge, Card, Table } from "./basics";
 import { Code } from "./code";
 
@@ -35,7 +36,8 @@ export function ChangedLines({ title, of, scale, linked = (_, text) => text }: P
             <div class="changed">
               <p title={line.file}>
                 {linked(line, `${position(line.file ?? "", line.line)} ${short(line.function)}`)}{" "}
-                {line.in_base && line.file && <Badge>in the base</Badge>}
+                {line.in_base && line.file && <Badge>in the base</Badge>}{" "}
+                {!line.clear && <Badge tone="doubtful">only the likeliest</Badge>}
               </p>
               {line.source && <Code text={line.source} />}
               {line.callee && <p class="faint">Most of the change is in {short(line.callee)}.</p>}
@@ -45,5 +47,16 @@ export function ChangedLines({ title, of, scale, linked = (_, text) => text }: P
       )}
       {lines.length > shownLines && <p class="faint">{lines.length - shownLines} more lines changed by less.</p>}
     </Card>
+  );
+}
+
+export function OriginLines({ of: { name, cpu, allocations } }: { of: Origin }) {
+  const lines = (verb: string, d?: Difference) =>
+    d && <ChangedLines title={`Where ${name} ${verb}`} of={d} scale={{ base: d.unit, size: 1 }} />;
+  return (
+    <>
+      {lines("got slower", cpu)}
+      {lines("allocates more", allocations)}
+    </>
   );
 }

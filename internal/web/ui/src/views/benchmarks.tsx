@@ -1,6 +1,5 @@
 import { useAnswer, useResult } from "../api";
 import { count, date, duration, interval, metric, percent, plural, signed, unitName } from "../format";
-import type { Difference } from "../model";
 import {
   Await,
   Badge,
@@ -17,7 +16,7 @@ import {
 } from "../parts/basics";
 import { Interval, reach } from "../parts/change";
 import { Chart } from "../parts/chart";
-import { ChangedLines } from "../parts/difference";
+import { OriginLines } from "../parts/difference";
 import { amend, link } from "../place";
 import type { Benchmark, Benchmarks, Change, Metric, Regression, Sample } from "../results";
 
@@ -214,17 +213,6 @@ function Curves({ report }: { report: Benchmarks }) {
   );
 }
 
-function Origin({ of: { name, cpu, allocations } }: { of: NonNullable<Benchmarks["origin"]> }) {
-  const lines = (verb: string, d?: Difference) =>
-    d && <ChangedLines title={`Where ${titleOf(name)} ${verb}`} of={d} scale={{ base: d.unit, size: 1 }} />;
-  return (
-    <>
-      {lines("got slower", cpu)}
-      {lines("allocates more", allocations)}
-    </>
-  );
-}
-
 function Gate({ report: { gate, incomplete } }: { report: Benchmarks }) {
   if (!gate) return null;
   const limit = `more than ${gate.limit_percent}% worse`;
@@ -308,7 +296,7 @@ export function BenchmarksView({ session, place }: ViewProps) {
             {!!report.unmeasured?.length && (
               <Card title="Not measured before the interrupt" note={report.unmeasured.map((b) => titleOf(b.name)).join(", ")} />
             )}
-            {report.origin && <Origin of={report.origin} />}
+            {report.origin && <OriginLines of={report.origin} />}
             <div class="pair">
               {chosen && figures && <Samples name={titleOf(chosen.name)} of={figures} paired={report.paired} />}
               {chosen && session.run && <History benchmark={chosen} unit={unit} run={place.run} />}

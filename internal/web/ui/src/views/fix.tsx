@@ -1,11 +1,11 @@
 import { useResult } from "../api";
 import { percent, plural, position } from "../format";
-import { Await, Badge, Card, Empty, Excerpt, Sheet, Table, type ViewProps, Warnings } from "../parts/basics";
-import { Checks, Exhibits } from "../parts/checks";
+import { Await, Badge, Card, Excerpt, Sheet, Table, Verdict, type ViewProps, Warnings } from "../parts/basics";
+import { Checks, Exhibits, Listing } from "../parts/checks";
 import { Code } from "../parts/code";
 import { Findings } from "../parts/findings";
 import { Measurements } from "../parts/measurements";
-import type { FixReport, Suggestion } from "../results";
+import type { FixReport, Rewrite } from "../results";
 
 function Patch({ text }: { text: string }) {
   const kind = (line: string) =>
@@ -24,20 +24,37 @@ function Patch({ text }: { text: string }) {
   );
 }
 
-function Suggestions({ list }: { list: Suggestion[] }) {
+function Outcome({ of: fix }: { of: Rewrite }) {
+  const rejected = fix.status === "rejected";
   return (
-    <>
-      <h2>Suggestions, each right only if its assumption holds</h2>
-      {list.map((s) => (
-        <article class="card" key={s.id}>
-          <h2 title={s.file}>
-            <Badge tone="doubtful">{s.id}</Badge> {position(s.file, s.line)}
-          </h2>
-          <p class="advice">{s.assumption}</p>
-          <Patch text={s.patch} />
-        </article>
-      ))}
-    </>
+    <article class="card">
+      <h2>
+        <Badge tone={{ kept: "better", suggested: "doubtful" }[fix.status]}>{fix.status}</Badge> {fix.change}
+      </h2>
+      <p class="faint" title={fix.file}>
+        {fix.file && <code>{position(fix.file, fix.line)}</code>} {fix.function} <Badge>{fix.rule}</Badge>
+        {fix.together > 0 && ` measured together with ${plural(fix.together, "other")}`}
+      </p>
+      {fix.assumption && (
+        <p class="advice">
+          <b>Assumption.</b> {fix.assumption}
+        </p>
+      )}
+      {(rejected || !fix.measured?.length) && <p>{fix.reason}</p>}
+      {rejected && fix.check && <Exhibits check={fix.check} />}
+      {!fix.attempt?.files?.length && fix.attempt?.output && <Listing title="The command's output" text={fix.attempt.output} />}
+      {!!fix.measured?.length && <Measurements list={fix.measured} />}
+      {fix.proof?.map(
+        (check, i) =>
+          check.status !== "passed" && <Warnings key={i} list={[{ kind: check.kind, message: check.message ?? "" }]} />,
+      )}
+      {fix.patch && fix.status !== "kept" && <Patch text={fix.patch} />}
+      {fix.status === "suggested" && (
+        <p>
+          If the assumption holds, run the command again with <code>--accept {fix.id} --write</code>.
+        </p>
+      )}
+    </article>
   );
 }
 
@@ -58,20 +75,19 @@ function Declined({ list }: { list: NonNullable<FixReport["declined"]> }) {
   );
 }
 
+function whyNothing({ suggestions, fixes }: FixReport): string {
+  if (suggestions?.length) return `You have ${plural(suggestions.length, "suggestion")} to decide on.`;
+  const cause = fixes?.length ? "No rewrite was proved faster." : "No rule has a rewrite for the costly lines.";
+  return `${cause} To prove a change of your own, make it and run whet prove.`;
+}
+
 export function Fix({ session, place }: ViewProps) {
   return (
     <Await reply={useResult("fix", place.run)}>
       {(report) => (
         <Sheet session={session}>
           <Warnings list={report.warnings} />
-          {!report.patch && (
-            <div class="card">
-              <Empty title="Nothing was kept">
-                {report.fixes?.length ? "No rewrite was proved faster." : "No rule has a rewrite for the costly lines."} To prove
-                a change of your own, give its diff to whet fix --patch.
-              </Empty>
-            </div>
-          )}
+          {!report.patch && <Verdict title="Nothing was kept" summary={whyNothing(report)} />}
           {!!report.confirmed?.length && (
             <Card
               title="The whole patch, measured against the original"
@@ -80,19 +96,8 @@ export function Fix({ session, place }: ViewProps) {
               <Measurements list={report.confirmed} />
             </Card>
           )}
-          {report.fixes?.map((fix, i) => (
-            <article class="card" key={i}>
-              <h2>
-                <Badge tone={fix.status === "kept" ? "better" : undefined}>{fix.status}</Badge> {fix.change}
-              </h2>
-              <p class="faint" title={fix.file}>
-                <code>{position(fix.file, fix.line)}</code> {fix.function} · {fix.rule}
-                {fix.together > 0 && ` · measured together with ${plural(fix.together, "other")}`}
-              </p>
-              {(fix.status !== "kept" || !fix.measured?.length) && <p>{fix.reason}</p>}
-              {fix.check && fix.status !== "kept" && <Exhibits check={fix.check} />}
-              {!!fix.measured?.length && <Measurements list={fix.measured} />}
-            </article>
+          {[...(report.fixes ?? []), ...(report.suggestions ?? [])].map((fix, i) => (
+            <Outcome key={i} of={fix} />
           ))}
           {report.patch && (
             <Card title="Patch" note={report.written ? "It was applied to your files." : "whet fix --write applies it."}>
@@ -105,7 +110,6 @@ export function Fix({ session, place }: ViewProps) {
               <Checks checks={report.proof} />
             </>
           )}
-          {!!report.suggestions?.length && <Suggestions list={report.suggestions} />}
           {!!report.declined?.length && <Declined list={report.declined} />}
           {report.cold > 0 && <p class="faint">Not tried: {plural(report.cold, "rewrite")} on lines that cost too little.</p>}
           {!!report.remaining?.length && <h2>What still costs</h2>}

@@ -7,11 +7,12 @@ import { Choice, Empty, Pending, Search, type ViewProps } from "../parts/basics"
 import { useKeys } from "../parts/keys";
 import { chosen, Doubts, Footer, matcher, NoSamples, origin, Toolbar } from "../parts/profile";
 import { fit, type Pen, pointIn, reveal, Surface, Tip, usePane } from "../parts/surface";
-import { amend, encode, go, numbers, unzoomed } from "../place";
+import { amend, type Changes, encode, go, numbers, unzoomed } from "../place";
 import { usePalette } from "../theme";
 
 const rowHeight = 22;
 const margin = 12;
+const narrowestLabel = 27;
 
 const nameOf = (flame: Flame, cell: Cell) => flame.names[cell.name] ?? (cell.rest ? `${cell.rest} more` : "all");
 const holds = (cell: Cell, at: number) => cell.left <= at && at < cell.left + cell.width;
@@ -40,6 +41,16 @@ function Details({ flame, cell, tree }: { flame: Flame; cell: Cell; tree: string
   );
 }
 
+/** A holder's name is its whole path, of which a box needs only what its parent's lacks. */
+function lastSteps(paths: string[]): string[] {
+  const known = new Set(paths);
+  return paths.map((path) => {
+    let end = path.length - 1;
+    while (end > 0 && !(/\W/.test(path[end] ?? "") && known.has(path.slice(0, end)))) end--;
+    return path.slice(Math.max(end, 0));
+  });
+}
+
 /** The box that an arrow key leads to. */
 function neighbour(cells: Cell[], from: Cell, key: string): Cell | undefined {
   const row = (depth: number) => cells.filter((cell) => cell.depth === depth);
@@ -62,7 +73,7 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
   const [from = 0, span = 0, zoomDepth = 0] = numbers(place[zoomKey], 3);
   const pane = usePane();
   const palette = usePalette();
-  const question = { ...chosen(session, place), tree, fn: around ? place.fn : undefined };
+  const question: Changes = { ...chosen(session, place), tree, fn: around ? place.fn : undefined };
   const reply = useAnswer("flame", pane.width > 0 ? question : undefined, { from, to: from + span, columns: pane.width });
   const flame = reply.data;
   const [hover, setHover] = useState<{ cell: Cell; event: MouseEvent }>();
@@ -84,7 +95,11 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
       ) ?? [],
     [flame, from, whole, scale],
   );
-  const own = useMemo(() => new Set(flame?.own), [flame]);
+  const colours = useMemo(() => {
+    const own = new Set(flame?.own);
+    return flame?.names.map((name) => origin(own, name)) ?? [];
+  }, [flame]);
+  const labels = useMemo(() => (question.profile === "holders" && !tree ? lastSteps(flame?.names ?? []) : undefined), [flame]);
   const found = useMemo(() => (place.q ? flame?.names.map(matcher(place.q)) : undefined), [flame, place.q]);
   const rows = cells.reduce((deepest, cell) => Math.max(deepest, cell.depth - first + 1), 0);
   const height = Math.max(rows * rowHeight + 8, pane.height);
@@ -116,6 +131,20 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
     return cells.find((cell) => topOf(cell) <= y && y < topOf(cell) + rowHeight && holds(cell, from + (x - margin) / scale));
   };
 
+  const label = (pen: Pen, of: Flame, cell: Cell, x: number, y: number, width: number, alpha: number) => {
+    pen.globalAlpha = alpha;
+    pen.fillStyle = palette(cell.rest ? "faint" : "ink");
+    const name = labels?.[cell.name] ?? short(nameOf(of, cell));
+    // In a narrow box, the function's own name says more than the start of its package's.
+    const bare = labels ? name : name.replace(/^[\w.]*?\.(\(.*?\)\.)?(?=\D)/, "");
+    fit(pen, pen.measureText(name).width > width - 9 ? bare : name, x + 5, y + rowHeight / 2, width - 9);
+    const figure = of.diff ? cost(of, cell.value - (cell.base ?? 0)) : share(of, cell.share);
+    if (width > 120 && width > pen.measureText(name + figure).width + 30) {
+      pen.globalAlpha *= 0.7;
+      pen.fillText(figure, x + width - 5 - pen.measureText(figure).width, y + rowHeight / 2);
+    }
+  };
+
   const draw = (pen: Pen) => {
     if (!flame) return;
     for (const cell of cells) {
@@ -124,12 +153,13 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
       const x = margin + Math.max(cell.left - from, 0) * scale;
       const end = margin + Math.min(cell.left + cell.width - from, whole) * scale;
       const width = end - x > 3 ? end - x - 1 : end - x;
-      const name = nameOf(flame, cell);
       const fill = (colour: string, alpha: number) => {
         pen.globalAlpha = alpha;
         pen.fillStyle = palette(colour);
+        // Most boxes of a large graph are slivers, and a path takes several times as long to fill.
+        if (width <= 6) return pen.fillRect(x, y, width, rowHeight - 1);
         pen.beginPath();
-        pen.roundRect(x, y, width, rowHeight - 1, width > 6 ? 3 : 0);
+        pen.roundRect(x, y, width, rowHeight - 1, 3);
         pen.fill();
       };
       const strength = found ? (found[cell.name] ? 1 : 0.35) : cell.depth < zoomDepth ? 0.5 : 1;
@@ -138,23 +168,14 @@ function Graph({ session, place, tree }: ViewProps & { tree: string }) {
       else if (flame.diff) {
         fill("runtime", strength);
         fill(growth > 0 ? "more" : "less", strength * Math.abs(growth) ** 0.75);
-      } else fill(cell.name < 0 ? "rest" : origin(own, name), strength);
+      } else fill(cell.name < 0 ? "rest" : (colours[cell.name] ?? ""), strength);
 
-      pen.globalAlpha = Math.max(strength, 0.6);
-      pen.fillStyle = palette(cell.rest ? "faint" : "ink");
-      const [label, figure] = [short(name), flame.diff ? cost(flame, cell.value - (cell.base ?? 0)) : share(flame, cell.share)];
-      // In a narrow box, the function's own name says more than the start of its package's.
-      const bare = label.replace(/^[\w.]*?\.(\(.*?\)\.)?(?=\D)/, "");
-      fit(pen, pen.measureText(label).width > width - 9 ? bare : label, x + 5, y + rowHeight / 2, width - 9);
-      if (width > 120 && width > pen.measureText(label + figure).width + 30) {
-        pen.globalAlpha *= 0.7;
-        pen.fillText(figure, x + width - 5 - pen.measureText(figure).width, y + rowHeight / 2);
-      }
+      if (width >= narrowestLabel) label(pen, flame, cell, x, y, width, Math.max(strength, 0.6));
       if (cell === hover?.cell || (cell.depth === cursor?.depth && cell.left === cursor.left)) {
         pen.globalAlpha = 1;
         pen.strokeStyle = palette("text");
         pen.lineWidth = 1.5;
-        pen.stroke();
+        pen.strokeRect(x, y, width, rowHeight - 1);
       }
     }
   };

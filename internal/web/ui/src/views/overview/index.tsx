@@ -1,11 +1,13 @@
-import { useAnswer } from "../api";
-import { bytes, count, duration, percent, position, short } from "../format";
-import type { Latency, Report, Trace } from "../model";
-import { Await, Card, Empty, Figures, Legend, Meter, Sheet, Split, Table, type ViewProps, Warnings } from "../parts/basics";
-import { ChangedLines } from "../parts/difference";
-import { Findings } from "../parts/findings";
-import { SourceLink } from "../parts/profile";
-import { stateColours, stateLegend } from "./timeline/colours";
+import { useAnswer } from "../../api";
+import { bytes, count, duration, percent, position, short } from "../../format";
+import type { Latency, Report, Trace } from "../../model";
+import { Await, Card, Empty, Figures, Legend, Meter, Sheet, Split, Table, type ViewProps, Warnings } from "../../parts/basics";
+import { ChangedLines } from "../../parts/difference";
+import { Findings } from "../../parts/findings";
+import { SourceLink } from "../../parts/profile";
+import { stateColours, stateLegend } from "../timeline/colours";
+import { Holders } from "./holders";
+import { WallClockTime } from "./wallclock";
 
 const shownRows = 20;
 
@@ -132,7 +134,7 @@ export function Overview({ session, place }: ViewProps) {
         <Sheet session={session}>
           <Totals report={report} />
           {place.base ? <Compared session={session} place={place} /> : <Warnings list={report.warnings} />}
-          {report.findings.length === 0 ? (
+          {report.findings.length === 0 && !report.snapshot && !report.wall_clock ? (
             <div class="card">
               <Empty title="No findings">
                 {report.verdict ?? "Nothing in this recording stands out. The other views show all of it."}
@@ -142,6 +144,8 @@ export function Overview({ session, place }: ViewProps) {
             report.verdict && <p class="lead">{report.verdict}</p>
           )}
           <Findings list={report.findings} evidence={report.evidence} />
+          {report.wall_clock && <WallClockTime of={report.wall_clock} />}
+          <Holders report={report} />
           {!!report.programs?.length && <Programs list={report.programs} />}
           {report.trace && <TraceDetails trace={report.trace} />}
           <p class="faint">
