@@ -90,7 +90,7 @@ type socket struct {
 }
 
 func (s *socket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
+	n, err := s.receive(s.Conn, p)
 	if err != nil && s.extend(err) {
 		return s.Read(p)
 	}

@@ -4,7 +4,9 @@ package load
 
 import (
 	"errors"
+	"io"
 	"net"
+	"os"
 	"syscall"
 	"time"
 )
@@ -40,6 +42,11 @@ type exchanger struct {
 	step    func(fd uintptr) bool
 	request []byte
 	sent    int
+
+	read     func(fd uintptr) bool
+	answer   []byte
+	received int
+	err      error
 }
 
 // send returns how much of the request it wrote, which may be nothing. Errors
@@ -51,12 +58,35 @@ func (e *exchanger) send(conn *net.TCPConn, request []byte) int {
 			if e.sent > 0 {
 				return true
 			}
-			n, _ := syscall.Write(int(fd), e.request)
+			n, _ := writeNow(fd, e.request)
 			e.sent = max(n, 0)
 			return e.sent < len(e.request)
+		}
+		e.read = func(fd uintptr) (done bool) {
+			e.received, e.err = readNow(fd, e.answer)
+			return !errors.Is(e.err, syscall.EAGAIN)
 		}
 	}
 	e.request, e.sent = request, 0
 	_ = e.raw.Read(e.step)
 	return e.sent
+}
+
+// receive is like conn.Read.
+func (e *exchanger) receive(conn net.Conn, p []byte) (int, error) {
+	if e.raw == nil || len(p) == 0 {
+		return conn.Read(p)
+	}
+	e.answer = p
+	switch err := e.raw.Read(e.read); {
+	case err != nil:
+		return 0, err
+	case errors.Is(e.err, syscall.EINTR):
+		return conn.Read(p)
+	case e.err != nil:
+		return 0, os.NewSyscallError("read", e.err)
+	case e.received == 0:
+		return 0, io.EOF
+	}
+	return e.received, nil
 }

@@ -28,3 +28,5 @@ func spoken(*net.TCPConn) bool { return false }
 type exchanger struct{}
 
 func (*exchanger) send(*net.TCPConn, []byte) int { return 0 }
+
+func (*exchanger) receive(conn net.Conn, p []byte) (int, error) { return conn.Read(p) }
