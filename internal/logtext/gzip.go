@@ -3,11 +3,13 @@ package logtext
 import (
 	"bufio"
 	"bytes"
-	"compress/flate"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+
+	// These inflate nearly twice as fast as the standard library's.
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
 )
 
 // A gzipped file may expand maxRatio times, once it is past ratioFreeBytes.

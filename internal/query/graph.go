@@ -3,7 +3,9 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/whet/whet/internal/read/stacks"
 )
@@ -122,31 +124,55 @@ func (v *View) group(place func(stacks.Frame) Place) *graph {
 	return g
 }
 
+// leastPerWorker is how many samples make it worth starting another goroutine.
+const leastPerWorker = 20_000
+
 func (v *View) graph(place func(stacks.Frame) Place) *graph {
 	g := v.group(place)
-	// This loop is most of a query, so its state is kept small and together.
-	type tally struct {
-		cum        int64
-		lastSample int
+	samples := v.Profile.Len()
+	// Each worker has a tally for every node, which must not outweigh its share of the samples.
+	parts := make([][]tally, min(runtime.GOMAXPROCS(0), samples/max(leastPerWorker, len(g.nodes))+1))
+	var workers sync.WaitGroup
+	for i := range parts {
+		workers.Go(func() { parts[i] = g.tally(i*samples/len(parts), (i+1)*samples/len(parts)) })
 	}
-	tallies := make([]tally, len(g.nodes))
-	for i := range v.Profile.Len() {
-		s := v.Profile.Sample(i)
-		value := s.Values[v.Index]
+	workers.Wait()
+	for i := range g.nodes {
+		var flat, cum int64
+		for _, part := range parts {
+			flat, cum = flat+part[i].flat, cum+part[i].cum
+		}
+		g.nodes[i].Cost = v.Cost(flat, cum)
+	}
+	return g
+}
+
+// A tally is a node's cost in some samples.
+type tally struct {
+	flat, cum  int64
+	lastSample int // that was added to cum, counting from 1
+}
+
+// tally sums a range of the samples. It is most of a query's time.
+func (g *graph) tally(from, to int) []tally {
+	tallies, nodeOf := make([]tally, len(g.nodes)), g.nodeOf
+	for i := from; i < to; i++ {
+		s := g.Profile.Sample(i)
+		value := s.Values[g.Index]
 		if value == 0 || len(s.Stack) == 0 {
 			continue
 		}
-		g.nodes[g.nodeOf[s.Stack[0]]].Flat += value
+		tallies[nodeOf[s.Stack[0]]].flat += value
 		for _, frame := range s.Stack {
-			if t := &tallies[g.nodeOf[frame]]; t.lastSample != i+1 {
-				*t = tally{t.cum + value, i + 1}
+			// Recursion cannot be predicted, and in this form it compiles to no branch.
+			t, added := &tallies[nodeOf[frame]], value
+			if t.lastSample == i+1 {
+				added = 0
 			}
+			t.cum, t.lastSample = t.cum+added, i+1
 		}
 	}
-	for i := range g.nodes {
-		g.nodes[i].Cost = v.Cost(g.nodes[i].Flat, tallies[i].cum)
-	}
-	return g
+	return tallies
 }
 
 // Nodes returns every place that has a cost, by cumulative or else flat cost.

@@ -4,6 +4,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/whet/whet/internal/read/stacks"
@@ -101,17 +102,16 @@ func normalize(p, base *stacks.Profile) *stacks.Profile {
 // measure takes the total as pprof does: the sum of magnitudes, of the base's
 // samples alone if any are marked.
 func (v *View) measure() {
-	var total, baseTotal int64
-	for s := range v.Profile.Samples() {
-		value := s.Values[v.Index]
-		v.Diff = v.Diff || value < 0
-		total += abs(value)
-		if label, ok := s.Label(baseLabel); ok && label.Text == "true" {
-			baseTotal += abs(value)
+	total := v.Profile.Magnitude(v.Index)
+	v.Diff = v.Diff || total != v.Profile.Total(v.Index)
+	if v.Profile.MayHaveLabel(baseLabel) {
+		var baseTotal int64
+		for s := range v.Profile.Samples() {
+			if label, ok := s.Label(baseLabel); ok && label.Text == "true" {
+				baseTotal += abs(s.Values[v.Index])
+			}
 		}
-	}
-	if baseTotal > 0 {
-		total = baseTotal
+		total = cmp.Or(baseTotal, total)
 	}
 	chosen := v.Profile.Types[v.Index]
 	v.Type, v.Unit, v.Total = chosen.Name, chosen.Unit, total

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -13,16 +12,22 @@ import (
 // Unnamed reports whether most of a profile is in stacks that have only
 // addresses, so that nothing can be said of its lines, and gives the warning for that.
 func Unnamed(p *stacks.Profile) (finding.Warning, bool) {
-	if !slices.ContainsFunc(p.Frames(), func(f stacks.Frame) bool { return f.Function == "" }) {
+	named := make([]bool, len(p.Frames()))
+	for id, f := range p.Frames() {
+		named[id] = f.Function != ""
+	}
+	if !slices.Contains(named, false) {
 		return finding.Warning{}, false
 	}
-	var unnamed, total float64
 	index := p.DefaultIndex()
+	total := p.Magnitude(index)
+	var unnamed, rest int64
 	for s := range p.Samples() {
-		value := math.Abs(float64(s.Values[index]))
-		total += value
-		if len(s.Stack) > 0 && !slices.ContainsFunc(s.Stack, func(id stacks.FrameID) bool { return p.Frame(id).Function != "" }) {
+		value := max(s.Values[index], -s.Values[index])
+		if len(s.Stack) > 0 && !slices.ContainsFunc(s.Stack, func(id stacks.FrameID) bool { return named[id] }) {
 			unnamed += value
+		} else if rest += value; rest > total/2 {
+			break
 		}
 	}
 	return finding.Warningf("no-symbols", "The profile has addresses but no names. \"go tool pprof -proto BINARY PROFILE\" writes one that has both."),

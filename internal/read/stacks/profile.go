@@ -150,6 +150,23 @@ func (p *Profile) Total(index int) int64 {
 	return total
 }
 
+// Magnitude is like [Profile.Total], but adds a negative value's size.
+func (p *Profile) Magnitude(index int) int64 {
+	var total int64
+	for i := index; i < len(p.values); i += len(p.Types) {
+		total += max(p.values[i], -p.values[i])
+	}
+	return total
+}
+
+// MayHaveLabel returns false only if no sample has a label with the given key.
+func (p *Profile) MayHaveLabel(key string) bool {
+	return slices.ContainsFunc(p.labelSets, func(labels []Label) bool {
+		_, found := Sample{Labels: labels}.Label(key)
+		return found
+	})
+}
+
 // TypeIndex returns the index of the sample type with the given name, or -1.
 func (h Header) TypeIndex(name string) int {
 	return slices.IndexFunc(h.Types, func(t ValueType) bool { return t.Name == name })

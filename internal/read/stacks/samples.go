@@ -34,7 +34,7 @@ func (d *decoder) samples(raw *rawProfile) error {
 	var nextBlock, frames atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(raw.blocks)) {
 		workers.Go(func() error {
-			w := sampleDecoder{decoder: d, labelLock: &labelLock, knownLabels: map[string]uint32{"": 0}, frames: &frames}
+			w := sampleDecoder{decoder: d, labelLock: &labelLock, knownLabels: map[string]uint32{}, frames: &frames}
 			for i := nextBlock.Add(1) - 1; int(i) < len(raw.blocks); i = nextBlock.Add(1) - 1 {
 				if err := w.block(raw.blocks[i]); err != nil {
 					return err
@@ -115,7 +115,7 @@ func (w *sampleDecoder) block(b block) error {
 	return nil
 }
 
-func (w *sampleDecoder) sample(i int, message []byte) (err error) {
+func (w *sampleDecoder) sample(i int, message []byte) error {
 	const locations, values, label = 1, 2, 3
 	w.stack, w.values, w.encodedLabels = w.stack[:0], w.values[:0], w.encodedLabels[:0]
 	for labelCount := 0; len(message) > 0; {
@@ -146,13 +146,7 @@ func (w *sampleDecoder) sample(i int, message []byte) (err error) {
 	if len(w.values) != len(p.Types) {
 		return errMalformed("sample %d has %d values for %d sample types", i+1, len(w.values), len(p.Types))
 	}
-	labels, known := w.knownLabels[string(w.encodedLabels)]
-	if !known {
-		w.labelLock.Lock()
-		labels, err = w.labelSet(w.labels(w.encodedLabels)), w.err
-		w.labelLock.Unlock()
-		w.knownLabels[string(w.encodedLabels)] = labels
-	}
+	labels, err := w.labelSetID()
 	if w.unreported += len(w.stack); w.unreported > MaxDepth {
 		w.frames.Add(int64(w.unreported))
 		w.unreported = 0
@@ -162,24 +156,58 @@ func (w *sampleDecoder) sample(i int, message []byte) (err error) {
 	return err
 }
 
-// appendFrames adds the frames of a packed list of locations to the stack.
+// labelSetID returns the id of the sample's labels.
+func (w *sampleDecoder) labelSetID() (uint32, error) {
+	if len(w.encodedLabels) == 0 {
+		return 0, nil
+	}
+	if id, known := w.knownLabels[string(w.encodedLabels)]; known {
+		return id, nil
+	}
+	w.labelLock.Lock()
+	defer w.labelLock.Unlock()
+	id := w.labelSet(w.labels(w.encodedLabels))
+	w.knownLabels[string(w.encodedLabels)] = id
+	return id, w.err
+}
+
+// usualFrames is as many frames as nearly any location has.
+const usualFrames = 4
+
+// appendFrames adds the frames of a packed list of locations to the stack. It is
+// the innermost loop of reading. No processor can predict the length of an id or
+// the number of inlined calls, so the usual cases take no branch on either.
 func (w *sampleDecoder) appendFrames(packed []byte) error {
-	stack, room := w.stack, MaxStackFrames-int(w.frames.Load())-w.unreported
-	for len(packed) > 0 {
-		id, n := protowire.ConsumeVarint(packed)
-		frames := w.locations.frames(id)
-		if n < 0 || frames.count == 0 {
-			return errMalformed("a sample refers to location %d, which is missing", id)
+	stack, room := w.stack, min(MaxDepth, MaxStackFrames-int(w.frames.Load())-w.unreported)
+	for at := 0; at < len(packed); {
+		var id uint64
+		if at+1 < len(packed) && packed[at]&packed[at+1] < 0x80 { // one byte or two
+			more := uint64(packed[at] >> 7)
+			id = uint64(packed[at]&0x7f) | uint64(packed[at+1])<<7&-more
+			at += 1 + int(more)
+		} else {
+			var size int
+			if id, size = protowire.ConsumeVarint(packed[at:]); size < 0 {
+				return errMalformed("a sample's list of locations ends in the middle of one")
+			}
+			at += size
 		}
-		if depth := len(stack) + int(frames.count); depth > MaxDepth {
+		frames := w.locations.frames(id)
+		depth := len(stack) + int(frames.count)
+		switch {
+		case frames.count == 0:
+			return errMalformed("a sample refers to location %d, which is missing", id)
+		case depth > MaxDepth:
 			return errPastCount(MaxDepth, "frames in one stack")
-		} else if depth > room {
+		case depth > room:
 			return errPastCount(MaxStackFrames, "stack frames")
 		}
-		for offset := range frames.count {
+		// Write the most that is usual, and then cut off any that were too many.
+		stack = append(stack, frames.first, frames.first+1, frames.first+2, frames.first+3)
+		for offset := FrameID(usualFrames); offset < frames.count; offset++ {
 			stack = append(stack, frames.first+offset)
 		}
-		packed = packed[n:]
+		stack = stack[:depth]
 	}
 	w.stack = stack
 	return nil
