@@ -91,6 +91,8 @@ func Enter(hook int, args ...any) *OpenCall {
 		}
 	})
 	call.record.Before, call.record.Opaque = seen.facts, seen.opaque
+	// This is counted at once, since in a deep recursion no call returns for a long time.
+	work[hook].Add(recordOverhead + sizeOf(seen.facts))
 	if mode == ModeRecordFailing {
 		failWrites(+1)
 	}
@@ -113,14 +115,15 @@ func (call *OpenCall) Exit(results ...any) {
 			}
 		}
 	}).facts
-	size := recordOverhead
-	for _, facts := range [][]Fact{call.record.Before, call.record.After} {
-		for _, fact := range facts {
-			size += len(fact.Subject) + len(fact.Text)
-		}
-	}
-	work[call.record.Hook].Add(int64(size))
+	work[call.record.Hook].Add(sizeOf(call.record.After))
 	save(call.record)
+}
+
+func sizeOf(facts []Fact) (size int64) {
+	for _, fact := range facts {
+		size += int64(len(fact.Subject) + len(fact.Text))
+	}
+	return size
 }
 
 // passively observes values that other goroutines may be changing. What it has
