@@ -120,11 +120,14 @@ func appendCalls() (rows []replacement) {
 			}
 		}
 	}
+	// In append(src[:0], hex.EncodeToString(src)...), the digits would overwrite their source.
+	const apart = "The spare capacity of the destination does not overlap the bytes that are encoded."
 	return append(rows,
-		// In append(b[:0], hex.EncodeToString(b)...), the digits would overwrite their source.
-		replacement{from: "append(b, hex.EncodeToString(src)...)", to: "hex.AppendEncode(b, src)", types: "b []byte", since: "go1.22", when: isVariable("b")},
-		replacement{from: "append(b, encoding.EncodeToString(src)...)", to: "encoding.AppendEncode(b, src)", since: "go1.22", when: isVariable("b"),
-			types: "b []byte, encoding encoding/base64.Encoding|encoding/base32.Encoding"},
+		replacement{from: "append(b, hex.EncodeToString(src)...)", to: "hex.AppendEncode(b, src)", types: "b []byte", since: "go1.22", when: isVariable("b"), assumes: apart},
+		replacement{
+			from: "append(b, encoding.EncodeToString(src)...)", to: "encoding.AppendEncode(b, src)", since: "go1.22", when: isVariable("b"), assumes: apart,
+			types: "b []byte, encoding encoding/base64.Encoding|encoding/base32.Encoding",
+		},
 	)
 }
 

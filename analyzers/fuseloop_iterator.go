@@ -168,7 +168,7 @@ func (in *inlining) bindArguments() (lines []string) {
 		if in.Info.Types[arg].Value != nil && !types.Identical(in.Info.TypeOf(arg), types.Typ[types.Int]) && !index.Is(param.Type(), types.IsString) {
 			text = in.fix.Type(arg.Pos(), in.Info.TypeOf(arg)) + "(" + text + ")"
 		}
-		in.renamed[param] = in.fix.Local(index.Func(in.loop), param.Name())
+		in.renamed[param] = in.fix.Local(in.loop.Parent(), param.Name())
 		lines = append(lines, in.renamed[param]+" := "+text)
 	}
 	return lines
@@ -224,7 +224,7 @@ func (in *inlining) nameVariables() {
 			}
 		}
 		if in.renamed[v] == "" {
-			in.renamed[v] = in.fix.Local(index.Func(in.loop), v.Name())
+			in.renamed[v] = in.fix.Local(in.loop.Parent(), v.Name())
 		}
 	}
 }

@@ -64,6 +64,10 @@ func (p *pass) repeatsOf(first inspector.Cursor, others []inspector.Cursor) (rep
 			repeats = append(repeats, c)
 		}
 	}
+	// A repeat that only words an error runs too seldom to matter.
+	if !slices.ContainsFunc(repeats, func(c inspector.Cursor) bool { return !isReturn(index.Stmt(c)) || !p.returnsFailure(index.Stmt(c)) }) {
+		return nil
+	}
 	return repeats
 }
 

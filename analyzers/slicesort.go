@@ -91,23 +91,12 @@ func (p *pass) orderingOfInterface(arg ast.Expr) *ordering {
 	if name := index.TypeName(t); name == "sort.IntSlice" || name == "sort.StringSlice" {
 		return &ordering{pass: p, slice: slice, keys: []sortKey{{template: element}}}
 	}
-	methods := map[string]inspector.Cursor{}
-	for _, name := range []string{"Len", "Less", "Swap"} {
-		obj, _, _ := types.LookupFieldOrMethod(t, false, p.Types, name)
-		fn, ok := obj.(*types.Func)
-		if !ok {
-			return nil
-		}
-		if methods[name], ok = p.Source(fn, arg); !ok {
-			return nil
-		}
-	}
-	if p.shape(methods["Len"]) != "return len(s)" ||
-		!slices.Contains([]string{"s[i], s[j] = s[j], s[i]", "s[j], s[i] = s[i], s[j]"}, p.shape(methods["Swap"])) {
+	less, ok := p.lessMethod(arg)
+	if !ok {
 		return nil
 	}
-	recv := p.Signature(methods["Less"]).Recv()
-	o := p.ordering(slice, methods["Less"], func(e ast.Expr) bool { return p.Var(e) == recv })
+	recv := p.Signature(less).Recv()
+	o := p.ordering(slice, less, func(e ast.Expr) bool { return p.Var(e) == recv })
 	if o == nil || slices.ContainsFunc(o.names, func(id *ast.Ident) bool { return !p.editor.Movable(id, arg.Pos()) }) {
 		return nil
 	}

@@ -185,7 +185,7 @@ func (p *pass) typeNamed(name string) types.Type {
 	}
 	qualifier, member, _ := strings.Cut(name, ".")
 	for _, pkg := range append([]*types.Package{p.Types}, p.Types.Imports()...) {
-		if obj, ok := pkg.Scope().Lookup(member).(*types.TypeName); ok && pkg.Name() == qualifier && p.Portable(obj, token.NoPos) {
+		if obj, ok := pkg.Scope().Lookup(member).(*types.TypeName); ok && pkg.Name() == qualifier && (pkg == p.Types || obj.Exported()) && p.Portable(obj, token.NoPos) {
 			return obj.Type()
 		}
 	}

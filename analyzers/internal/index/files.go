@@ -120,7 +120,7 @@ func (p *Package) Portable(obj types.Object, pos token.Pos) bool {
 
 // Unseen reports whether name occurs in a file of the package that is not being
 // analysed: a test, or a file for another platform. A name that starts with a
-// dot is looked for as a selector.
+// dot is looked for as a selector, and one such as "T.String" as the declaration of a method.
 func (p *Package) Unseen(name string) bool { return p.unseen()[name] }
 
 // dir returns the directory of the package, or "" if people edit none of its files.
@@ -154,12 +154,24 @@ func (p *Package) scanUnseen() map[string]bool {
 		var s scanner.Scanner
 		s.Init(token.NewFileSet().AddFile("", -1, len(src)), src, nil, 0)
 		var previous token.Token
+		var receiver []string // the names in the parentheses after a func keyword, while they last
 		for _, tok, text := s.Scan(); tok != token.EOF; _, tok, text = s.Scan() {
 			if tok == token.IDENT {
 				names[text] = true
 				if previous == token.PERIOD {
 					names["."+text] = true
 				}
+			}
+			switch {
+			case previous == token.FUNC && tok == token.LPAREN:
+				receiver = []string{}
+			case receiver != nil && previous == token.RPAREN:
+				for _, name := range receiver {
+					names[name+"."+text] = true
+				}
+				receiver = nil
+			case receiver != nil && tok == token.IDENT:
+				receiver = append(receiver, text)
 			}
 			previous = tok
 		}

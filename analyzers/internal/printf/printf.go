@@ -189,7 +189,7 @@ func plain(p *index.Package, piece Piece) bool {
 	}
 	return p.Portable(named.Obj(), piece.Arg.Pos()) && !slices.ContainsFunc([]string{"Format", "Error", "String", "GoString"}, func(name string) bool {
 		method, _, _ := types.LookupFieldOrMethod(named, true, p.Types, name)
-		return method != nil || named.Obj().Pkg() == p.Types && p.Unseen(named.Obj().Name()) && p.Unseen(name)
+		return method != nil || named.Obj().Pkg() == p.Types && p.Unseen(named.Obj().Name()+"."+name)
 	})
 }
 

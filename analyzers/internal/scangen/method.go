@@ -77,10 +77,10 @@ type generator struct {
 
 func (g *generator) isTest() bool { return g.Method == "MatchString" || g.Method == "Match" }
 
-// The text is a string, except for Match. These spell what differs.
+// The text is a string or bytes. These spell what differs.
 
 func (g *generator) ifBytes(bytes, otherwise string) string {
-	if g.Method == "Match" {
+	if methods()[g.Method].onBytes {
 		return bytes
 	}
 	return otherwise
@@ -99,7 +99,7 @@ func (g *generator) find(function, s, text string) string {
 // type of the submatches.
 type method struct {
 	name, doc, signature, body string
-	submatches                 bool
+	submatches, onBytes        bool
 }
 
 func methods() map[string]method {
@@ -111,13 +111,21 @@ func methods() map[string]method {
 	)
 	return map[string]method{
 		"MatchString": {name: "match%s", doc: "reports whether s matches %s", signature: "(s string) bool", body: test},
-		"Match":       {name: "match%sBytes", doc: "reports whether s matches %s", signature: "(s []byte) bool", body: test},
+		"Match":       {name: "match%sBytes", doc: "reports whether s matches %s", signature: "(s []byte) bool", body: test, onBytes: true},
 		"FindString": {
 			name: "find%s", doc: "returns the first match of %s in s, if any", signature: "(s string) string",
 			body: "if start, end := SEARCH; start >= 0 {\nreturn s[start:end]\n}\nreturn \"\"\n",
 		},
 		"FindStringIndex": {
 			name: "find%sIndex", doc: "returns the bounds of the first match of %s in s, or nil", signature: "(s string) []int",
+			body: "if start, end := SEARCH; start >= 0 {\nreturn []int{start, end}\n}\nreturn nil\n",
+		},
+		"Find": {
+			name: "find%sBytes", doc: "returns the first match of %s in s, or nil", signature: "(s []byte) []byte", onBytes: true,
+			body: "if start, end := SEARCH; start >= 0 {\nreturn s[start:end:end]\n}\nreturn nil\n",
+		},
+		"FindIndex": {
+			name: "find%sBytesIndex", doc: "returns the bounds of the first match of %s in s, or nil", signature: "(s []byte) []int", onBytes: true,
 			body: "if start, end := SEARCH; start >= 0 {\nreturn []int{start, end}\n}\nreturn nil\n",
 		},
 		"FindStringSubmatch": {

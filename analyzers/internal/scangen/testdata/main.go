@@ -27,7 +27,7 @@ func main() {
 			}
 			args, more := []any{text}, []any{}
 			switch s.method {
-			case "Match":
+			case "Match", "Find", "FindIndex":
 				args[0] = []byte(text)
 			case "FindAllString", "FindAllStringSubmatch":
 				args = append(args, rng.IntN(4)-1)
