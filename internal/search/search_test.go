@@ -31,6 +31,7 @@ type plantedRewrite struct {
 	differs bool               // it fails the differential check
 	unrun   bool               // no comparison runs it
 	after   string             // it matches only once this one is applied
+	rival   string             // it no longer applies once this one has
 	lucky   bool               // it looks faster in its trial alone
 	allocs  bool               // it halves the allocations
 }
@@ -101,12 +102,16 @@ func (s *simulation) applied(v *version.Version) []plantedRewrite {
 
 func (s *simulation) Propose(_ context.Context, p patch.Patch) (proposals []*propose.Proposal, err error) {
 	for _, r := range s.rewrites {
-		if slices.Contains(p.Files(), s.file(r.name)) || r.after != "" && !slices.Contains(p.Files(), s.file(r.after)) {
+		has := func(name string) bool { return slices.Contains(p.Files(), s.file(name)) }
+		if has(r.name) || has(r.rival) || r.after != "" && !has(r.after) {
 			continue
 		}
 		proposal := &propose.Proposal{
 			Edits: []propose.Edit{{Rule: r.name, ID: r.name, File: s.file(r.name)}}, Shares: map[workload.Case]float64{},
 			Apply: func(_ context.Context, to patch.Patch) (patch.Patch, error) {
+				if r.rival != "" && slices.Contains(to.Files(), s.file(r.rival)) {
+					return to, nil
+				}
 				return to.With(s.file(r.name), nil, []byte("x\n")), nil
 			},
 		}
@@ -206,6 +211,11 @@ func TestSearch(t *testing.T) {
 		"a gain that no comparison runs is not kept": {
 			rewrites: []plantedRewrite{with(winner("unrun", "A", 0.4), func(r *plantedRewrite) { r.unrun = true }), winner("right", "B", 0.3)},
 			want:     map[string]string{"unrun": "not-exercised", "right": "kept"},
+			trials:   1,
+		},
+		"a rewrite that another in its pool forestalls is not kept": {
+			rewrites: []plantedRewrite{winner("one", "A", 0.04), with(winner("other", "A", 0.04), func(r *plantedRewrite) { r.rival = "one" }), winner("two", "A", 0.03)},
+			want:     map[string]string{"one": "kept", "two": "kept"},
 			trials:   1,
 		},
 		"a pool that loses is split": {

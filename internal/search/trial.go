@@ -34,7 +34,11 @@ func (s *Search) try(ctx context.Context, batch []pool) error {
 	for _, p := range batch {
 		s.Progress.Note("trying %s", p)
 	}
-	built, next, err := s.screen(ctx, slices.Concat(batch...), prove.Compiled)
+	members, err := s.withoutRivals(ctx, slices.Concat(batch...))
+	if err != nil {
+		return err
+	}
+	built, next, err := s.screen(ctx, members, prove.Compiled)
 	if err != nil || len(built) == 0 {
 		return err
 	}
@@ -62,6 +66,26 @@ func (s *Search) try(ctx context.Context, batch []pool) error {
 		s.Patch, s.kept, s.proved = next, append(s.kept, winners...), false
 	}
 	return err
+}
+
+// withoutRivals leaves out each candidate whose code an earlier one has rewritten,
+// or it would share in a gain that it had no part in. It waits for another round.
+func (s *Search) withoutRivals(ctx context.Context, candidates pool) (rest pool, err error) {
+	p := s.Patch
+	for _, c := range candidates {
+		next, objection, err := s.apply(ctx, p, pool{c})
+		switch {
+		case err != nil:
+			return nil, err
+		case objection == nil:
+			rest, p = append(rest, c), next
+		case objection.cause == Obsolete && len(rest) > 0:
+			c.reject(Untried, nil)
+		default:
+			c.reject(objection.cause, objection.check)
+		}
+	}
+	return rest, nil
 }
 
 func (s *Search) hasTimeFor(d time.Duration) bool {
