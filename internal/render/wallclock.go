@@ -79,10 +79,10 @@ func durationCell(d time.Duration) Cell {
 func (p *Printer) position(at wallclock.Position, prefix string) []Cell {
 	state := cmp.Or(map[wallclock.State]string{wallclock.Core: "waiting for a core", wallclock.Collector: "garbage collection",
 		wallclock.Process: "child process", wallclock.Syscall: "system call"}[at.State], string(at.State))
-	cells := Cells(prefix+state, "", at.Function)
-	if at.File != "" {
-		cells[1] = Cell{Text: p.Position(at.File, at.Line), Style: Place}
+	if at.File == "" {
+		return Cells(prefix+state, at.Function, "")
 	}
+	cells := []Cell{{Text: prefix + state}, {Text: p.Position(at.File, at.Line), Style: Place}, {Text: at.Function}}
 	if at.Callee != "" {
 		cells[2].Text += ", in " + at.Callee
 	}

@@ -222,14 +222,14 @@ func (d *diagnoser) doubts() []finding.Warning {
 	var warnings []finding.Warning
 	wall, cpu := d.busyTime()
 	outside := d.Summary != nil && d.Summary.Outside
-	if d.mostlyWaited() {
-		remedy := "\"whet run --trace\" shows what it waited for."
-		if outside {
-			remedy = "Waits can be seen only from inside: give \"whet run\" the main package, or --trace and the URL of the program's net/http/pprof."
-		}
+	if d.mostlyWaited() && outside {
 		warnings = append(warnings, finding.Warningf("mostly-waiting",
-			"The program mostly waited: it used %s of CPU in %s, so its CPU profile explains little of its time. %s",
-			unit.Duration(cpu), unit.Duration(wall), remedy))
+			"The program used only %s of CPU in %s: it mostly waited, or the machine was busy. Waits can be seen only from inside, so give \"whet run\" the main package, or --trace and the URL of the program's net/http/pprof.",
+			unit.Duration(cpu), unit.Duration(wall)))
+	} else if d.mostlyWaited() {
+		warnings = append(warnings, finding.Warningf("mostly-waiting",
+			"The program mostly waited: it used %s of CPU in %s, so its CPU profile explains little of its time. \"whet run --trace\" shows what it waited for.",
+			unit.Duration(cpu), unit.Duration(wall)))
 	}
 	if d.crowdedOut() {
 		warnings = append(warnings, finding.Warningf("busy-machine",

@@ -21,6 +21,10 @@ type words struct {
 }
 
 func (d *diagnoser) words(c *cause) words {
+	if a := c.lead(); a.Foreign && a.File == "" && source.Symbol(a.Function).Package() == "" {
+		return words{"Native code", "This code is not Go, and no frame pointers lead from it to a line of yours: it is called through cgo, or is another program's.",
+			advise("profile-c", "To see which lines call it, build it with -fno-omit-frame-pointer, or give \"whet run\" the main package. For the inside of it, use perf.")}
+	}
 	w := d.kindWords(c)
 	if a := c.lead(); a.Via != "" && !c.summed {
 		w.reason += fmt.Sprintf(" This line reaches it through %s.", short(a.Via))
@@ -315,7 +319,7 @@ func (d *diagnoser) callLess(a *attribute.Account) advice {
 	if hoist, ok := c.hoisting(name); ok {
 		return hoist
 	}
-	less := adviseOn("call-less", c.operand(name), "its input", "Call %[2]s less often or on less of %[1]s, or keep its results for inputs that recur, with a bound on how many.", name)
+	less := advise("call-less", "Call %s less often or on less data, or keep its results for inputs that recur, with a bound on how many.", name)
 	if l, ok := c.innermost(); ok {
 		return less.then("It is called in each pass of %s.", c.describe(l))
 	}

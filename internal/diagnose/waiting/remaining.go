@@ -109,6 +109,8 @@ func (p *pile) leak(total int64, accumulates bool, scope source.Scope) finding.F
 		f.Reason = fmt.Sprintf("%s that this go statement started were still there at the end, in %s at %s:%d.",
 			unit.Plural(int(p.count), "goroutine"), p.state, path.Base(stuck.File), stuck.Line)
 	}
+	// A leak has no share of the time. This ranks a large one behind a line that takes most of it.
+	f.Share /= 2
 	f.Summary = fmt.Sprintf("%s leaks %s", f.Function, unit.Plural(int(p.count), "goroutine"))
 	if oldest := slices.Max(slices.Collect(maps.Keys(p.byAge))); accumulates {
 		f.Reason += fmt.Sprintf(" Their number grew by about %s a second.", unit.Count(float64(p.count)/oldest.Seconds()))

@@ -75,7 +75,11 @@ func (s *Summary) explain(line Line) finding.Finding {
 	if subject == "" || strings.HasPrefix(subject, "sync.") || strings.HasPrefix(subject, "time.") {
 		subject = "This line"
 	}
-	f.Reason = fmt.Sprintf("%s %s%s.", subject, line.State.verb(), s.pace(line))
+	verb := line.State.verb()
+	if line.State == Sleep && line.Callee == "" {
+		verb = "waits for a timer"
+	}
+	f.Reason = fmt.Sprintf("%s %s%s.", subject, verb, s.pace(line))
 	several := s.View != Requests && line.Waits > 2 || s.View == Requests && line.Waits >= 2*s.Requests
 	switch line.State {
 	case Network:

@@ -2,6 +2,7 @@ package wallclock
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,8 +11,9 @@ import (
 
 // A request is the critical path of one request, as the server saw it.
 type request struct {
-	latency time.Duration
-	parts   []part
+	listener uint64 // the goroutine that accepted its connection, or 0 if no trace saw that
+	latency  time.Duration
+	parts    []part
 }
 
 type part struct {
@@ -26,14 +28,14 @@ type part struct {
 func (a *Analysis) addRequests(h *history) {
 	for _, g := range h.order {
 		if parent := h.goroutines[g.parent]; parent != nil && parent.accepts && g.group != nil && readsConnection(g) {
-			a.connections[g.group.Entry] = true
+			a.connections[g.group.Entry], a.listeners[g.id] = true, parent.id
 		}
 	}
 	isConnection := func(g *goroutine) bool { return g != nil && g.group != nil && a.connections[g.group.Entry] }
 	w := a.newWalker(h, ledger{})
 	add := func(g *goroutine, from, to time.Duration) {
 		w.follow(g, from, to, trail{})
-		r := request{latency: to - from, parts: make([]part, 0, len(w.ledger))}
+		r := request{listener: cmp.Or(a.listeners[g.id], a.listeners[g.parent]), latency: to - from, parts: make([]part, 0, len(w.ledger))}
 		for c, e := range w.ledger {
 			r.parts = append(r.parts, part{c, *e})
 		}
@@ -94,6 +96,33 @@ func splitRequests(g *goroutine, visit func(from, to time.Duration)) {
 	if begin != none && answered != none && g.ended {
 		visit(begin, answered)
 	}
+}
+
+// frontRequests returns the requests of the main server, if a process has several.
+// One may call another, and its time would then be counted twice. So a server that
+// waits for the network comes first, unless it has little of the time.
+func frontRequests(requests []request) []request {
+	byListener := map[uint64][]request{}
+	for _, r := range requests {
+		byListener[r.listener] = append(byListener[r.listener], r)
+	}
+	known := len(byListener)
+	if byListener[0] != nil {
+		known--
+	}
+	if known < 2 {
+		return requests
+	}
+	all := sum(requests).total()
+	weights := map[uint64]time.Duration{}
+	for listener, served := range byListener {
+		l := sum(served)
+		calling := l.time(func(c *charge) bool { return c.state == Network && c.File != "" || c.behind.state == Network })
+		if weights[listener] = l.total(); calling > l.total()/10 && l.total() > all/20 {
+			weights[listener] = all + calling
+		}
+	}
+	return byListener[slices.MaxFunc(slices.Sorted(maps.Keys(weights)), func(a, b uint64) int { return cmp.Compare(weights[a], weights[b]) })]
 }
 
 func sum(requests []request) ledger {

@@ -109,6 +109,7 @@ type Analysis struct {
 	// connections holds the entry functions of goroutines that serve a connection.
 	// One trace may see them start, and a later one only run.
 	connections map[string]bool
+	listeners   map[uint64]uint64 // by connection, the goroutine that accepted it
 
 	traced   time.Duration
 	main     ledger
@@ -120,7 +121,7 @@ type Analysis struct {
 // New returns an analysis for a program whose own code is in scope.
 func New(scope source.Scope) *Analysis {
 	return &Analysis{scope: scope, history: newHistory(scope), connections: map[string]bool{"net/http.(*conn).serve": true},
-		main: ledger{}, all: ledger{}, charges: charges{}}
+		listeners: map[uint64]uint64{}, main: ledger{}, all: ledger{}, charges: charges{}}
 }
 
 // Visit takes the next span of a trace.
@@ -160,7 +161,8 @@ func (a *Analysis) Summary(run Run) *Summary {
 	var l ledger
 	switch {
 	case len(a.requests) > 0 && (run.Loaded || mainIsIdle || mainSleeps):
-		s.View, s.Requests, s.Tail, l = Requests, len(a.requests), tailOf(a.requests), sum(a.requests)
+		requests := frontRequests(a.requests)
+		s.View, s.Requests, s.Tail, l = Requests, len(requests), tailOf(requests), sum(requests)
 	case mainIsIdle || mainSleeps && a.all.total() > a.traced/4:
 		s.View, l = Goroutines, a.all
 	default:

@@ -166,3 +166,15 @@ func TestComputingBeforeTheTraceCounts(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAServerThatAnotherCallsIsNotCountedTwice(t *testing.T) {
+	s := newScript()
+	s.listeners[2], s.listeners[3] = 50, 51
+	s.request(2, func() { s.add(2, 41, timeline.Network, "net.(*conn).Read", 10, 0) })
+	for range 3 {
+		s.request(3, func() { s.add(3, 40, timeline.Sleep, "time.Sleep", 20, 0) })
+	}
+	if got := s.finish(2); got.Requests != 1 || got.Lines[0].Line != 10 || got.Lines[0].Share != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

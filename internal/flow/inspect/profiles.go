@@ -82,8 +82,7 @@ func diagnoseProfiles(rec *recording.Recording) (cost.Diagnosis, error) {
 		d.Basis = strings.TrimSpace(d.Basis + " A heap profile is as of the last collection, and lacks what was allocated since. " +
 			"For a fresh one, call runtime.GC before writing it, or add ?gc=1 to its URL.")
 	}
-	// A program in another language may have no names, and the report lists it by its own.
-	if first != nil && (rec.Run == nil || len(rec.Summary().Programs) == 0) {
+	if first != nil {
 		if warning, unnamed := recording.Unnamed(first); unnamed {
 			d.Verdict, d.Basis, d.Warnings = "", "", append(d.Warnings, warning)
 		}

@@ -25,17 +25,19 @@ func (r *Report) addSegments(ctx context.Context, rec *recording.Recording) erro
 	if s == nil {
 		return nil
 	}
-	r.scaleToElapsed(s.Computing)
+	timedWaits := rec.Run.Has(execution.ProfileFile(execution.Block)) || rec.Run.Has(execution.ProfileFile(execution.Mutex))
+	r.scaleToElapsed(s.Computing, timedWaits)
 	r.addWallClock(s, rec)
 	return nil
 }
 
 // scaleToElapsed is given the share of the elapsed time that went on computing.
-func (r *Report) scaleToElapsed(computing float64) {
+// timedWaits says that the findings on locks and channels measure waiting already.
+func (r *Report) scaleToElapsed(computing float64, timedWaits bool) {
 	// The findings so far are shares of CPU time, which is only a part of the whole.
 	const minor, leastShare = 0.5, 0.03
 	for i := range r.Findings {
-		if f := &r.Findings[i]; !isWait(f.Kind) {
+		if f := &r.Findings[i]; !timedWaits || !isWait(f.Kind) {
 			f.Share *= computing
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whet/whet/internal/collect/perfevent"
@@ -163,7 +165,9 @@ func (b *Builder) framesAt(m *mapping, address uint64, innermost bool) []stacks.
 	case m.File == "[vdso]":
 		frames = []executable.Frame{{Function: "runtime._VDSO"}}
 	case len(frames) == 0:
-		frames = []executable.Frame{{}}
+		// A dot would make the name look like a Go function's.
+		file, _, _ := strings.Cut(path.Base(m.File), ".")
+		frames = []executable.Frame{{Function: "native code in " + cmp.Or(file, "memory")}}
 	}
 	// The runtime hides goexit and wrappers. A wrapper's own time stays, since its
 	// caller would otherwise seem to spend it.
