@@ -82,7 +82,7 @@ func BenchmarkOutsideShares(b *testing.B) {
 	var flatGap, cumulativeGap float64
 	for b.Loop() {
 		// The runtime takes 100 samples a second. Chance alone gives gaps of 3 points below about 2,500.
-		r := record(b, whet, mixed, "--", "6000", own)
+		r := record(b, whet, mixed, "--", "12000", own)
 		ourFlat, ourCumulative := shares(b, filepath.Join(r.Run, execution.ProfileFile(execution.CPU)))
 		flat, cumulative := shares(b, own)
 		gap, function := widestGap(ourCumulative, cumulative)
@@ -101,7 +101,7 @@ func BenchmarkOutsideShares(b *testing.B) {
 func BenchmarkOutsideOverhead(b *testing.B) {
 	b.Setenv("WHET_HOME", b.TempDir())
 	whet, mixed := build(b, "cmd/whet"), build(b, "benchmarks/capture/testdata/mixed")
-	const rounds = "200"
+	const rounds = "300"
 	var ratios []float64
 	for b.Loop() {
 		var alone, sampled float64

@@ -27,7 +27,7 @@ func (r *Report) addSuite(rec *recording.Recording) {
 		}
 		return f.Kind == finding.GoroutineLeak
 	})
-	r.scaleToElapsed(r.Suite.Computing)
+	r.scaleToElapsed(r.Suite.Computing, rec)
 	findings := r.Suite.Findings()
 	locateFindings(findings, rec.Finder())
 	if r.Findings = slices.Concat(r.Findings, findings, leaks); len(findings) > 0 {

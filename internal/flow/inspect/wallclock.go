@@ -25,17 +25,17 @@ func (r *Report) addSegments(ctx context.Context, rec *recording.Recording) erro
 	if s == nil {
 		return nil
 	}
-	timedWaits := rec.Run.Has(execution.ProfileFile(execution.Block)) || rec.Run.Has(execution.ProfileFile(execution.Mutex))
-	r.scaleToElapsed(s.Computing, timedWaits)
+	r.scaleToElapsed(s.Computing, rec)
 	r.addWallClock(s, rec)
 	return nil
 }
 
 // scaleToElapsed is given the share of the elapsed time that went on computing.
-// timedWaits says that the findings on locks and channels measure waiting already.
-func (r *Report) scaleToElapsed(computing float64, timedWaits bool) {
+func (r *Report) scaleToElapsed(computing float64, rec *recording.Recording) {
 	// The findings so far are shares of CPU time, which is only a part of the whole.
 	const minor, leastShare = 0.5, 0.03
+	// With these profiles, the findings on locks and channels measure waiting already.
+	timedWaits := rec.Run.Has(execution.ProfileFile(execution.Block)) || rec.Run.Has(execution.ProfileFile(execution.Mutex))
 	for i := range r.Findings {
 		if f := &r.Findings[i]; !timedWaits || !isWait(f.Kind) {
 			f.Share *= computing
