@@ -20,9 +20,10 @@ import (
 // AnyCPU leaves the choice of processor to the system.
 const AnyCPU = -1
 
-// These match the turns package, which whet embeds and does not import.
+// These match the turns package, which whet embeds and does not import. Rename the
+// variable if the requests change: a saved build then runs as if it had no hook.
 const (
-	turnsVariable = "WHET_BENCHMARK"
+	turnsVariable = "WHET_TURNS"
 	turnsMarker   = "\x00whet"
 )
 

@@ -29,7 +29,7 @@ import (
 )
 
 const (
-	variable = "WHET_BENCHMARK" // names the benchmark to serve
+	variable = "WHET_TURNS" // names the benchmark to serve
 	marker   = "\n\x00whet"
 )
 
