@@ -207,7 +207,7 @@ func (b *valueResult) rewriteCall(call inspector.Cursor) {
 	case call.ParentEdgeKind() == edge.StarExpr_X && !b.mayBeNil:
 		b.fix.ReplaceRange(call.Parent().Node().Pos(), call.Node().Pos(), "")
 	case call.ParentEdgeKind() == edge.SelectorExpr_X && !b.mayBeNil && b.readsField(call.Parent()):
-	case !b.Fixed(v) || def.Parent() != call.Parent() || def.ParentEdgeKind() != edge.AssignStmt_Lhs || def.ParentEdgeIndex() != 0:
+	case !b.Fixed(v) || def.Parent() != call.Parent() || def.ParentEdgeKind() != edge.AssignStmt_Lhs: // saved = locate(n)
 		b.fix.Decline(obstacle.Escapes, types.ExprString(call.Node().(ast.Expr)))
 	case len(call.Parent().Node().(*ast.AssignStmt).Rhs) > 1 || call.Parent().ParentEdgeKind() == edge.ForStmt_Init:
 		b.fix.Abandon()

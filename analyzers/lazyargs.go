@@ -159,7 +159,7 @@ func (l *lazyCall) readGuard(fn inspector.Cursor) bool {
 	if not, ok := operand.(*ast.UnaryExpr); ok && not.Op == token.NOT {
 		operand, when = ast.Unparen(not.X), !acts
 	}
-	if v := l.Var(operand); v != nil && arguments[v] != nil {
+	if v := l.Var(operand); v != nil && v.Kind() == types.ParamVar && arguments[v] != nil {
 		return l.assert(arguments[v], when)
 	}
 

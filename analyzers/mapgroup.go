@@ -242,8 +242,10 @@ func (g *mapGroup) use(c inspector.Cursor) {
 	case edge.IndexExpr_X:
 		if member {
 			g.index(c)
-		} else {
+		} else if g.isMember(g.TypeOf(parent)) {
 			g.use(parent)
+		} else { // of a named map type
+			g.block(obstacle.Type, g.name())
 		}
 	case edge.SliceExpr_X:
 		g.use(parent)

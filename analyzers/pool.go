@@ -79,7 +79,10 @@ func (o *pooling) findVariable() bool {
 		def, _ := o.Def(v)
 		d, _ := o.AnyDeclaration(v)
 		o.v = v
-		return index.IsLocal(v) && o.stmt.Contains(def) && d.Type == nil && (!d.Shared || isTuple(o.TypeOf(o.at)))
+		if !index.IsLocal(v) || !o.stmt.Contains(def) {
+			return false
+		}
+		return d.Type == nil && (!d.Shared || isTuple(o.TypeOf(o.at)))
 	}
 	// It is an argument or the receiver of the call that the statement is about.
 	call := o.at.Parent()
@@ -352,7 +355,14 @@ func (o *pooling) sizedSlice() []ast.Node {
 	if n, constant := o.Int(size); constant && !fate.Heap && n*o.Sizeof(slice.Elem()) <= maxStackBytes {
 		return nil
 	}
+	// The maps in such a slice cost far more than it does, and smallmap needs it as it is.
+	if isMap(slice.Elem()) {
+		return nil
+	}
 	o.begin("scratch", fate)
+	if seen, ok := o.observedLength(o.stmt, ast.NewIdent(o.name)); ok && int64(seen.Quantile(0.5)) > o.maxLength(slice.Elem(), size) {
+		o.fix.Decline(obstacle.NoGain, o.name)
+	}
 	var args []string
 	for _, arg := range call.Args[1:] {
 		if args = append(args, o.fix.Text(arg)); !isInt(o.Info.TypeOf(arg)) {

@@ -102,23 +102,27 @@ func (f *follower) passToMethod(instr ssa.CallInstruction, i int, r route) {
 	call := instr.Common()
 	f.Heap = true
 	resolved := resolver{Package: f.Package}
-	if values, all := resolved.dynamicValues(call.Value, false); all {
-		for _, value := range values {
-			for _, method := range matching(f.program.methods(value.Type()), []string{call.Method.Name()}) {
-				f.passToDeclared(instr, method, i+1, r)
-			}
+	values, all := resolved.dynamicValues(call.Value, false)
+	for _, value := range values {
+		for _, method := range matching(f.program.methods(value.Type()), []string{call.Method.Name()}) {
+			f.passToDeclared(instr, method, i+1, r)
 		}
+	}
+	if all {
 		return
 	}
-	for _, method := range f.byName[call.Method.Name()] {
-		if types.Identical(method.Signature.Params(), call.Signature().Params()) {
+	// The contracts of io.Reader and io.Writer forbid keeping the bytes. The methods in view are checked.
+	name := call.Method.Name()
+	if name != "Read" && name != "Write" || !takesBytes(call.Signature()) {
+		f.unseen(instr)
+		return
+	}
+	for _, method := range f.byName[name] {
+		if takesBytes(method.Signature) {
 			f.pass(instr, method, i+1, r)
 		}
 	}
-	// The contracts of io.Reader and io.Writer forbid keeping the bytes.
-	switch name := call.Method.Name(); {
-	case name != "Read" && name != "Write", !takesBytes(call.Signature()):
-		f.unseen(instr)
+	switch {
 	case f.foreign.Keeps[name]:
 		f.keep(instr)
 	case name == "Read":

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -69,7 +70,7 @@ func newPackage(pass *analysis.Pass) *Package {
 	}
 	p.unseen = sync.OnceValue(p.scanUnseen)
 	p.importersStartGoroutines = sync.OnceValue(p.scanImporters)
-	for c := range p.Root.Preorder((*ast.Ident)(nil), (*ast.CallExpr)(nil)) {
+	for c := range p.Root.Preorder((*ast.Ident)(nil), (*ast.CallExpr)(nil), (*ast.TypeSwitchStmt)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.Ident:
 			if obj := p.Info.Defs[n]; obj != nil {
@@ -80,6 +81,13 @@ func newPackage(pass *analysis.Pass) *Package {
 			}
 			if obj := p.Info.Uses[n]; obj != nil {
 				p.uses[origin(obj)] = append(p.uses[origin(obj)], c)
+			}
+		case *ast.TypeSwitchStmt:
+			// In "switch v := x.(type)", each case has a v of its own.
+			for _, clause := range n.Body.List {
+				if v := p.Info.Implicits[clause]; v != nil {
+					p.defs[v] = c.Child(n.Assign).ChildAt(edge.AssignStmt_Lhs, 0)
+				}
 			}
 		case *ast.CallExpr:
 			if name := p.spellCallee(n); name != "" {
