@@ -177,6 +177,7 @@ type follower struct {
 	home    *ssa.Function
 	seen    map[tracked]bool
 	boxed   []types.Type                            // what it has put in interfaces
+	holders bool                                    // some of those only lead to the object
 	invokes []invocation                            // of methods of those interfaces
 	calls   map[*ssa.Function][]ssa.CallInstruction // by which each callee was entered
 	results map[*ssa.Function][]result

@@ -39,6 +39,7 @@ func (f *follower) box(instr *ssa.MakeInterface, r route) {
 			f.dispatch(earlier, []types.Type{t})
 		}
 	}
+	f.holders = f.holders || r != ""
 	// The table does not follow errors, which fmt.Errorf and errors.Join keep.
 	if types.Implements(instr.X.Type(), types.Universe.Lookup("error").Type().Underlying().(*types.Interface)) {
 		f.keep(instr)
@@ -67,6 +68,16 @@ func (f *follower) dispatch(inv invocation, candidates []types.Type) {
 func (f *follower) unseen(instr ssa.Instruction) {
 	note(&f.Unseen, nameOf(instr))
 	f.Heap = true
+}
+
+// lendToUnseen takes a result of an argument's own type for that argument, as in h.Sum(buf).
+func (f *follower) lendToUnseen(instr ssa.CallInstruction, arg types.Type, r route) {
+	f.unseen(instr)
+	for j, t := range parts(instr.Common().Signature().Results(), false) {
+		if _, isSlice := t.Underlying().(*types.Slice); isSlice && types.Identical(t, arg) {
+			f.receive(instr, result{j, r})
+		}
+	}
 }
 
 // passToDeclared follows an argument into a method that is reached through an
@@ -114,7 +125,7 @@ func (f *follower) passToMethod(instr ssa.CallInstruction, i int, r route) {
 	// The contracts of io.Reader and io.Writer forbid keeping the bytes. The methods in view are checked.
 	name := call.Method.Name()
 	if name != "Read" && name != "Write" || !takesBytes(call.Signature()) {
-		f.unseen(instr)
+		f.lendToUnseen(instr, call.Args[i].Type(), r)
 		return
 	}
 	for _, method := range f.byName[name] {
@@ -202,11 +213,11 @@ func (f *follower) appendTo(instr ssa.Instruction, slice ssa.Value, r route, see
 
 // passToLibrary follows argument i into a function that is known only from the table.
 func (f *follower) passToLibrary(instr ssa.CallInstruction, b Behaviour, i int, r route) {
+	args := arguments(instr.Common())
 	if b.Does&Unknown != 0 {
-		f.unseen(instr)
+		f.lendToUnseen(instr, args[i].Type(), r)
 		return
 	}
-	args := arguments(instr.Common())
 	if holdsInterfaces(args[i].Type()) {
 		f.Heap = true
 		f.lendToLibrary(instr, append(methodNames(args[i].Type()), b.Calls...))
@@ -242,7 +253,7 @@ func (f *follower) lendToLibrary(instr ssa.CallInstruction, names []string) {
 		for _, name := range names {
 			for _, method := range matching(f.program.methods(t), []string{name}) {
 				if body := f.program.body(method); body != nil {
-					f.track(body.Params[0], "")
+					f.track(body.Params[0], map[bool]route{true: anywhere}[f.holders])
 				} else if lookup(method).Does&Unknown != 0 {
 					f.unseen(instr)
 				}
