@@ -38,6 +38,7 @@ or restart. So are the programs that a target starts.`,
   whet run --duration 30s --profile mutex,block ./cmd/server
   whet run ./cmd/server --load http://localhost:8080/ -- -addr :8080
   whet run --pid 4242 --duration 30s
+  whet run --pid 4242 --profile holders    what keeps its heap alive?
   whet run ./bin/app -- input.txt
   whet run http://localhost:6060    a running server, through net/http/pprof
   whet run --bench Parse ./...`,
@@ -72,7 +73,7 @@ or restart. So are the programs that a target starts.`,
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&req.PID, "pid", 0, "sample the running process with this `id`, and its descendants (Linux)")
-	flags.StringSliceVar(&req.Profiles, "profile", nil, "record these further `kinds`: "+strings.Join(profiler.Kinds()[2:], ", ")+" (allocs records every allocation)")
+	flags.StringSliceVar(&req.Profiles, "profile", nil, "record these further `kinds`: "+strings.Join(profiler.Kinds()[2:], ", ")+" (allocs records every allocation; holders says what keeps the heap alive)")
 	flags.BoolVar(&req.Trace, "trace", false, "record an execution trace in place of the CPU and memory profiles")
 	flags.DurationVar(&req.Duration, "duration", 0, "stop the program after this `time`, as Ctrl-C would; or record a process or a URL for so long (default 10s)")
 	flags.StringVar(&req.BenchTime, "benchtime", "", "run each benchmark for this `time`, or Nx iterations (default: a share of 20s)")

@@ -22,6 +22,9 @@ const (
 	// retainedHeap is the smallest live heap that can give a finding of retained memory.
 	retainedHeap = 16 << 20
 
+	// largestUnasked keeps a walk that nobody asked for to some seconds.
+	largestUnasked = 2 << 30
+
 	// watchInterval is short, since the program waits for an answer at its end.
 	watchInterval = 5 * time.Millisecond
 
@@ -80,6 +83,9 @@ func (r *recorder) watchHeap(j *job, p *pass) (delay func() time.Duration) {
 // wouldKeep reports whether a heap is about as large as the latest snapshot's. Of
 // two near sizes the later is the better, as for the heap profile.
 func (w *heapWatch) wouldKeep(live uint64) bool {
+	if !w.asked && live > largestUnasked {
+		return false
+	}
 	return w.latest == nil || live >= w.latest.LiveHeap/5*4
 }
 
@@ -217,7 +223,7 @@ func (w *processWatch) isDue(live uint64, age time.Duration) bool {
 	}
 	pause := time.Duration(w.pausePerByte * float64(live))
 	affordable := w.delay+pause <= pauseAllowance+time.Duration(pauseShare*float64(age))
-	return live >= max(retainedHeap, 2*last) && affordable
+	return live >= max(retainedHeap, 2*last) && affordable && w.wouldKeep(live)
 }
 
 // snapshot returns how long it paused the process.
