@@ -18,7 +18,12 @@ func (p *Printer) holders(r *retention.Report) {
 	s := r.Snapshot
 	p.heading("Holders", fmt.Sprintf("%s in %s objects is reachable, %s of it from a global or a stack.",
 		unit.Bytes(s.Bytes), unit.Count(s.Objects), unit.Percent(float64(s.Attributed)/float64(max(s.Bytes, 1)))))
-	p.holderList(r.Holders, func(h retention.Holder) retention.Amount { return h.Amount }, "", s.Bytes)
+	for i, h := range r.Holders {
+		if !isShown(i, h.Bytes, s.Bytes) {
+			break
+		}
+		p.holder(h, unit.Bytes(h.Bytes), float64(h.Bytes)/float64(s.Bytes), p.holderDetails(h)...)
+	}
 	paused := unit.Duration(s.Paused)
 	if s.Growth != nil {
 		p.growth(r)
@@ -39,24 +44,27 @@ func (p *Printer) growth(r *retention.Report) {
 	if grown == 0 {
 		p.Printf("No holder grew.\n")
 	}
-	p.holderList(r.Grown, func(h retention.Holder) retention.Amount { return *h.Growth }, "+", grown)
-}
-
-func (p *Printer) holderList(list []retention.Holder, amount func(retention.Holder) retention.Amount, sign string, total int64) {
-	for i, h := range list {
-		a := amount(h)
-		share := float64(a.Bytes) / float64(total)
-		if i == shownHolders || i > 0 && share < noticeableHolder {
+	for i, h := range r.Grown {
+		if !isShown(i, h.Growth.Bytes, grown) {
 			break
 		}
-		p.Printf("\n%10s %4s  %s", sign+unit.Bytes(a.Bytes), unit.Percent(share), p.Styled(Bold, shortPath(h.Path)))
-		if h.Type != "" {
-			p.Printf("  %s", p.Styled(Faint, abridge(h.Type)))
-		}
-		p.Printf("\n")
-		for _, line := range p.holderDetails(h) {
-			p.Printf("%17s%s\n", "", line)
-		}
+		p.holder(h, "+"+unit.Bytes(h.Growth.Bytes), float64(h.Growth.Bytes)/float64(grown), fmt.Sprintf("from %s in %s to %s in %s",
+			unit.Bytes(h.Bytes-h.Growth.Bytes), counted(h.Objects-h.Growth.Objects, "object"), unit.Bytes(h.Bytes), unit.Count(h.Objects)))
+	}
+}
+
+func isShown(rank int, bytes, total int64) bool {
+	return rank == 0 || rank < shownHolders && float64(bytes) >= noticeableHolder*float64(total)
+}
+
+func (p *Printer) holder(h retention.Holder, size string, share float64, details ...string) {
+	p.Printf("\n%10s %4s  %s", size, unit.Percent(share), p.Styled(Bold, shortPath(h.Path)))
+	if h.Type != "" {
+		p.Printf("  %s", p.Styled(Faint, abridge(h.Type)))
+	}
+	p.Printf("\n")
+	for _, line := range details {
+		p.Printf("%17s%s\n", "", line)
 	}
 }
 
