@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 
 // notRun matches the examples that are only parsed, each line for one reason.
 var notRun = regexp.MustCompile(strings.Join([]string{
-	`://|--load|^whet load`,                      // they need a server
+	`://|--load|--pid|^whet load`,                // they need a server
 	`^whet (fix|prove|tune|bench|bisect|doctor)`, // they measure for long, and scripts test them
 	`^whet (time|completion)`,                    // they need other programs
 	`^whet run .*(--duration|havlak)`,            // they run for long

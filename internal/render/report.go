@@ -55,7 +55,7 @@ func (p *Printer) Report(r inspect.Report) {
 
 	footer := r.Basis
 	if r.Retention != nil && !r.HoldersAsked {
-		footer += fmt.Sprintf(" The holder is from a snapshot that paused the program for %s.", unit.Duration(r.Retention.Snapshot.Paused))
+		footer += fmt.Sprintf(" The holder is from a snapshot that paused the program for %s.", unit.Duration(r.Snapshot.Paused))
 	}
 	if r.Omitted > 0 {
 		footer += fmt.Sprintf(" --findings 0 shows %d more.", r.Omitted)

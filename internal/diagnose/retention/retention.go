@@ -201,11 +201,11 @@ func (h *Holder) describe(n *holders.Node) {
 		}
 	}
 	alsoHeldBy(n)
-	path := ""
+	var path strings.Builder
 	for part := n; len(part.Children) > 0 && part.Children[0].Bytes > n.Bytes/2; {
 		part = part.Children[0]
-		path += part.Step
-		h.Mostly = &Part{path, part.Type, part.Bytes}
+		path.WriteString(part.Step)
+		h.Mostly = &Part{path.String(), part.Type, part.Bytes}
 		alsoHeldBy(part)
 	}
 	var sum func(*holders.Node)
