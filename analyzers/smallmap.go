@@ -27,7 +27,7 @@ The new type moves its entries to a map when it outgrows the array, so it is
 right for any size. Every use of the map must be in view.`, smallMap)
 }
 
-// In smallMapSource, SIZE is the length of the array, and MISS ends a search that found nothing there.
+// In smallMapSource, SIZE is the length of the array, and CHECK starts each method that takes a key.
 const smallMapSource = `// A $name is a map that scans its keys while it has at most SIZE.
 // A nil *$name is empty.
 type $name[K comparable, V any] struct {
@@ -46,7 +46,7 @@ func (m *$name[K, V]) sized(n int) *$name[K, V] {
 }
 
 func (m *$name[K, V]) lookup(key K) (value V, ok bool) {
-	if m == nil {
+	CHECKif m == nil {
 		return value, false
 	}
 	for i, k := range m.few[:m.n] {
@@ -54,7 +54,9 @@ func (m *$name[K, V]) lookup(key K) (value V, ok bool) {
 			return m.values[i], true
 		}
 	}
-	MISS
+	if m.overflow != nil {
+		value, ok = m.overflow[key]
+	}
 	return value, ok
 }
 
@@ -64,14 +66,14 @@ func (m *$name[K, V]) get(key K) V {
 }
 
 func (m *$name[K, V]) set(key K, value V) {
-	if m.overflow == nil {
+	CHECKif m.overflow == nil {
 		i := 0
 		for i < m.n && m.few[i] != key {
 			i++
 		}
 		if i < len(m.few) {
 			if i == m.n {
-				CHECKm.n++
+				m.n++
 			}
 			m.few[i], m.values[i] = key, value
 			return
@@ -86,7 +88,7 @@ func (m *$name[K, V]) set(key K, value V) {
 }
 
 func (m *$name[K, V]) delete(key K) {
-	if m == nil {
+	CHECKif m == nil {
 		return
 	}
 	for i, k := range m.few[:m.n] {
@@ -193,14 +195,13 @@ func (g *mapGroup) arraySize() int {
 }
 
 func (g *mapGroup) smallMapHelper(fix *edit.Fix, size int) string {
-	name, miss, check := "smallMap", "if m.overflow != nil {\nvalue, ok = m.overflow[key]\n}", ""
+	name, check := "smallMap", ""
 	if effects.MayHoldInterface(g.typ.Key()) {
-		// Even a nil map panics on a key that cannot be hashed, as the old one did.
-		name, miss = "smallAnyMap", "value, ok = m.overflow[key]"
-		check = "_ = m.overflow[key] // panics, as any map does, if the key cannot be hashed\n"
+		// The compiler drops the comparison for a type that holds no interface.
+		name, check = "smallAnyMap", "_ = key == key // panics, as a map does, if the key cannot be hashed\n"
 	}
 	if size != few {
 		name += strconv.Itoa(size)
 	}
-	return fix.Helper(g.makes[0], name, strings.NewReplacer("SIZE", strconv.Itoa(size), "MISS", miss, "CHECK", check).Replace(smallMapSource))
+	return fix.Helper(g.makes[0], name, strings.NewReplacer("SIZE", strconv.Itoa(size), "CHECK", check).Replace(smallMapSource))
 }

@@ -17,7 +17,9 @@ import (
 	"fmt"
 	"log"
 	"slices"
+	"strings"
 
+	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/rewrite"
@@ -28,6 +30,7 @@ const maxRounds = 100
 
 var (
 	suggestions = flag.Bool("suggestions", false, "also apply the rewrites that rest on an assumption")
+	only        = flag.String("rules", "", "use only these rules, separated by commas")
 	list        = flag.Bool("list", false, "only list the rewrites, suggestions and declines")
 )
 
@@ -44,7 +47,13 @@ func run(ctx context.Context, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	found, err := rewrite.Search(ctx, rewrite.Scope{Tool: tool, Patterns: patterns}, patch.Patch{})
+	scope := rewrite.Scope{Tool: tool, Patterns: patterns}
+	for _, rule := range analyzers.All() {
+		if *only != "" && !slices.Contains(strings.Split(*only, ","), rule.Name) {
+			scope.Disable = append(scope.Disable, rule.Name)
+		}
+	}
+	found, err := rewrite.Search(ctx, scope, patch.Patch{})
 	if err != nil {
 		log.Print(err) // what did not compile before is left out
 	}
@@ -66,7 +75,8 @@ func run(ctx context.Context, patterns []string) error {
 	var patches []patch.Patch
 	var failures error
 	for _, pkg := range packages {
-		p, err := exhaust(ctx, rewrite.Scope{Tool: tool, Patterns: []string{pkg}}, byPackage[pkg])
+		scope.Patterns = []string{pkg}
+		p, err := exhaust(ctx, scope, byPackage[pkg])
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", pkg, err))
 		}
@@ -111,7 +121,7 @@ func exhaust(ctx context.Context, scope rewrite.Scope, matches []rewrite.Match) 
 		if err != nil {
 			// Go on without this rule, to learn of the others.
 			failures = errors.Join(failures, fmt.Errorf("after %s: %w", batch.Rule, err))
-			scope.Disable = append(scope.Disable, batch.Rule)
+			scope.Disable = append(slices.Clip(scope.Disable), batch.Rule)
 			matches = slices.DeleteFunc(matches, func(m rewrite.Match) bool { return m.Rule == batch.Rule })
 			continue
 		}
