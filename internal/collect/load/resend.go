@@ -24,9 +24,12 @@ type countedConn struct {
 	acknowledged int64 // set on closing; 0 if the system does not say
 }
 
+// Write counts the bytes first. On a busy machine, the answer can be read and the
+// next request begun before net/http's writer has come back from the call.
 func (c *countedConn) Write(p []byte) (int, error) {
+	c.written.Add(int64(len(p)))
 	n, err := c.Conn.Write(p)
-	c.written.Add(int64(n))
+	c.written.Add(int64(n - len(p)))
 	return n, err
 }
 

@@ -151,3 +151,18 @@ func TestReadingAHeaderDoesNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations, %+v", n, h)
 	}
 }
+
+func TestBytesAreCountedBeforeTheOtherEndHasThem(t *testing.T) {
+	near, far := net.Pipe()
+	conn, done := &countedConn{Conn: near}, make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = conn.Write([]byte("abc")) // it is cut short below
+	}()
+	_, err := far.Read(make([]byte, 1))
+	during := conn.written.Load()
+	far.Close()
+	if <-done; err != nil || during != 3 || conn.written.Load() != 1 {
+		t.Errorf("counted %d bytes during the write and %d after it (%v), want 3 and 1", during, conn.written.Load(), err)
+	}
+}
