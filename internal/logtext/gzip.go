@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	// These inflate nearly twice as fast as the standard library's.
+	// These inflate faster than the standard library's.
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 )

@@ -19,6 +19,7 @@ type header struct {
 
 	size int    // bytes read so far
 	long []byte // holds a line that does not fit in the reader's buffer
+	text []byte // from which the fields were read, or empty
 }
 
 const maxHeader = 1 << 20
@@ -32,12 +33,25 @@ var (
 
 // read reads a final response's header, passing over interim ones such as 103.
 func (h *header) read(r *bufio.Reader) error {
-	for h.size = 0; ; {
-		err := h.readOne(r)
-		if err != nil || h.status/100 != 1 || h.status == http.StatusSwitchingProtocols {
+	// A server under load repeats itself, but for the date once a second.
+	arrived, _ := r.Peek(r.Buffered())
+	if len(h.text) > 0 && bytes.HasPrefix(arrived, h.text) {
+		h.size, _ = r.Discard(len(h.text))
+		return nil
+	}
+	for h.size, h.text = 0, h.text[:0]; ; {
+		if err := h.readOne(r); err != nil {
 			return err
 		}
+		if h.status/100 != 1 || h.status == http.StatusSwitchingProtocols {
+			break
+		}
 	}
+	// Any further read has overwritten what had arrived.
+	if h.size <= len(arrived) {
+		h.text = append(h.text, arrived[:h.size]...)
+	}
+	return nil
 }
 
 func (h *header) readOne(r *bufio.Reader) error {
@@ -55,7 +69,7 @@ func (h *header) readOne(r *bufio.Reader) error {
 	if err != nil || len(code) != 3 || !bytes.HasPrefix(version, []byte("HTTP/1.")) {
 		return errNotHTTP1
 	}
-	*h = header{status: int(status), length: -1, size: h.size, long: h.long}
+	*h = header{status: int(status), length: -1, size: h.size, long: h.long, text: h.text}
 	old, keepAlive := string(version) == "HTTP/1.0", false
 	for {
 		if line, err = h.line(r); err != nil || len(line) == 0 {

@@ -49,11 +49,14 @@ func (c *leanClient) exchange(m *message, deadline time.Time, r *Response) (stri
 		r.Retried = true
 	}
 	err := c.header.read(conn.reader)
+	drained := false // the body ended with the connection
 	if err == nil {
-		r.Status = c.header.status
-		err = c.skipBody(conn.reader, m, r)
+		if r.Status = c.header.status; hasBody(m, r.Status) {
+			drained = !c.header.chunked && c.header.length < 0
+			err = c.skipBody(conn.reader, r)
+		}
 	}
-	if err != nil || c.NoKeepAlive || c.header.closes || r.Status == http.StatusSwitchingProtocols {
+	if err != nil || c.NoKeepAlive || c.header.closes || drained || r.Status == http.StatusSwitchingProtocols {
 		conn.close()
 	}
 	return c.header.location, err
@@ -69,17 +72,17 @@ func (c *leanClient) connectionFor(m *message) *connection {
 	return c.conns[len(c.conns)-1]
 }
 
-func (c *leanClient) skipBody(reader *bufio.Reader, m *message, r *Response) error {
-	if m.Method == http.MethodHead || r.Status < http.StatusOK || r.Status == http.StatusNoContent || r.Status == http.StatusNotModified {
-		return nil
-	}
+func hasBody(m *message, status int) bool {
+	return m.Method != http.MethodHead && status >= http.StatusOK && status != http.StatusNoContent && status != http.StatusNotModified
+}
+
+func (c *leanClient) skipBody(reader *bufio.Reader, r *Response) error {
 	if !c.header.chunked && c.header.length >= 0 {
 		n, err := reader.Discard(int(min(c.header.length, math.MaxInt)))
 		r.Bytes += int64(n)
 		return err
 	}
 	if !c.header.chunked { // it ends with the connection
-		c.header.closes = true
 		n, err := reader.WriteTo(io.Discard)
 		r.Bytes += n
 		return err
