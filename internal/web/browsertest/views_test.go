@@ -228,7 +228,7 @@ func TestLoad(t *testing.T) {
 	p.shows(".sheet", "whet run --trace --load http://"+addr)
 
 	t.Log("With nothing answering there are failures, and no percentiles.")
-	whetIn(t, shop, 2, "load", "-z", "200ms", "--rate", "100", "http://"+addr+"/")
+	whet(t, "load", "-z", "200ms", "--rate", "100", "http://"+addr+"/")
 	p.visit(url + "#run=" + lastRun(t))
 	p.tour("load*", "runs")
 	p.press("1")
@@ -258,6 +258,13 @@ func TestStoredSearches(t *testing.T) {
 		p.showsAll(map[string][]string{".title": {c.title}, ".card": c.cards})
 		p.tour(c.view+"*", "runs")
 	}
+}
+
+func TestSlowTests(t *testing.T) {
+	url, _ := serve(t, record(t, "run", "--test", "ClosingTime"))
+	p := open(t, url)
+	p.shows("tr:has(.split [title^=sleeps])", "TestClosingTime")
+	p.audit("suite")
 }
 
 func TestHolders(t *testing.T) {

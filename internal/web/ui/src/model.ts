@@ -36,7 +36,7 @@ export interface Finding {
   advice: string;
   source?: string;
   notes?: string[];
-  sites?: { role: string; file: string; line: number; function: string }[];
+  sites?: { role: string; file: string; line: number; function: string; share?: number }[];
   fix?: string;
 }
 
@@ -55,6 +55,7 @@ export interface Report {
   gc?: Collector;
   programs?: { name: string; processes: number; cpu_ns: number; go_version?: string }[];
   wall_clock?: WallClock;
+  suite?: Suite;
   holders?: Holder[];
   grown?: Holder[];
   snapshot?: Amount & { attributed_bytes: number; paused_ns: number; growth?: Amount; interval_ns?: number };
@@ -65,6 +66,20 @@ export interface Report {
   verdict?: string;
   basis?: string;
   warnings: Warning[];
+}
+
+export interface Suite {
+  elapsed_ns: number;
+  tests: {
+    package: string;
+    name: string;
+    wall_ns: number;
+    share: number;
+    activities: Record<string, number>;
+    parallel: boolean;
+    obstacle?: { call?: string; variable?: string };
+  }[];
+  savings: { package: string; tests: string[] }[];
 }
 
 export interface Amount {

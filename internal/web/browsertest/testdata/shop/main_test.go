@@ -3,7 +3,10 @@ package main
 import (
 	"fmt"
 	"testing"
+	"time"
 )
+
+func TestClosingTime(*testing.T) { time.Sleep(1200 * time.Millisecond) }
 
 func BenchmarkReceipt(b *testing.B) {
 	for _, n := range []int{4, 16, 64, 256} {

@@ -167,7 +167,7 @@ export function Meter({ part, colour, children }: { part: number; colour: string
 
 /** A bar divided in proportion. */
 export function Split({ parts }: { parts: [colour: string, size: number, title: string][] }) {
-  const whole = Math.max(...parts.map(([, size]) => size), 1);
+  const whole = Math.max(...parts.map(([, size]) => size)) || 1;
   return (
     <span class="split">
       {parts.map(([colour, size, title]) =>

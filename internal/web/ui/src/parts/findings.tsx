@@ -1,4 +1,4 @@
-import { position, short } from "../format";
+import { percent, position, short } from "../format";
 import type { Evidence, Finding } from "../model";
 import { across } from "../place";
 import { Badge, Excerpt, extent } from "./basics";
@@ -59,6 +59,7 @@ export function Findings({ list, evidence }: { list: Finding[]; evidence?: Evide
               {finding.sites?.map((site, n) => (
                 <p key={n} class="faint" title={site.file}>
                   {site.role} <code>{position(site.file, site.line)}</code> {site.function}
+                  {!!site.share && site.share < 0.995 && ` (${percent(site.share)})`}
                 </p>
               ))}
               <p class="advice">

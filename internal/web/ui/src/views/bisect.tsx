@@ -71,18 +71,19 @@ function Found({ culprit }: { culprit: Culprit }) {
   );
 }
 
-/** Each measured commit's time as a multiple of the good one's, by the shortest chain of comparisons that leads there. */
+/** Each measured commit's time as a multiple of the good one's, by way of the surest comparisons. */
 function levels(measurements: NonNullable<Bisection["measurements"]>): Map<number, number> {
+  const ratio = (percent: number) => 1 + percent / 100;
+  const width = ({ low, high }: Change) => (low === null || high === null ? Number.MAX_VALUE : ratio(high) / ratio(low));
+  const surestFirst = [...measurements].sort((a, b) => width(a.change) - width(b.change));
   const known = new Map([[0, 1]]);
-  // A map's iteration takes in what is added meanwhile, so this goes breadth first.
-  for (const [at, level] of known) {
-    for (const { from, to, change } of measurements) {
-      const ratio = 1 + (change.percent ?? 0) / 100;
-      if (from.position === at && !known.has(to.position)) known.set(to.position, level * ratio);
-      if (to.position === at && !known.has(from.position)) known.set(from.position, level / ratio);
-    }
+  for (;;) {
+    const next = surestFirst.find((m) => known.has(m.from.position) !== known.has(m.to.position));
+    if (!next) return known;
+    const [from, to, step] = [next.from.position, next.to.position, ratio(next.change.percent ?? 0)];
+    if (known.has(from)) known.set(to, (known.get(from) ?? 1) * step);
+    else known.set(from, (known.get(to) ?? 1) / step);
   }
-  return known;
 }
 
 function Course({ report }: { report: Bisection }) {

@@ -7,6 +7,7 @@ import { Findings } from "../../parts/findings";
 import { SourceLink } from "../../parts/profile";
 import { stateColours, stateLegend } from "../timeline/colours";
 import { Holders } from "./holders";
+import { SlowTests } from "./suite";
 import { WallClockTime } from "./wallclock";
 
 const shownRows = 20;
@@ -145,6 +146,7 @@ export function Overview({ session, place }: ViewProps) {
           )}
           <Findings list={report.findings} evidence={report.evidence} />
           {report.wall_clock && <WallClockTime of={report.wall_clock} />}
+          {report.suite && <SlowTests suite={report.suite} />}
           <Holders report={report} />
           {!!report.programs?.length && <Programs list={report.programs} />}
           {report.trace && <TraceDetails trace={report.trace} />}
