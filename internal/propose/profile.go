@@ -39,6 +39,7 @@ func (r *Rules) profile(ctx context.Context, p patch.Patch) (*profiled, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.Progress.Step("running the rules")
 	found, err := r.find(ctx, p)
 	if err != nil {
 		return nil, err

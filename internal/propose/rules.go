@@ -176,7 +176,6 @@ func (r *Rules) find(ctx context.Context, p patch.Patch) (rewrite.Found, error) 
 		r.found = append(slices.Delete(r.found, i, i+1), f)
 		return f.Found, nil
 	}
-	r.Progress.Step("running the rules")
 	patterns := map[bool][]string{} // go cannot be given files and packages at once
 	for _, pkg := range r.Workspace.Linked(!r.onProgram()) {
 		if len(pkg.Files()) > 0 {

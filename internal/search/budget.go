@@ -51,6 +51,12 @@ func (b Budget) sized() time.Duration {
 // settled much sooner.
 func (b Budget) trial() time.Duration { return b.sized() / 50 }
 
+// trialOf is like trial for n cases at once, which get a quicker look each.
+func (b Budget) trialOf(n int) time.Duration {
+	const inFull = 3
+	return max(b.trial()/2, b.trial()*inFull/time.Duration(max(inFull, n)))
+}
+
 // closeLook returns the longest that any one case is measured.
 func (b Budget) closeLook() time.Duration { return b.sized() / 15 }
 
@@ -74,9 +80,9 @@ func (b Budget) effort(expected []workload.Case) prove.Effort {
 	}
 }
 
-// proofTime estimates the final proof. The time of a trial shows what linking and
-// testing cost on this machine.
-func (b Budget) proofTime(trial time.Duration) time.Duration {
+// proofTime estimates the final proof. It runs the tests again to record their
+// calls, and testing is how long they took before.
+func (b Budget) proofTime(testing time.Duration) time.Duration {
 	const (
 		comparing = 20 * time.Second // the changed functions
 		disturbed = 10               // runs of a program
@@ -86,5 +92,5 @@ func (b Budget) proofTime(trial time.Duration) time.Duration {
 	if b.Cases > fewCases { // most were in no trial, and some of those will need a second look
 		measuring += effort.Others.Total + effort.Doubts.Total
 	}
-	return min(comparing, b.Total/5) + max(measuring+trial, (workload.MeasuringRuns+disturbed)*b.RunTime)
+	return min(comparing, b.Total/5) + testing + max(measuring, (workload.MeasuringRuns+disturbed)*b.RunTime)
 }

@@ -12,7 +12,7 @@ func TestASlowProgramHasTimeForFourTrials(t *testing.T) {
 		b := NewBudget(0, run, 1)
 		// The original runs twice and is profiled, and each change runs once beside being timed.
 		start, trial := 3*run, (1+workload.MeasuringRuns)*run
-		if need := start + 4*trial + b.proofTime(trial); need > b.Total {
+		if need := start + 4*trial + b.proofTime(2*run); need > b.Total {
 			t.Errorf("with runs of %v, four trials need %v of %v", run, need, b.Total)
 		}
 	}

@@ -140,7 +140,7 @@ func (p pool) independent(other pool) bool {
 
 // nextBatch takes the first pool and some later ones that are independent.
 func nextBatch(queue []pool) (batch, rest []pool) {
-	const maxBatch = 6
+	const maxBatch = 12 // so that ten benchmarks need one build
 	for _, p := range queue {
 		if len(batch) < maxBatch && !slices.ContainsFunc(batch, func(member pool) bool { return !member.independent(p) }) {
 			batch = append(batch, p)

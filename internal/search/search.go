@@ -62,6 +62,7 @@ type Search struct {
 	trials      int
 	trialTime   time.Duration // on average
 	proposeTime time.Duration // the latest
+	testTime    time.Duration // likewise
 }
 
 // New returns a search that has kept nothing.
@@ -82,15 +83,21 @@ func (s *Search) Try(ctx context.Context, proposer propose.Proposer) error {
 			return err
 		}
 		s.proposeTime = time.Since(started)
+		s.forgetUntried()
 		if err := s.round(ctx, proposals); err != nil {
 			return err
 		}
 	}
 	if !s.OutOfTime {
-		// What still waits for a trial has gone, or has stopped being costly.
-		s.Outcomes = slices.DeleteFunc(s.Outcomes, func(o *Outcome) bool { return o.Cause == Untried })
+		s.forgetUntried()
 	}
 	return nil
+}
+
+// forgetUntried drops what still waits for a trial. It is either proposed again, or
+// has gone, or has stopped being costly.
+func (s *Search) forgetUntried() {
+	s.Outcomes = slices.DeleteFunc(s.Outcomes, func(o *Outcome) bool { return o.Cause == Untried })
 }
 
 // round tries each proposal that is large enough alone, and then the rest together.

@@ -49,7 +49,7 @@ func (s *Search) try(ctx context.Context, batch []pool) error {
 			pools, cases = append(pools, p), append(cases, p.trialCases()...)
 		}
 	}
-	measured, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), cases, s.Budget.trial())
+	measured, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), cases, s.Budget.trialOf(len(cases)))
 	if err != nil {
 		return err
 	}
@@ -62,8 +62,9 @@ func (s *Search) try(ctx context.Context, batch []pool) error {
 	}
 
 	winners := slices.DeleteFunc(built, func(c *candidate) bool { return !c.kept() })
+	testing := time.Now()
 	if winners, next, err = s.screen(ctx, winners, prove.Screened); err == nil && len(winners) > 0 {
-		s.Patch, s.kept, s.proved = next, append(s.kept, winners...), false
+		s.Patch, s.kept, s.proved, s.testTime = next, append(s.kept, winners...), false, time.Since(testing)
 	}
 	return err
 }
@@ -89,7 +90,7 @@ func (s *Search) withoutRivals(ctx context.Context, candidates pool) (rest pool,
 }
 
 func (s *Search) hasTimeFor(d time.Duration) bool {
-	return time.Now().Add(d + s.proposeTime + s.Budget.proofTime(s.trialTime)).Before(s.Deadline)
+	return time.Now().Add(d + s.proposeTime + s.Budget.proofTime(s.testTime)).Before(s.Deadline)
 }
 
 // lookCloser measures again, for longer, where a pool looks faster but noise
