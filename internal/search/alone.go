@@ -16,7 +16,7 @@ import (
 // next returns a search that starts from what s has kept, with that as its base.
 func (s *Search) next(sharing bool) *Search {
 	next := *s
-	next.kept = nil
+	next.kept, next.waiting = nil, 0
 	if base := s.version(s.Patch); !s.Patch.Empty() || sharing {
 		next.prover = s.Prover(base, sharing)
 	}

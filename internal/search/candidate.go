@@ -151,6 +151,13 @@ func nextBatch(queue []pool) (batch, rest []pool) {
 	return batch, rest
 }
 
+func countBatches(queue []pool) (n int) {
+	for ; len(queue) > 0; n++ {
+		_, queue = nextBatch(queue)
+	}
+	return n
+}
+
 // poolsOf joins the candidates that speed up the same case.
 func poolsOf(small pool) []pool {
 	var pools []pool

@@ -60,6 +60,7 @@ type Search struct {
 	met    map[propose.Key]*candidate // the latest candidate for each edit
 
 	trials      int
+	waiting     int           // trials that are known to come after this one
 	trialTime   time.Duration // on average
 	proposeTime time.Duration // the latest
 	testTime    time.Duration // likewise
@@ -126,7 +127,7 @@ func (s *Search) round(ctx context.Context, proposals []*propose.Proposal) error
 			small = append(slices.Concat(queue...), small...)
 			break
 		}
-		queue = rest
+		queue, s.waiting = rest, countBatches(rest)+min(1, len(small))
 		if err := s.try(ctx, batch); err != nil {
 			return err
 		}
@@ -141,6 +142,7 @@ func (s *Search) round(ctx context.Context, proposals []*propose.Proposal) error
 			}
 		}
 	}
+	s.waiting = 0
 	return s.tryTogether(ctx, small)
 }
 

@@ -108,7 +108,8 @@ func (s *Search) lookCloser(ctx context.Context, pools []pool, next patch.Patch,
 			promising = append(promising, best.Case())
 		}
 	}
-	if len(promising) == 0 || !s.hasTimeFor(s.Budget.closeLookTime(len(promising))) {
+	// A faint gain must not take the time of those that have had no trial.
+	if len(promising) == 0 || !s.hasTimeFor(s.Budget.closeLookTime(len(promising))+time.Duration(s.waiting)*s.trialTime) {
 		return nil
 	}
 	again, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), promising, s.Budget.closeLook())
