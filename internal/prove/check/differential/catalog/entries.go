@@ -55,7 +55,7 @@ func (c *Change) Plan() *Plan {
 		public := p.addEntries(name, Public, reaching, maxEntries)
 		// Called directly, an unexported function is tried far more thoroughly than
 		// through its callers. With no other way in, its structs are filled in too.
-		switch isPublic := public > 0 && len(reaching) > 0 && reaching[0].Exported(); {
+		switch isPublic := public > 0 && len(reaching) > 0 && exportedWhole(reaching[0]); {
 		case public == 0:
 			p.addEntries(name, Literal, reaching[:min(len(reaching), maxEntries)], 2)
 		case !isPublic:
@@ -63,6 +63,12 @@ func (c *Change) Plan() *Plan {
 		}
 	}
 	return p
+}
+
+// exportedWhole reports whether a function is exported, and its receiver's type too.
+func exportedWhole(fn *types.Func) bool {
+	receiver := receiverOf(fn)
+	return fn.Exported() && (receiver == nil || receiver.Obj().Exported())
 }
 
 // addCallers keeps the nearest function that both versions have, and the nearest

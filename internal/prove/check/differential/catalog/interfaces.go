@@ -56,20 +56,23 @@ func upTo(n uint64) (all []uint64) {
 // interface, the types that the changed code looks for, and then common types or
 // the package's implementations.
 func (c *Catalog) addOptions(s *Shape, t *types.Interface) {
-	candidates := slices.Clone(c.asserted)
+	var candidates []types.Type
+	for _, asserted := range c.asserted {
+		if wanted, ok := asserted.Underlying().(*types.Interface); ok && !wanted.Empty() {
+			const most = 3 // of one interface, so that the others get their turn
+			found := slices.DeleteFunc(c.declaredTypes(packageOf(asserted)), func(t types.Type) bool { return types.IsInterface(t) || !types.Implements(t, wanted) })
+			candidates = append(candidates, found[:min(len(found), most)]...)
+		} else {
+			candidates = append(candidates, asserted)
+		}
+	}
 	if t.Empty() {
 		candidates = append(candidates, commonTypes()...)
 	} else {
 		if named := namedOf(s.Type); named != nil && len(c.object(named).Makers) > 0 {
 			s.Options = append(s.Options, &Shape{Kind: Made, Type: s.Type, Object: c.object(named)})
 		}
-		for _, pkg := range slices.Compact([]*types.Package{c.pkg.Types, packageOf(s.Type)}) {
-			for object := range members(pkg) {
-				if _, isType := object.(*types.TypeName); isType && c.canUse(object) {
-					candidates = append(candidates, object.Type(), types.NewPointer(object.Type()))
-				}
-			}
-		}
+		candidates = append(candidates, c.declaredTypes(packageOf(s.Type))...)
 	}
 	for _, candidate := range candidates {
 		if len(s.Options) == maxOptions || types.IsInterface(candidate) || !c.spellable(candidate) || !types.Implements(candidate, t) {
@@ -83,6 +86,19 @@ func (c *Catalog) addOptions(s *Shape, t *types.Interface) {
 			c.Types[TypeName(candidate)] = candidate
 		}
 	}
+}
+
+// declaredTypes returns the usable types of the catalog's package and of another,
+// and the pointers to them.
+func (c *Catalog) declaredTypes(other *types.Package) (all []types.Type) {
+	for _, pkg := range slices.Compact([]*types.Package{c.pkg.Types, other}) {
+		for object := range members(pkg) {
+			if _, isType := object.(*types.TypeName); isType && c.canUse(object) && c.spellable(object.Type()) {
+				all = append(all, object.Type(), types.NewPointer(object.Type()))
+			}
+		}
+	}
+	return all
 }
 
 // TypeName returns a type's name in a Dynamic value, which is reflect's.

@@ -150,15 +150,15 @@ func (p *printer) callExpression(f *catalog.Func, args []string) string {
 
 // assignment returns the left side that keeps the results which are wanted.
 func (p *printer) assignment(call harness.Call, f *catalog.Func, isLast bool) string {
-	left, any := make([]string, len(f.Results)), false
+	left, declares := make([]string, len(f.Results)), false
 	for i, result := range f.Results {
 		name := harness.ResultName(call.ID, i)
 		if left[i] = "_"; p.mentions(name) {
-			left[i], p.types[name], any = p.declare(name, resultHint(result, isLast)), result.Type, true
+			left[i], p.types[name], declares = p.declare(name, resultHint(result, isLast)), result.Type, true
 		}
 	}
 	switch {
-	case any:
+	case declares:
 		return strings.Join(left, ", ") + " := "
 	case f.Form == catalog.Variable || f.Form == catalog.Address:
 		return "_ = "
@@ -173,7 +173,7 @@ func resultHint(result catalog.Result, isLast bool) string {
 	case name == "error":
 		return "err"
 	case isLast:
-		return "got"
+		return "result"
 	case result.Object != nil && name != "" && unicode.IsLetter(rune(name[0])):
 		return strings.ToLower(name[:1])
 	}
