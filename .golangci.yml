@@ -31,6 +31,9 @@ linters:
       # The examples are written as people write slow code.
       - path: ^examples/
         linters: [errorlint, modernize]
+      # This is source that is copied into extracted benchmarks, which use it.
+      - path: ^internal/workload/extract/replay/
+        linters: [unused]
 
 formatters:
   enable:

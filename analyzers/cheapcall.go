@@ -37,13 +37,13 @@ func searchCalls() []replacement {
 	return slices.Concat(
 		withBytes(equalTo("0", replacement{from: "strings.Index(s, t)", to: "strings.HasPrefix(s, t)"})...),
 		withBytes(positive(replacement{from: "strings.Count(s, t)", to: "strings.Contains(s, t)"})...),
-		withBytes(compared(replacement{from: "len(strings.Split(s, t))", to: "strings.Contains(s, t)", when: nonEmpty("t")},
+		withBytes(compared(replacement{from: "len(strings.Split(s, t))", to: "strings.Contains(s, t)", when: nonEmptyT},
 			[]string{"> 1", ">= 2"}, []string{"== 1", "< 2"})...),
 		withBytes(compared(replacement{from: "strings.LastIndex(s, t)", to: "strings.Contains(s, t)"},
 			[]string{">= 0", "!= -1", "> -1"}, []string{"< 0", "== -1"})...),
 		equalTo("0", replacement{from: "bytes.Compare(a, b)", to: "bytes.Equal(a, b)"}),
 		equalTo("0", replacement{from: "strings.Compare(a, b)", to: "a == b"}),
-		equalTo("s", replacement{from: "strings.ReplaceAll(s, t, \"\")", to: "!strings.Contains(s, t)", when: nonEmpty("t")}),
+		equalTo("s", replacement{from: "strings.ReplaceAll(s, t, \"\")", to: "!strings.Contains(s, t)", when: nonEmptyT}),
 		positive(replacement{from: "utf8.RuneCountInString(s)", to: `s != ""`}),
 		positive(replacement{from: "utf8.RuneCount(s)", to: "len(s) != 0", types: "s []byte"}),
 		positive(replacement{from: "len(strings.Fields(s))", to: `strings.TrimSpace(s) != ""`}),
@@ -60,8 +60,8 @@ func searchCalls() []replacement {
 			// ContainsRune would take U+FFFD for any invalid byte.
 			{from: "strings.Contains(s, string(c))", to: "strings.ContainsRune(s, rune(c))", types: "c byte"},
 			{from: "strings.Contains(s, string(c))", to: "strings.ContainsRune(s, c)", types: "c rune", when: validText("s")},
-			{from: "strings.Join(strings.Split(s, t), u)", to: "strings.ReplaceAll(s, t, u)", when: nonEmpty("t")},
-			{from: "strings.NewReplacer(t, u).Replace(s)", to: "strings.ReplaceAll(s, t, u)", when: nonEmpty("t")},
+			{from: "strings.Join(strings.Split(s, t), u)", to: "strings.ReplaceAll(s, t, u)", when: nonEmptyT},
+			{from: "strings.NewReplacer(t, u).Replace(s)", to: "strings.ReplaceAll(s, t, u)", when: nonEmptyT},
 			{from: `strings.Join([]string{a, b}, "")`, to: "a + b"},
 			{from: `strings.Join([]string{a, b, c}, "")`, to: "a + b + c"},
 			{from: "strings.Join([]string{a, b}, sep)", to: "a + sep + b"},
@@ -217,11 +217,10 @@ func $name(r ${io.Reader}) ([]byte, error) {
 
 // The conditions of rows.
 
-func nonEmpty(hole string) func(*template.Match) bool {
-	return func(m *template.Match) bool {
-		text, _ := m.String(m.Holes[hole])
-		return text != ""
-	}
+// nonEmptyT holds if the hole t is a constant string that is not empty.
+func nonEmptyT(m *template.Match) bool {
+	text, _ := m.String(m.Holes["t"])
+	return text != ""
 }
 
 func validText(hole string) func(*template.Match) bool {

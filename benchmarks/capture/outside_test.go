@@ -136,7 +136,7 @@ func BenchmarkServer(b *testing.B) {
 				if err := cmd.Start(); err != nil {
 					b.Fatal(err)
 				}
-				defer cmd.Process.Kill()
+				defer func() { _ = cmd.Process.Kill() }()
 				awaitListener(address)
 				timed(b, whet, "load", "-c", "16", "-n", requests, "http://"+address)
 				_, _ = cmd.Process.Kill(), cmd.Wait()

@@ -77,7 +77,7 @@ func snapshot(t *testing.T, dir string) map[string]string {
 		if err == nil && !d.IsDir() {
 			data, _, _ := readEntry(path)
 			info, _ := d.Info()
-			files[path] = fmt.Sprint(info.ModTime(), data)
+			files[path] = fmt.Sprint(info.ModTime(), string(data))
 		}
 		return err
 	}); err != nil {

@@ -104,7 +104,7 @@ func (w *writer) copyUnversioned(ctx context.Context, laid gotool.Overlay, scrat
 			_, differs := c.files[path]
 			switch {
 			case d.Name() == ".git" || path == scratch || differs || c.holds(path):
-			case c.unversioned.holder(path) != "" && !needed[path] && !(d.IsDir() && inTestdata(w.name(path))):
+			case c.unversioned.holder(path) != "" && !needed[path] && (!d.IsDir() || !inTestdata(w.name(path))):
 				// This fails where the commit has something of its own.
 				_ = w.symlink(path, path)
 			case d.IsDir():

@@ -68,7 +68,10 @@ func SegmentFile(n int) string { return "waits-" + strconv.Itoa(n) + ".trace" }
 
 // TestsFile holds lists of goroutines as runtime.Stack prints them. Each follows
 // TestsMark and a line with the program's age in nanoseconds.
-const TestsFile, TestsMark = "tests", "\x00"
+const (
+	TestsFile = "tests"
+	TestsMark = "\x00"
+)
 
 // WindowFile names a profile that was switched on only while a benchmark's timer
 // ran. For each result, counted from 0, there is one from when the timer was last

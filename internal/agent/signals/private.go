@@ -74,7 +74,7 @@ func Watch(observe Observer, die func(syscall.Signal)) bool {
 		return false
 	}
 	var watched [len(handlers.ref)]bool
-	check := func(sig syscall.Signal) bool {
+	check := func(sig syscall.Signal) bool { //nolint:unparam // it never ends the loop, as the other function in before does
 		if !watched[sig] {
 			return true
 		}

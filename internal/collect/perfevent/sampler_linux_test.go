@@ -36,8 +36,8 @@ func words(values ...uint64) (body fields) {
 	return body
 }
 
-func sampleOf(pid, tid, time, event uint64) record {
-	const noChain, noRegisters, noStack = 0, 0, 0
+func sampleOf(tid, time, event uint64) record {
+	const pid, noChain, noRegisters, noStack = 5, 0, 0, 0
 	return record{kind: unix.PERF_RECORD_SAMPLE, body: words(tid<<32|pid, time, event, noChain, noRegisters, noStack)}
 }
 
@@ -48,15 +48,15 @@ func TestRecordsAreTakenInOrderOfTimeAndOnce(t *testing.T) {
 	tracker.opened(1, 5)
 	tracker.opened(2, 6)
 
-	tracker.receive(sampleOf(5, 5, 10, 1))
-	tracker.receive(sampleOf(5, 5, 30, 1))
+	tracker.receive(sampleOf(5, 10, 1))
+	tracker.receive(sampleOf(5, 30, 1))
 	tracker.endRound(false)
 	// The core that saw the exec was read before it happened.
 	tracker.receive(record{kind: unix.PERF_RECORD_COMM, misc: unix.PERF_RECORD_MISC_COMM_EXEC,
 		body: slices.Concat(words(5<<32|5), fields("gcc\x00\x00\x00\x00\x00"), words(5<<32|5, 20, 1))})
 	// Thread 6 has its own events, and inherited thread 5's.
-	tracker.receive(sampleOf(5, 6, 40, 1))
-	tracker.receive(sampleOf(5, 6, 41, 2))
+	tracker.receive(sampleOf(6, 40, 1))
+	tracker.receive(sampleOf(6, 41, 2))
 	tracker.endRound(true)
 	if want := []string{"sh", "gcc", "gcc"}; !slices.Equal(names, want) {
 		t.Errorf("got %q, want %q", names, want)

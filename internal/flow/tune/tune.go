@@ -149,7 +149,7 @@ func Run(ctx context.Context, req Request, progress Progress) (*Result, error) {
 	}
 	if req.PGO && s.Recommended.Fits {
 		if s.PGO, err = p.tryPGO(ctx, s.chosen); err != nil {
-			return nil, fmt.Errorf("trying profile-guided optimisation: %p", err)
+			return nil, fmt.Errorf("trying profile-guided optimisation: %w", err)
 		}
 	}
 	return s.Result, save(ctx, req, s.Result)

@@ -267,7 +267,7 @@ func load(file *elf.File) (m memory) {
 	// give its value only in a relocation.
 	relative := map[elf.Machine]uint32{elf.EM_X86_64: uint32(elf.R_X86_64_RELATIVE), elf.EM_AARCH64: uint32(elf.R_AARCH64_RELATIVE)}[file.Machine]
 	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA {
+		if section.Type != elf.SHT_RELA { //nolint:misspell // ELF's name for relocations with addends
 			continue
 		}
 		const relaSize = 24

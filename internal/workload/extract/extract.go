@@ -148,7 +148,7 @@ func (a *analysis) record(ctx context.Context, opts Options, dir string) (tally 
 func (a *analysis) benchmark(ctx context.Context, opts Options, tally recorder.Tally, s *sample) (b *Benchmark, err error) {
 	w := newWriter(a, s, opts.Target.String(), tally.Calls)
 	b = &Benchmark{
-		Function: a.Function.String(), Package: a.Package.ImportPath, Name: w.benchmark, File: a.BenchmarkFile(),
+		Function: a.String(), Package: a.Package.ImportPath, Name: w.benchmark, File: a.BenchmarkFile(),
 		Calls: tally.Calls, Recorded: len(s.calls), RunTime: float64(tally.Nanoseconds) / float64(tally.Calls),
 		Panicked: s.failures[recorder.Panicked], Skipped: s.failures[recorder.TooLarge] + s.failures[recorder.Unreadable],
 		Changed: w.changed, Losses: w.losses, Effect: a.effect(),

@@ -259,12 +259,12 @@ func (a *analysis) usedVariables() map[types.Object]bool {
 
 // title returns the function's name as part of a longer one, as in "LexerNext".
 func (f Function) title() string {
-	var title string
+	var title strings.Builder
 	for word := range strings.SplitSeq(f.Name, ".") {
 		first := string([]rune(word)[0])
-		title += strings.ToUpper(first) + word[len(first):]
+		title.WriteString(strings.ToUpper(first) + word[len(first):])
 	}
-	return title
+	return title.String()
 }
 
 // BenchmarkFile returns where the function's benchmark goes.

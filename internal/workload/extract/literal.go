@@ -183,9 +183,10 @@ func (p *speller) composite(v recorder.Value) string {
 
 // elided leaves out the type of an element, which that of its list implies.
 func (p *speller) elided(v recorder.Value, expr string) string {
-	if v.Kind == recorder.Reference {
+	switch v.Kind {
+	case recorder.Reference:
 		v = p.sample.objects[v.Object]
-	} else if v.Kind == recorder.Dynamic {
+	case recorder.Dynamic:
 		return expr
 	}
 	if rest, ok := strings.CutPrefix(expr, strings.Replace(v.Type, "*", "&", 1)+"{"); ok && v.Kind == recorder.Pointer {

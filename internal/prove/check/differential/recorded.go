@@ -196,7 +196,8 @@ func (c *comparison) describe(s recordedSuspect, call harness.Record) *check.Cou
 	}
 	lines := []string{fmt.Sprintf("%s, as %s calls it", name.Func, origin)}
 	for _, f := range call.Before {
-		if !isFlag(f) && !(strings.HasSuffix(f.Subject, " == nil") && f.Text == "false") && len(lines) <= mostFacts {
+		obvious := strings.HasSuffix(f.Subject, " == nil") && f.Text == "false"
+		if !isFlag(f) && !obvious && len(lines) <= mostFacts {
 			lines = append(lines, fmt.Sprintf("%s = %.200s", rename(f.Subject), f.Text))
 		}
 	}

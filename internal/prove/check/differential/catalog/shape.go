@@ -213,8 +213,7 @@ func (c *Catalog) fields(t types.Type, structure *types.Struct) (fields []Param)
 			c.Transparent[types.TypeString(named, (*types.Package).Name)] = true
 		}
 	}
-	for i := range structure.NumFields() {
-		field := structure.Field(i)
+	for field := range structure.Fields() {
 		if field.Name() == "_" || !field.Exported() && !transparent {
 			continue
 		}

@@ -5,6 +5,7 @@ package harness
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"reflect"
 	"runtime"
 	"slices"
@@ -226,10 +227,7 @@ func runConcurrently(pkg *Package, shared Input, inputs []Input) {
 	var all sync.WaitGroup
 	start := make(chan struct{})
 	for _, input := range inputs {
-		x := &execution{pkg: pkg, results: map[int][]reflect.Value{}}
-		for id, results := range first.results {
-			x.results[id] = results
-		}
+		x := &execution{pkg: pkg, results: maps.Clone(first.results)}
 		all.Add(1)
 		go func() {
 			defer all.Done()

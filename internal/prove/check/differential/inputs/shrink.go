@@ -133,7 +133,7 @@ func (s *shrinker) value(n node) {
 	case harness.Callback:
 		s.elements(v, 1, 1)
 	case harness.Struct:
-		for i := len(v.Elems) - 1; i >= 0; i-- {
+		for i := range slices.Backward(v.Elems) {
 			s.try(v, func(v *harness.Value) {
 				v.Elems, v.Fields = slices.Concat(v.Elems[:i], v.Elems[i+1:]), slices.Concat(v.Fields[:i], v.Fields[i+1:])
 			})
