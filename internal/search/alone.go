@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove"
@@ -69,7 +70,7 @@ func (s *Search) Judge(ctx context.Context, proposal *propose.Proposal) error {
 }
 
 // Suggest measures and checks the costly suggestions, and keeps those that pass if
-// their ids are accepted. The first is tried whatever the time, as are those accepted.
+// their ids are accepted. Those are tried whatever the time.
 func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, accepted []string) error {
 	rank := func(p *propose.Proposal) int { return slices.Index(accepted, p.Edits[0].ID) } // -1 if it is not accepted
 	// The accepted ones come first, since the others' diffs must apply after them.
@@ -90,7 +91,9 @@ func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, acc
 		if !c.untried() {
 			continue
 		}
-		if tried++; !isAccepted && tried > 1 && !s.hasTimeFor(s.trialTime) {
+		// A job that has kept nothing yet should have something to show.
+		first := tried == 0 && (s.Patch.Empty() || time.Now().Before(s.Deadline))
+		if tried++; !isAccepted && !first && !s.hasTimeFor(s.trialTime) {
 			s.OutOfTime = true
 			continue
 		}
