@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -108,6 +109,10 @@ func (n *names) standInForInterface(v reflect.Value) (standIn Value, ok bool) {
 	t, held := v.Type(), v.Elem().Type()
 	if described, ok := v.Interface().(reflect.Type); ok && n.spell(described) != "" {
 		return expression(qualified("reflect", "TypeFor[") + n.spell(described) + "]()"), true
+	}
+	// All the output so far would be copied for every burst, and cannot be read through this interface.
+	if buffer, ok := v.Interface().(*bytes.Buffer); ok && t == reflect.TypeFor[io.Writer]() && buffer != nil && buffer.Len() >= largeText {
+		return lost(held, expression(qualified("io", "Discard"))), true
 	}
 	if n.spell(held) != "" && (held.Kind() != reflect.Pointer || !bound(held.Elem())) {
 		return Value{}, false
