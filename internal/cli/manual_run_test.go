@@ -24,6 +24,7 @@ var notRun = regexp.MustCompile(strings.Join([]string{
 	`^whet (time|completion)`,                    // they need other programs
 	`^whet run .*(--duration|havlak)`,            // they run for long
 	`^whet runs (rm|remove|prune)`,               // the others need the runs
+	`\./bin/app|\.test$|--bench Convert`,         // they name a binary or a module of the reader's
 	`--write|--fail |\*`,                         // they change the module, or need git or a shell
 }, "|"))
 

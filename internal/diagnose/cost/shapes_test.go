@@ -62,6 +62,7 @@ func TestTheShapeOfTheCodeChoosesTheRemedy(t *testing.T) {
 		{"compute f avoid-all-pairs ps", "for _, p := range ps {\nfor _, q := range ps {\nn += p.x * q.x // hot\n}}", ""},
 		{"compute f avoid-division len\\(ring\\)", "for more() {\ni = (i + 1) % len(ring) // hot\n}", ""},
 		{"compute f hoist-call strings.Count\\(s, sep\\)", "for i := range n {\nsum += i * strings.Count(s, sep) // hot\n}", "strings.Count"},
+		{"compute f call-less", "for _, w := range strings.Fields(s) { // hot\nuse(w) }", "strings.Fields"},
 		{"compute f call-less", "for _, s := range ss {\nsum += strings.Count(s, sep) // hot\n}", "strings.Count"},
 		{"slice-growth f preallocate out", "for _, x := range xs {\nout = append(out, x) // hot\n}", "runtime.growslice"},
 		{"slice-growth f append-to-kept", "n++\nout = append([]byte(nil), xs...) // hot", "runtime.growslice"},

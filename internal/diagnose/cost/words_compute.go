@@ -224,6 +224,10 @@ func (c code) hoisting(callee string) (advice, bool) {
 	if !inLoop || call == nil || len(call.Args) == 0 || mentions(call, changedIn(l.Stmt)) {
 		return advice{}, false
 	}
+	// A range expression is evaluated once, as is what begins a for statement.
+	if each, isFor := l.Stmt.(*ast.ForStmt); call.Pos() < l.body.Pos() && (!isFor || each.Cond == nil || call.Pos() < each.Cond.Pos()) {
+		return advice{}, false
+	}
 	// Only the functions of these packages are known to do nothing but give a result, and not their methods.
 	if !hasPrefix(callee, "strings.", "bytes.", "strconv.", "math.", "utf8.", "unicode.", "slices.", "path.", "sha256.", "md5.") || strings.Count(callee, ".") > 1 {
 		return advice{}, false

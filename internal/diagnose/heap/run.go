@@ -52,7 +52,9 @@ func FromRun(p execution.Process) Report {
 	if t.squeeze != nil {
 		report.Findings = append(report.Findings, t.squeeze.finding(&s, true))
 	}
-	if t.growth != nil && s.Duration >= longRun {
+	// A busy machine stretches a short job. One that ends by itself must have worked for that long.
+	shortJob := !p.Stopped && !p.Interrupted && p.Exit.Status == 0 && p.Exit.CPU() > 0 && p.Exit.CPU() < longRun
+	if t.growth != nil && s.Duration >= longRun && !shortJob {
 		report.Findings = append(report.Findings, t.growth.finding(&s))
 	}
 	return report
@@ -69,6 +71,7 @@ func Merge(findings, ofRun []finding.Finding) []finding.Finding {
 		switch {
 		case i < 0:
 			findings = append(findings, f)
+		case f.Kind == finding.RetainedMemory && findings[i].Remedy == "stream": // it was let go of by the end
 		case f.Kind == finding.RetainedMemory:
 			findings[i].Notes = append(slices.Clip(findings[i].Notes), f.Reason)
 		default:

@@ -73,6 +73,11 @@ func TestGrowthIsAFindingOnlyInALongRun(t *testing.T) {
 	if r := FromRun(run(time.Minute, rising, twice)); !strings.Contains(claims(r), "keeps growing") {
 		t.Errorf("long run: findings %q", claims(r))
 	}
+	stretched := run(time.Minute, rising, twice)
+	stretched.Exit.User = time.Second
+	if r := FromRun(stretched); len(r.Findings) > 0 {
+		t.Errorf("short job on a busy machine: findings %q", claims(r))
+	}
 }
 
 func TestThrashingExplainsTheProfilesFindingAndKeepsItsLine(t *testing.T) {

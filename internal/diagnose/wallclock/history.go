@@ -68,6 +68,8 @@ type stack struct {
 	io                     State // what a wait for the kernel here is for
 	reads, writes, accepts bool  // on the network
 	joins, sends, assists  bool
+
+	calls, slowCalls int // system calls made here
 }
 
 func newHistory(scope source.Scope) *history {
@@ -91,6 +93,11 @@ func (h *history) add(s timeline.Span) {
 	} else {
 		g.spans = append(g.spans, span{s.Start, s.End, s.State, at, s.WakerID, h.stackOf(s.Waker)})
 		g.parent, g.group, g.ended, g.accepts = s.Parent, s.Group, s.Last, g.accepts || at.accepts
+	}
+	if s.State == timeline.Syscall {
+		if at.calls++; s.End-s.Start >= slowCall {
+			at.slowCalls++
+		}
 	}
 	if at.own == (place{}) {
 		return
@@ -148,6 +155,13 @@ func ioOf(s *timeline.Stack) State {
 		return File
 	}
 	return Syscall
+}
+
+// quick reports whether the system calls at a stack are nearly all over at once.
+// The few that are not have lost their core to another process, and waited for nothing.
+func (s *stack) quick() bool {
+	const rare = 200 // so that a stall in one request of a hundred is still a wait
+	return s.slowCalls*rare < s.calls
 }
 
 // during returns the spans that overlap an interval.

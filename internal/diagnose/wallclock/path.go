@@ -80,7 +80,7 @@ func (w *walker) step(g *goroutine, s span, t trail) {
 	switch {
 	case s.state == timeline.Running, s.state == timeline.Syscall && (length < slowCall || s.stack.io == Running):
 		w.run(g, s, t)
-	case s.state == timeline.Runnable:
+	case s.state == timeline.Runnable, s.state == timeline.Syscall && s.stack.quick():
 		w.charge(t, position{state: Core}, length)
 	case s.state == timeline.Collector:
 		w.charge(t, position{state: Collector}, length)

@@ -112,6 +112,7 @@ type Analysis struct {
 	listeners   map[uint64]uint64 // by connection, the goroutine that accepted it
 
 	traced   time.Duration
+	gaps     bool // the program may have waited while it was not traced
 	main     ledger
 	all      ledger
 	requests []request
@@ -131,6 +132,8 @@ func (a *Analysis) Visit(s timeline.Span) { a.history.add(s) }
 func (a *Analysis) EndTrace() {
 	h := a.history
 	a.history = newHistory(a.scope)
+	// The agent ends a trace early only when it is full, or to look for a deadlock.
+	a.gaps = a.traced > 0 || h.spans > mostSpans/8
 	a.traced += h.end
 	a.addRequests(h)
 	if main := h.goroutines[mainID]; main != nil {
@@ -190,14 +193,17 @@ func (a *Analysis) Summary(run Run) *Summary {
 }
 
 // withUntraced stretches the main goroutine's time to that of the whole run.
-// Tracing begins when a program waits, so the time outside the traces is taken to
-// be running, as far as there is CPU time left to account for it.
+// Tracing begins when a program waits, so the time before is running. Time between
+// traces is too, as far as there is CPU time left to account for it.
 func (a *Analysis) withUntraced(lines []Line, run Run) []Line {
 	untraced := run.Wall - a.traced
 	if untraced <= 0 {
 		return lines
 	}
-	running := min(untraced, max(run.CPU-a.all.time(func(c *charge) bool { return c.state == Running }), 0))
+	running := untraced
+	if a.gaps {
+		running = min(untraced, max(run.CPU-a.all.time(func(c *charge) bool { return c.state == Running }), 0))
+	}
 	scale(lines, ratio(run.Wall-running, a.traced))
 	return addLine(lines, Line{Position: Position{State: Running}, Time: running})
 }

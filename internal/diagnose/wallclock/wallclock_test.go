@@ -161,7 +161,7 @@ func TestComputingBeforeTheTraceCounts(t *testing.T) {
 	s := newScript()
 	s.add(mainID, 1000, timeline.Sleep, "time.Sleep", 10, 0)
 	s.EndTrace()
-	got := s.Summary(Run{Wall: 10 * time.Second, CPU: 9 * time.Second})
+	got := s.Summary(Run{Wall: 10 * time.Second, CPU: time.Second}) // on a busy machine
 	if got.Total != 10*time.Second || got.Computing != 0.9 || got.Matters() {
 		t.Errorf("got %+v", got)
 	}
@@ -175,6 +175,18 @@ func TestAServerThatAnotherCallsIsNotCountedTwice(t *testing.T) {
 		s.request(3, func() { s.add(3, 40, timeline.Sleep, "time.Sleep", 20, 0) })
 	}
 	if got := s.finish(2); got.Requests != 1 || got.Lines[0].Line != 10 || got.Lines[0].Share != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestACallThatLostItsCoreIsNoWait(t *testing.T) {
+	s := newScript()
+	for range 1000 {
+		s.add(mainID, 0, timeline.Syscall, "os.(*File).Read", 10, 0)
+	}
+	s.add(mainID, 500, timeline.Syscall, "os.(*File).Read", 10, 0)
+	s.EndTrace()
+	if got := s.Summary(Run{}); got.Computing != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,10 +1,13 @@
 package timeline
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/exp/trace"
+
+	"github.com/whet/whet/internal/agent"
 )
 
 // A workerMode says whether a running goroutine is one of the collector's.
@@ -167,6 +170,8 @@ func (b *builder) beginPause(reason string, ev *trace.Event) {
 		key = pauseKey{reason, b.stacks.lookup(ev.Stack())}
 		g := b.goroutines.get(ev.Goroutine())
 		system = strings.HasSuffix(reason, "start trace") || reason == "stop trace" || g != nil && g.group != nil && g.group.System
+		// The agent reads the program's totals on the goroutine that ends it.
+		system = system || slices.ContainsFunc(key.stack.Frames, func(f Frame) bool { return agent.Frame(f.Function) })
 	}
 	p := b.pauses[key]
 	if p == nil {
