@@ -28,11 +28,19 @@ func (t Tally[K]) Sum() (total float64) {
 
 // Ranked returns the keys, largest first and ties in a fixed order.
 func (t Tally[K]) Ranked() []K {
+	// Ties are common, and printing a key takes far longer than comparing it.
+	printed := map[K]string{}
+	text := func(k K) string {
+		if _, known := printed[k]; !known {
+			printed[k] = fmt.Sprint(k)
+		}
+		return printed[k]
+	}
 	return slices.SortedFunc(maps.Keys(t), func(a, b K) int {
 		if t[a] != t[b] {
 			return cmp.Compare(t[b], t[a])
 		}
-		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
+		return cmp.Compare(text(a), text(b))
 	})
 }
 
