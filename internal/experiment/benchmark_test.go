@@ -19,10 +19,11 @@ type loop struct {
 	every      int
 	lump       time.Duration
 	lumpBytes  float64
-	atFirst    bool // the lump falls on the first iteration of its period, not the last
-	outlives   bool // the count goes on from one call to the next
-	opaque     bool // whet does not recognise its loop
-	goroutines int  // that it starts, so that it is never paused for the other side
+	luck       float64 // the deviation of a call's speed, as from a map's seed
+	atFirst    bool    // the lump falls on the first iteration of its period, not the last
+	outlives   bool    // the count goes on from one call to the next
+	opaque     bool    // whet does not recognise its loop
+	goroutines int     // that it starts, so that it is never paused for the other side
 }
 
 func (l loop) mean() float64 { return l.each + float64(l.lump)/float64(l.every) }
@@ -31,6 +32,7 @@ func (l loop) mean() float64 { return l.each + float64(l.lump)/float64(l.every) 
 type simulatedWorker struct {
 	loop
 	random  *rand.Rand
+	speed   float64 // of this call
 	count   int
 	left    int // of the call's iterations
 	step    int
@@ -45,6 +47,9 @@ func (w *simulatedWorker) Run(_ context.Context, n int) (benchmark.Sample, error
 func (w *simulatedWorker) Begin(n, step int) (benchmark.Position, error) {
 	if w.left, w.step, w.current = n, step, (benchmark.Sample{N: n, Goroutines: w.goroutines}); !w.outlives {
 		w.count = 0
+	}
+	if w.speed = 1; w.luck > 0 {
+		w.speed += w.luck * w.random.NormFloat64()
 	}
 	if w.opaque {
 		return w.turn(n), nil
@@ -66,7 +71,7 @@ func (w *simulatedWorker) turn(n int) benchmark.Position {
 		from += w.every - 1
 	}
 	lumps := float64((from+n)/w.every - from/w.every)
-	took := time.Duration((float64(n)*w.each + lumps*float64(w.lump)) * (1 + 0.02*w.random.NormFloat64()))
+	took := time.Duration((float64(n)*w.each*w.speed + lumps*float64(w.lump)) * (1 + 0.02*w.random.NormFloat64()))
 	time.Sleep(took)
 	s := &w.current
 	s.Turns = append(s.Turns, benchmark.Turn{N: n, Timed: took, Wall: took, Allocated: lumps * w.lumpBytes})
@@ -144,6 +149,14 @@ func TestASteadyLoopIsMeasuredInManyLayouts(t *testing.T) {
 	r := simulate(t, Plan{LeastBlocks: 16}, loop{each: 100, every: 1}, loop{each: 102, every: 1})
 	if c := r.Change(Time); c.Verdict != stats.Worse || math.Abs(c.Percent-2) > 0.3 || r.Spent > DefaultBudget*11/10 {
 		t.Errorf("%+v after %v", c, r.Spent)
+	}
+}
+
+func TestTheLuckOfACallAveragesOut(t *testing.T) {
+	r := simulate(t, Plan{Samples: 16}, loop{each: 100, every: 1, luck: 0.04}, loop{each: 102, every: 1, luck: 0.04})
+	// With one call in each block, the half-width would be 3%.
+	if c := r.Change(Time); c.HalfWidth() > 2 {
+		t.Errorf("%+v in %d calls", c, r.Rounds)
 	}
 }
 

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -22,6 +23,7 @@ type pausedCalls struct {
 	decided  bool          // fraction is known
 	looping  time.Duration // how long the sides take over the loops of a long call
 	setUp    time.Duration // and over the rest of any call
+	longest  time.Duration // that a short call may take; 0 for a whole block
 	calls    int
 }
 
@@ -34,6 +36,7 @@ func (p *pausedCalls) round(ctx context.Context, length time.Duration) []reading
 	if fraction == 0 {
 		// Lengths vary, so that a cost that comes in lumps is not always cut off at the same place.
 		p.calls++
+		length = min(length, cmp.Or(p.longest, length))
 		fraction = min(1, p.shortFraction(length)*(1+lengthSpread*(2*evenlySpread(p.calls)-1)))
 	}
 	started := time.Now()
@@ -77,10 +80,32 @@ func (p *pausedCalls) decide(calls longCalls) {
 	short := p.shortFraction(p.trial.share())
 	switch {
 	case anyShortCallWillDo(p.long, short):
-		p.decided = true
+		p.decided, p.longest = true, p.briefCall()
 	case len(p.long) > 1:
 		p.fraction, p.decided = shortestFaithful(p.long, short), true
 	}
+}
+
+// briefCall returns the length of a call of which a block can hold many, or 0 if
+// there is none. Each call's set-up has its own luck, such as a map's hash seed,
+// which moves the time by several percent and averages out only over calls.
+func (p *pausedCalls) briefCall() time.Duration {
+	const (
+		callsPerBlock = 16
+		setUpsPerCall = 4 // so that most of a call is measured
+	)
+	for _, side := range p.trial.live() {
+		// Every call starts with a collection, so brief ones would miss part of a cycle each.
+		if period, _ := p.paces[side].collection(); period > 0 {
+			return 0
+		}
+	}
+	for length := max(p.trial.share()/callsPerBlock, setUpsPerCall*p.setUp, shortestTurn); length < p.trial.share()/2; length *= 2 {
+		if anyShortCallWillDo(p.long, p.shortFraction(length)) {
+			return length
+		}
+	}
+	return 0
 }
 
 // interleave makes the calls, and returns the samples by side, with the time

@@ -48,6 +48,7 @@ type trial struct {
 	failed   []bool
 	blocks   int
 	spent    time.Duration // against the budget
+	latest   time.Duration // spent on the last block
 	starting time.Duration // spent starting processes
 	finished bool
 }
@@ -123,7 +124,8 @@ func (t *trial) measureBlock(ctx context.Context, block int) error {
 			break
 		}
 	}
-	t.spent += time.Since(started)
+	t.latest = time.Since(started)
+	t.spent += t.latest
 	t.subject.close(ctx)
 	if len(rounds) > 0 {
 		t.addBlock(rounds)
@@ -208,6 +210,9 @@ func (t *trial) exhausted() bool {
 	case t.starting >= max(2*t.budget, 2*time.Second):
 		return true
 	case t.blocks < t.plan.LeastBlocks:
+		return t.spent >= 2*t.budget
+	case t.blocks < stats.EnoughLayouts && t.latest <= t.budget/stats.EnoughLayouts:
+		// The first long calls can use up a small budget, and a few quick blocks narrow the interval greatly.
 		return t.spent >= 2*t.budget
 	}
 	return t.spent >= t.budget
