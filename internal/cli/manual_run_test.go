@@ -47,7 +47,7 @@ func TestManualRuns(t *testing.T) {
 			return again || !e.isRunnable()
 		})
 		// These pages' commands run for long, or on edits that are the reader's to make.
-		if len(examples) == 0 || p.name == "docs/tutorial.md" || p.name == "docs/casebook.md" || p.name == "docs/performance.md" {
+		if len(examples) == 0 || p.name == "docs/tutorial.md" || p.name == "docs/performance.md" {
 			continue
 		}
 		t.Run(p.name, func(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 )
 
 // Format is the version of the stored-run layout that this whet writes. Adding
-// a file or a manifest field does not change it; docs/stored-runs.md has the rules.
+// a file or a manifest field does not change it; docs/reference.md has the rules.
 const Format = 1
 
 const manifestName = "manifest.json"
