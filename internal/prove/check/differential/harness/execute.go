@@ -71,6 +71,7 @@ func (x *execution) call(call Call) bool {
 	if !ok {
 		return true
 	}
+	inner := x.innerSlices(call, args)
 	results, recovered := invoke(fn, args)
 	if results != nil && !slices.ContainsFunc(results, isFailure) {
 		x.results[call.ID] = results
@@ -84,6 +85,7 @@ func (x *execution) call(call Call) bool {
 		return false
 	}
 	x.seen.add(TheCall, Returned, Ending)
+	x.seen.overwritten(inner)
 	for i, result := range results {
 		x.hold(variable{ResultName(call.ID, i), result, true, call.ID})
 	}

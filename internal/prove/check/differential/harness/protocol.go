@@ -111,6 +111,7 @@ type Fact struct {
 	Text    string
 	Form    Form
 	Check   string // of a Flag or a Hazard: a Go condition that shows it
+	Prelude string // Go statements that Check needs before the call
 }
 
 // A Form says how a [Fact] is compared and checked.

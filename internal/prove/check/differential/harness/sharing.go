@@ -98,6 +98,7 @@ type regionFinder struct {
 	owner    int
 	followed map[visit]bool
 	regions  []region
+	inner    []innerSlice
 }
 
 func (f *regionFinder) note(path string, kind reflect.Kind, start, size uintptr, spare bool) {
@@ -114,6 +115,9 @@ func (f *regionFinder) walk(path string, v reflect.Value, depth int) {
 	case reflect.String:
 		f.note(path, reflect.String, uintptr(unsafe.Pointer(unsafe.StringData(v.String()))), uintptr(v.Len()), false)
 	case reflect.Slice:
+		if depth > 0 {
+			f.inner = append(f.inner, innerSlice{path: path, value: v.Slice(0, v.Len())})
+		}
 		size := v.Type().Elem().Size()
 		length := uintptr(v.Len()) * size
 		f.note(path, reflect.Slice, v.Pointer(), length, false)

@@ -24,6 +24,8 @@ type printer struct {
 	catalog *catalog.Catalog
 	// wanted is text that names the variables which must be declared.
 	wanted string
+	// prelude is statements to make just before the last call.
+	prelude string
 
 	statements    []string
 	names         map[string]string     // the harness's variables, renamed
@@ -33,7 +35,7 @@ type printer struct {
 }
 
 func newPrinter(c *catalog.Catalog, wanted string) *printer {
-	p := &printer{catalog: c, wanted: wanted, names: map[string]string{}, types: map[string]types.Type{}, taken: map[string]bool{"t": true, "wg": true}}
+	p := &printer{catalog: c, wanted: wanted, names: map[string]string{}, types: map[string]types.Type{}, taken: map[string]bool{"t": true, "wg": true, "held": true, "heldBefore": true}}
 	for name := range c.Imports() {
 		p.taken[name] = true
 	}
@@ -122,6 +124,9 @@ func (p *printer) call(call harness.Call, isLast bool) {
 	if f.Form == catalog.Address && p.names[harness.ArgName(call.ID, 0)] != "" {
 		args[0] = "whetPointer(" + args[0] + ")"
 	}
+	if isLast && p.prelude != "" {
+		p.statement("%s", p.rename(p.prelude))
+	}
 	p.statement("%s%s", p.assignment(call, f, isLast), p.callExpression(f, args))
 	for _, name := range reused {
 		p.statement("clear(%s) // the caller reuses it", name)
@@ -203,7 +208,8 @@ func Print(entry *catalog.Entry, in harness.Input, before, after harness.Fact) *
 		in[i].Reuse = false
 	}
 	condition := cmp.Or(before.Check, after.Check)
-	p := newPrinter(entry.Catalog, before.Subject+" "+condition)
+	p := newPrinter(entry.Catalog, before.Subject+" "+condition+" "+after.Prelude)
+	p.prelude = after.Prelude
 	p.want(in)
 	p.calls(in)
 	observed := p.rename(before.Subject)
