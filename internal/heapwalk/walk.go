@@ -56,15 +56,28 @@ type task struct {
 // drainTyped follows pointers for as long as their types are known.
 func (w *walker) drainTyped() {
 	for t, ok := w.typed.pop(w.ctx); ok; t, ok = w.typed.pop(w.ctx) {
-		if t.count == 0 {
+		switch {
+		case t.count == 0:
 			w.visit(t.block, t.address, t.typ, t.node)
-		} else {
+		case t.marked:
 			w.visitElements(t.block, t.address, t.typ, t.count, t.node)
+		default:
+			w.visitElements(t.block, t.address, t.typ, t.unvisited(), t.node)
 		}
 		if t.marked {
 			w.deferRest(t.address, t.node)
 		}
 	}
+}
+
+// unvisited returns how many of a slice's elements come before the first that has
+// been visited. Many slices may be cut from one array, and taking each to its
+// capacity would take quadratic time.
+func (t task) unvisited() (n uint64) {
+	for start := t.address; n < t.count && t.block.nextPointer(start, start+t.typ.Size) < start+t.typ.Size; start += t.typ.Size {
+		n++
+	}
+	return n
 }
 
 // deferRest comes back to an object if its type left pointers unvisited, as that of a

@@ -22,8 +22,9 @@ const (
 	// retainedHeap is the smallest live heap that can give a finding of retained memory.
 	retainedHeap = 16 << 20
 
-	// largestUnasked keeps a walk that nobody asked for to some seconds.
+	// A walk that nobody asked for is kept to some seconds.
 	largestUnasked = 2 << 30
+	longestUnasked = 20 * time.Second
 
 	// watchInterval is short, since the program waits for an answer at its end.
 	watchInterval = 5 * time.Millisecond

@@ -106,8 +106,17 @@ func (r *recorder) saveWatchedHolders(ctx context.Context) error {
 		return nil
 	}
 	r.Progress.Step("finding what holds the heap")
-	snapshot, err := w.walk(ctx, r.summary.Scope)
-	if err != nil {
+	walkCtx := ctx
+	if !w.asked {
+		var cancel context.CancelFunc
+		walkCtx, cancel = context.WithTimeout(ctx, longestUnasked)
+		defer cancel()
+	}
+	snapshot, err := w.walk(walkCtx, r.summary.Scope)
+	if err != nil && !w.asked && ctx.Err() == nil { // the profile is whole without them
+		r.warn("no-holders", "What holds the heap of %s was not found (%v); --profile holders tries for longer.", r.summary.Title, err)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if !r.summary.Outside {
