@@ -60,24 +60,37 @@ func (c Callers) Compare(other Callers) int {
 
 // CallerShares divides the account by how its line was reached. The shares add up to 1.
 func (a *Account) CallerShares() (shares Tally[Callers]) {
+	for callers, share := range a.AllCallers {
+		shares.Add(callers, share)
+	}
+	return shares
+}
+
+// AllCallers yields the terms of [Account.CallerShares] in no order, and without
+// the cost of a map. The same callers may come twice: for time, and for bytes.
+func (a *Account) AllCallers(yield func(Callers, float64) bool) {
 	cpu, bytes := a.cpuByCallers.Sum(), a.bytesByCallers.Sum()
 	// The collector's time goes by bytes.
 	byBytes := ratio(a.GC, a.Time())
 	switch {
 	case cpu+bytes == 0:
-		return Tally[Callers]{{}: 1}
+		yield(Callers{}, 1)
+		return
 	case cpu == 0:
 		byBytes = 1
 	case bytes == 0:
 		byBytes = 0
 	}
 	for callers, part := range a.cpuByCallers {
-		shares.Add(callers, (1-byBytes)*ratio(part, cpu))
+		if !yield(callers, (1-byBytes)*ratio(part, cpu)) {
+			return
+		}
 	}
 	for callers, part := range a.bytesByCallers {
-		shares.Add(callers, byBytes*ratio(part, bytes))
+		if !yield(callers, byBytes*ratio(part, bytes)) {
+			return
+		}
 	}
-	return shares
 }
 
 // A Portion is a part of an account's CPU time and allocated bytes.

@@ -106,10 +106,10 @@ func (c classifier) chargeForeign(stack []stacks.FrameID) charge {
 
 // chargeAt charges stack[at] for the frames beneath it.
 func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
-	ch := charge{Place: placeOf(c.frames[stack[at]]), kind: finding.Compute}
+	ch := charge{Place: c.places[stack[at]], kind: finding.Compute}
 	ch.host = ch.Place
 	for _, id := range stack[at:] {
-		if ch.host = placeOf(c.frames[id]); !c.frames[id].Inlined {
+		if ch.host = c.places[id]; !c.frames[id].Inlined {
 			break
 		}
 	}
@@ -126,7 +126,7 @@ func (c classifier) chargeAt(stack []stacks.FrameID, at int) charge {
 			} else if ch.via == "" && sig.stream != 0 && passesOn(ch, sig.stream) {
 				ch.via, ch.callee, ch.kind = ch.callee, source.Symbol(f.Function).Plain(), finding.Compute
 			}
-			ch.hotspot, ch.called = placeOf(f), ch.called || !f.Inlined
+			ch.hotspot, ch.called = c.places[id], ch.called || !f.Inlined
 		}
 		if sig.primitive && ch.helper == "" {
 			ch.helper = f.Function

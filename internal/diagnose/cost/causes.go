@@ -57,7 +57,8 @@ const (
 
 // causes returns those that are worth reading.
 func (d *diagnoser) causes() []*cause {
-	causes := d.causesThat(d.matters, false)
+	remedies := d.byRemedy()
+	causes := d.causesThat(remedies, d.matters, false)
 	var explained float64
 	for _, c := range causes {
 		explained += c.share
@@ -65,7 +66,7 @@ func (d *diagnoser) causes() []*cause {
 	if explained >= 0.5 {
 		return causes
 	}
-	return d.causesThat(func(c *cause) bool {
+	return d.causesThat(remedies, func(c *cause) bool {
 		samples := d.ledger.Total.Samples * ratio(c.Time(), d.ledger.Total.CPU)
 		// A small call that only computes is better told of with its caller.
 		if c.lead().Foreign || c.kind == finding.Compute && !c.summed {
@@ -76,12 +77,13 @@ func (d *diagnoser) causes() []*cause {
 }
 
 // causesThat sums what is left by function: its computation, and if flat, all else.
-func (d *diagnoser) causesThat(matter func(*cause) bool, flat bool) (causes []*cause) {
+func (d *diagnoser) causesThat(remedies []*cause, matter func(*cause) bool, flat bool) (causes []*cause) {
 	var rest []*attribute.Account
 	taken := map[attribute.Place]bool{}
-	for _, c := range d.byRemedy() {
+	for _, c := range remedies {
 		switch ownCode := c.kind == finding.Compute && c.lead().Callee == ""; {
 		case matter(c) && (!ownCode || c.lead().Foreign):
+			c.parts = partsOf(c.accounts)
 			causes, taken[c.at] = append(causes, c), true
 		case !c.lead().Foreign && c.Time() > 0 && (flat || c.kind == finding.Compute):
 			rest = append(rest, c.accounts...)
@@ -99,7 +101,8 @@ func (d *diagnoser) causesThat(matter func(*cause) bool, flat bool) (causes []*c
 	return causes
 }
 
-// byRemedy joins the accounts that one change would mend.
+// byRemedy joins the accounts that one change would mend. It leaves out the
+// causes' parts, which are many, and are needed only for those that matter.
 func (d *diagnoser) byRemedy() []*cause {
 	type identity struct {
 		kind     finding.Kind
@@ -153,7 +156,7 @@ func (d *diagnoser) byRemedy() []*cause {
 		if i := slices.IndexFunc(c.accounts, func(a *attribute.Account) bool { return d.boxedFor(a) == "" }); i > 0 {
 			c.accounts[0], c.accounts[i] = c.accounts[i], c.accounts[0] // the call leads
 		}
-		c.at, c.parts, c.share = c.lead().Place, partsOf(c.accounts), d.share(c)
+		c.at, c.share = c.lead().Place, d.share(c)
 	}
 	return causes
 }

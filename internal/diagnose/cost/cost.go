@@ -26,7 +26,7 @@ type diagnoser struct {
 	ledger *attribute.Ledger
 
 	outlines  map[string]*source.Outline // by file
-	oneLiners map[string]bool            // by function
+	oneLiners map[attribute.Place]bool
 }
 
 // Diagnose explains a recording's profiles.
@@ -35,7 +35,7 @@ func Diagnose(rec attribute.Recording) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d := &diagnoser{Evidence: evidence, ledger: evidence.Ledger(), outlines: map[string]*source.Outline{}, oneLiners: map[string]bool{}}
+	d := &diagnoser{Evidence: evidence, ledger: evidence.Ledger(), outlines: map[string]*source.Outline{}, oneLiners: map[attribute.Place]bool{}}
 
 	var result Diagnosis
 	causes := d.causes()

@@ -21,14 +21,24 @@ type part struct {
 // standsAlone is the share from which a helper is worth a finding of its own.
 const standsAlone = 0.10
 
+// negligibleShare is well below any share that is reported, so that rounding decides nothing.
+const negligibleShare = leastFlatShare / 2
+
 // byFunction makes a cause of each function's computation, with its inlined
 // callees and one-line helpers, and whatever else in it is too small for a cause of
 // its own. In a flat profile only such sums are large enough to act on.
 func (d *diagnoser) byFunction(accounts []*attribute.Account) (causes []*cause) {
 	alone := d.helpersThatStandAlone(accounts)
+	bounds := d.shareBounds(accounts, alone)
 	byName := map[string]*cause{}
 	for _, a := range accounts {
-		shares := a.CallerShares()
+		// A large profile has nearly as many parts as samples, and few are worth making.
+		var shares attribute.Tally[attribute.Callers]
+		for callers, share := range a.AllCallers {
+			if bounds[d.hoist(a, callers, alone).at.Function] >= negligibleShare {
+				shares.Add(callers, share)
+			}
+		}
 		for _, callers := range shares.Ranked() {
 			p := d.hoist(a, callers, alone)
 			p.time = a.Time() * shares[callers]
@@ -53,6 +63,21 @@ func (d *diagnoser) byFunction(accounts []*attribute.Account) (causes []*cause) 
 	})
 }
 
+// shareBounds returns the most that each function's cause can weigh, in the whole
+// recording or in any benchmark.
+func (d *diagnoser) shareBounds(accounts []*attribute.Account, alone map[string]bool) (bounds attribute.Tally[string]) {
+	for _, a := range accounts {
+		most := ratio(a.Time(), d.ledger.Total.CPU)
+		for name, time := range a.ByBenchmark {
+			most = max(most, ratio(time, d.ledger.Total.ByBenchmark[name]))
+		}
+		for callers, share := range a.AllCallers {
+			bounds.Add(d.hoist(a, callers, alone).at.Function, most*share)
+		}
+	}
+	return bounds
+}
+
 // hoist follows the calls that led to an account, past every helper.
 func (d *diagnoser) hoist(a *attribute.Account, callers attribute.Callers, alone map[string]bool) part {
 	p := part{at: a.Place, account: a, callers: callers.List()}
@@ -66,10 +91,10 @@ func (d *diagnoser) hoist(a *attribute.Account, callers attribute.Callers, alone
 }
 
 func (d *diagnoser) isOneLiner(at attribute.Place) bool {
-	is, known := d.oneLiners[at.Function]
+	is, known := d.oneLiners[at]
 	if !known {
 		is = d.codeAt(at).isOneLiner()
-		d.oneLiners[at.Function] = is
+		d.oneLiners[at] = is
 	}
 	return is
 }
@@ -77,10 +102,17 @@ func (d *diagnoser) isOneLiner(at attribute.Place) bool {
 // helpersThatStandAlone returns the functions that cost much by themselves, or
 // enough to report but in too many callers for any to show it.
 func (d *diagnoser) helpersThatStandAlone(accounts []*attribute.Account) map[string]bool {
+	var shares attribute.Tally[string]
+	for _, a := range accounts {
+		shares.Add(a.Function, ratio(a.Time(), d.ledger.Total.CPU))
+	}
 	callers := map[string]attribute.Tally[string]{}
 	for _, a := range accounts {
+		if shares[a.Function] < negligibleShare {
+			continue
+		}
 		tally := callers[a.Function]
-		for chain, share := range a.CallerShares() {
+		for chain, share := range a.AllCallers {
 			tally.Add(chain[0].Function, share*ratio(a.Time(), d.ledger.Total.CPU))
 		}
 		callers[a.Function] = tally
@@ -99,9 +131,10 @@ func (d *diagnoser) orderParts(c *cause) {
 		return cmp.Or(cmp.Compare(lines[b.at], lines[a.at]), cmp.Compare(a.at.Line, b.at.Line), cmp.Compare(b.time, a.time))
 	})
 	c.accounts = nil
+	listed := map[*attribute.Account]bool{}
 	for _, p := range c.parts {
-		if !slices.Contains(c.accounts, p.account) {
-			c.accounts = append(c.accounts, p.account)
+		if !listed[p.account] {
+			c.accounts, listed[p.account] = append(c.accounts, p.account), true
 		}
 	}
 	c.at = c.parts[0].at
