@@ -84,6 +84,23 @@ func TestEveryZoomHasTheSameLoadAndTheRarePause(t *testing.T) {
 	}
 }
 
+func TestAQuietLaneKeepsItsSpansWithinABudget(t *testing.T) {
+	x, ids := busy(), []string{"p0", "g0", "pauses"} // of 250,000, 250,000 and 10,000 spans
+	for budget, want := range map[int]int{20_000: 10_000, 300_000: 10_000, 510_000: 510_000} {
+		tile, err := x.Tile(Window{To: x.Duration, Columns: 10}, ids, x.MaxSpans(ids, budget))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := 0
+		for _, strip := range tile.Lanes {
+			got += len(strip.Spans)
+		}
+		if got != want {
+			t.Errorf("a budget of %d keeps %d spans, want %d", budget, got, want)
+		}
+	}
+}
+
 func TestRowsOfARealTraceHoldItsTimeWithoutOverlap(t *testing.T) {
 	file, err := os.Open("../read/timeline/testdata/server.trace")
 	if err != nil {

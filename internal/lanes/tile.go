@@ -63,6 +63,25 @@ func (x *Index) Tile(w Window, ids []string, maxSpans int) (*Tile, error) {
 	return tile, nil
 }
 
+// MaxSpans returns the highest limit on a lane's spans at which those of the named
+// lanes, over the whole trace, fit a budget. Only the busiest lanes are above it.
+func (x *Index) MaxSpans(ids []string, budget int) int {
+	var counts []int
+	for _, id := range ids {
+		if lane := x.byID[id]; lane != nil && lane.packed {
+			counts = append(counts, lane.tracks[0].count)
+		}
+	}
+	slices.Sort(counts)
+	sum := 0
+	for _, count := range counts {
+		if sum += count; sum > budget {
+			return count - 1
+		}
+	}
+	return budget
+}
+
 func (x *Index) strip(lane *Lane, w Window, maxSpans int, loads map[*track]*load) *Strip {
 	switch {
 	case lane.Kind == "heap":

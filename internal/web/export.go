@@ -221,7 +221,7 @@ func (a *archive) addTimeline(findings []evidence) {
 			a.capped("The timeline has %d of its %d lanes.", exportLanes, len(ids))
 			ids = ids[:exportLanes]
 		}
-		spans = exportSpans / len(ids)
+		spans = x.MaxSpans(ids, exportSpans)
 		a.capped("A lane of the timeline with more than %d spans has only their means.", spans)
 	}
 	a.capped("The timeline's counts and means are in steps of %s.", unit.Nanoseconds(float64(x.Duration)/float64(columns)))
