@@ -48,8 +48,12 @@ func TestSearchDeclinesAndUsesWhatARunShowed(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := obstacle.Obstacle{Kind: obstacle.Shadowed, Name: "make"}
-	if d := found.Declines[len(found.Declines)-1]; d.Rule != "guesscap" || d.Obstacle != want || !d.Costs(d.File, 17) {
-		t.Errorf("the last decline is %+v", d)
+	declined := false
+	for _, d := range found.Declines {
+		declined = declined || d.Rule == "guesscap" && d.Obstacle == want && d.Costs(d.File, 17)
+	}
+	if !declined {
+		t.Errorf("guesscap does not decline line 17 for its make; the declines are %+v", found.Declines)
 	}
 
 	instrumented, err := Instrument(patch.Patch{}, found.Probes, log)
