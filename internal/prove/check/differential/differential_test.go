@@ -32,11 +32,13 @@ func optionsFor(t *testing.T, name string) Options {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	old := gotool.Overlay{}
-	for _, file := range append(archive.Files, txtar.File{Name: "go.mod", Data: []byte("module example.com/p\n\ngo 1.24\n")}) {
+	for _, file := range slices.Insert(archive.Files, 0, txtar.File{Name: "go.mod", Data: []byte("module example.com/p\n\ngo 1.24\n")}) {
 		if rest, ok := strings.CutPrefix(file.Name, "base/"); ok {
 			old[filepath.Join(dir, rest)] = file.Data
 		} else {
-			must(t, os.WriteFile(filepath.Join(dir, strings.TrimPrefix(file.Name, "head/")), file.Data, 0o600))
+			path := filepath.Join(dir, strings.TrimPrefix(file.Name, "head/"))
+			must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+			must(t, os.WriteFile(path, file.Data, 0o600))
 		}
 	}
 	tool, err := gotool.Find(t.Context(), dir, nil)
@@ -189,4 +191,13 @@ func TestFindsALostWriteError(t *testing.T) {
 		t.Fatalf("got %+v", results)
 	}
 	t.Logf("%+v", results[0].Counterexample)
+}
+
+func TestProtobufSpacingIsNoDifference(t *testing.T) {
+	t.Parallel()
+	results, err := Run(t.Context(), optionsFor(t, "protobuf.txtar"))
+	must(t, err)
+	if len(results) == 0 || slices.ContainsFunc(results, func(r check.Result) bool { return r.Status != check.Passed }) {
+		t.Errorf("the results are %+v", results)
+	}
 }

@@ -43,6 +43,7 @@ func LogName(n int) string { return NameMark + "c" + strconv.Itoa(n) }
 
 // run makes the calls of an input, and stops after one that panics.
 func (x *execution) run(input Input) {
+	fixProtobufSeed()
 	for _, call := range input {
 		if !x.call(call) {
 			return

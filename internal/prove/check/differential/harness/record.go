@@ -47,6 +47,7 @@ var (
 // to record this call.
 func On(hook int) bool {
 	if recording {
+		fixProtobufSeed()
 		return work[hook].Load() < maxRecordedWork && observing.Load() == 0
 	}
 	if work[hook].Load() == 0 {
