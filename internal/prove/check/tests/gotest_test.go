@@ -35,6 +35,11 @@ func TestOutcomesAreJudgedAgainstTheBase(t *testing.T) {
 {"Action":"output","Package":"p","Test":"TestA","Output":"panic: boom\n"}
 {"Action":"fail","Package":"p"}
 `
+		bCrashes = `{"Action":"pass","Package":"p","Test":"TestA"}
+{"Action":"run","Package":"p","Test":"TestB"}
+{"Action":"output","Package":"p","Test":"TestB","Output":"panic: boom\n"}
+{"Action":"fail","Package":"p"}
+`
 		aHangs = `{"Action":"run","Package":"p","Test":"TestA"}
 {"Action":"output","Package":"p","Test":"TestA","Output":"panic: test timed out after 10s\n"}
 {"Action":"fail","Package":"p"}
@@ -49,6 +54,8 @@ func TestOutcomesAreJudgedAgainstTheBase(t *testing.T) {
 		{bothPass, aFails, TestFailed, "TestA"},
 		{bothPass, aHangs, Timeout, "TestA"},
 		{aFails, aFails, "", ""},
+		{bCrashes, aCrashes, "", ""},
+		{bCrashes, aFails, TestFailed, "TestA"},
 		{aFails, aCrashes, EndedEarly, "TestB"},
 	} {
 		var got check.Result

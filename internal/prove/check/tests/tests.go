@@ -122,6 +122,8 @@ func (b *baseline) worse(o *outcome) *check.Result {
 	for _, name := range o.failed {
 		switch {
 		case slices.Contains(b.failed, name):
+		// If the base crashes too, which tests get to end is a matter of chance.
+		case b.crashed && (!slices.Contains(b.passed, name) || slices.Contains(o.running, name)):
 		case o.timedOut && slices.Contains(o.running, name):
 			return failure(Timeout, name, o.said(name))
 		default:
@@ -130,6 +132,9 @@ func (b *baseline) worse(o *outcome) *check.Result {
 	}
 	if b.ok && o.timedOut {
 		return failure(Timeout, "", o.said(""))
+	}
+	if b.crashed {
+		return nil
 	}
 	// A test that failed already may now take the rest down with it.
 	for _, name := range topLevel(b.passed...) {
@@ -187,6 +192,15 @@ func (s *Suite) settle(pkg string, o *outcome) bool {
 		s.Warnings.Add("vet-failure", "go vet fails on %s before any change (%s), so its tests run with -vet=off.", pkg, complaint(previous))
 	}
 	failing := topLevel(o.failed...)
+	if o.crashed && len(failing) > 0 && len(b.skipped) < maxSkipped {
+		b.skipped = append(b.skipped, failing[len(failing)-1])
+		return false
+	}
+	failing = topLevel(slices.Concat(b.skipped, failing)...)
+	const named = 8
+	if len(failing) > named {
+		failing = append(failing[:named], fmt.Sprintf("and %d more", len(failing)-named))
+	}
 	switch {
 	case o.unbuilt:
 		s.Warnings.Add("failing-test", "The tests of %s do not build before any change (%s), so they check nothing.", pkg, complaint(o))
@@ -194,10 +208,6 @@ func (s *Suite) settle(pkg string, o *outcome) bool {
 		s.Warnings.Add("failing-test", "Already failing in %s, and not held against any change: %s.", pkg, strings.Join(failing, ", "))
 	case !o.ok:
 		s.Warnings.Add("failing-test", "The test binary of %s fails before any change, though no test in it does.", pkg)
-	}
-	if o.crashed && len(failing) > 0 && len(b.skipped) < maxSkipped {
-		b.skipped = append(b.skipped, failing[len(failing)-1])
-		return false
 	}
 	return true
 }
