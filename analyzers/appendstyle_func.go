@@ -224,7 +224,7 @@ func (a *appender) valueOf(d index.Declaration) ast.Expr {
 }
 
 func (a *appender) assumeNilIsEmpty() {
-	a.fix.Assume("The callers of %s treat a nil result as they do an empty one, and expect it to share no memory.", functionName(a.funcs[0].fn))
+	a.fix.AssumeOfInput("The callers of %s treat a nil result as they do an empty one, and expect it to share no memory.", functionName(a.funcs[0].fn))
 }
 
 // In extendSource, SLICE is the type of the slices.

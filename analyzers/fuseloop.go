@@ -68,7 +68,7 @@ func (p *pass) requireNoLatePanic(fix *edit.Fix, appends []inspector.Cursor, pro
 		e, ok := c.Node().(ast.Expr)
 		if ok && c.Index() >= first.Index() && p.Info.Types[e].Value == nil && !p.Info.Types[e].IsType() && !p.cannotFail(c, producer, 0) &&
 			!p.wasFollowed(c, first) {
-			fix.Assume("Evaluating %s never panics.", types.ExprString(e))
+			fix.AssumeOfInput("Evaluating %s never panics.", types.ExprString(e))
 			return
 		}
 	}

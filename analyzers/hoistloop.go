@@ -79,7 +79,7 @@ func (p *pass) hoistInvariant(c inspector.Cursor, moved *[]inspector.Cursor) boo
 		if stmt := index.Stmt(c); !alwaysRuns(stmt, c) || stmt.Parent().Parent() != p.repeater(c) && stmt.Parent().Parent() != index.Func(c) {
 			fix.Decline(obstacle.Panics, types.ExprString(culprit))
 		}
-		fix.Assume("Evaluating %s never panics, even if the loop does not run.", types.ExprString(culprit))
+		fix.AssumeOfInput("Evaluating %s never panics, even if the loop does not run.", types.ExprString(culprit))
 	}
 	name := p.moveBefore(fix, c, index.Labeled(loop))
 	for other := range loop.Preorder(e) {

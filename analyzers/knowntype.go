@@ -211,7 +211,7 @@ func (p *pass) callMarshaler(c inspector.Cursor) {
 	if isPointer(t) || types.IsInterface(t) {
 		never = types.ExprString(value) + " is never nil, "
 	}
-	fix.Assume("Here %sMarshalJSON returns JSON that is already valid, compact and escaped, and nothing depends on its errors being wrapped.", never)
+	fix.AssumeOfInput("Here %sMarshalJSON returns JSON that is already valid, compact and escaped, and nothing depends on its errors being wrapped.", never)
 	if _, literal := value.(*ast.CompositeLit); literal {
 		fix.Abandon()
 	}
@@ -243,7 +243,7 @@ func (p *pass) iterateMap(c inspector.Cursor) bool {
 		return p.decline(obstacle.Captured, key.Name())
 	}
 	fix := p.editor.Fix("Iterate with MapRange")
-	fix.Assume("The loop does not change the map in %s, and none of its keys is NaN.", types.ExprString(sel.X))
+	fix.AssumeOfInput("The loop does not change the map in %s, and none of its keys is NaN.", types.ExprString(sel.X))
 	entries := fix.Local(c.Parent(), "entries", "iter")
 	fix.ReplaceRange(loop.Key.Pos(), loop.X.End(), entries+" := "+fix.Operand(sel.X)+".MapRange(); "+entries+".Next();")
 	if len(p.Uses(key)) > len(lookups) {

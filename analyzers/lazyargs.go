@@ -339,7 +339,7 @@ func (l *lazyCall) argumentsCanWait() bool {
 		}
 		// assert(i >= 0, "bad %v", items[i]) also checks that i is not too large.
 		if purity.Unseen != "" || !l.Effects.CannotPanic(arg) {
-			l.fix.Assume("The arguments of this call of %s have no effects, and never panic.", types.ExprString(l.call.Fun))
+			l.fix.AssumeOfInput("The arguments of this call of %s have no effects, and never panic.", types.ExprString(l.call.Fun))
 		}
 	}
 	return true

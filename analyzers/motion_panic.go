@@ -19,7 +19,7 @@ import (
 // requireNoPanic makes the fix assume that the code at c does not panic, unless it cannot.
 func (p *pass) requireNoPanic(fix *edit.Fix, c, scope inspector.Cursor) {
 	if culprit := p.mayPanic(c, scope); culprit != nil {
-		fix.Assume("Evaluating %s never panics.", types.ExprString(culprit))
+		fix.AssumeOfInput("Evaluating %s never panics.", types.ExprString(culprit))
 	}
 }
 

@@ -149,6 +149,10 @@ func (o *pooling) begin(noun string, fate effects.Fate) {
 		noun = o.name
 	}
 	function := functionName(o.at)
+	// Many types have a String method.
+	if fn, ok := index.Decl(o.at).Node().(*ast.FuncDecl); ok && fn.Recv != nil && len(o.Methods(fn.Name.Name)) > 1 {
+		function = edit.Join(typeNoun(o.Info.TypeOf(fn.Recv.List[0].Type)), function)
+	}
 	o.pool = o.fix.Global(o.at, edit.Join(function, noun, "pool"))
 	o.get, o.put = o.fix.Global(o.at, edit.Join("get", function, noun)), o.fix.Global(o.at, edit.Join("put", function, noun))
 	// return buf.Bytes()
@@ -246,7 +250,7 @@ func (o *pooling) buffer() []ast.Node {
 			pos := call.Node().Pos()
 			o.fix.Replace(call.Node(), fmt.Sprintf("%s([]%s(nil), %s...)", o.fix.Builtin(pos, "append"), o.fix.Builtin(pos, "byte"), o.fix.Text(call.Node())))
 			if !o.nilWhileEmpty() {
-				o.fix.Assume("The callers of %s treat a nil result as they do an empty one.", functionName(use))
+				o.fix.AssumeOfInput("The callers of %s treat a nil result as they do an empty one.", functionName(use))
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func (p *pass) lookups(code inspector.Cursor, match func(*ast.IndexExpr) bool) (
 // assumeNoNaN notes the assumption, if the keys of a map may be or hold NaN.
 func (p *pass) assumeNoNaN(fix *edit.Fix, m ast.Expr) {
 	if key := index.Core(p.Info.TypeOf(m)).(*types.Map).Key(); holdsFloat(key) || effects.MayHoldInterface(key) {
-		fix.Assume("No key of %s is or holds NaN.", types.ExprString(m))
+		fix.AssumeOfInput("No key of %s is or holds NaN.", types.ExprString(m))
 	}
 }
 

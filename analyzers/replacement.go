@@ -93,7 +93,7 @@ func (p *pass) applyRow(row replacement, pattern template.Pattern, m *template.M
 		fix.Require(n.Pos(), row.since)
 	}
 	if row.assumes != "" {
-		fix.Assume("%s", row.assumes)
+		fix.AssumeOfInput("%s", row.assumes)
 	}
 	if row.helper != "" {
 		m.Texts["helper"] = fix.Helper(m.At, row.name, row.helper)

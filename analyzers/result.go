@@ -24,6 +24,8 @@ type Result struct {
 type Suggestion struct {
 	analysis.Diagnostic
 	Assumption string // one sentence
+	// RestrictsInput is set if the assumption rules out some values, such as NaN.
+	RestrictsInput bool
 }
 
 // A Decline is a place that a rule matched but left alone. Its diagnostic has
@@ -79,7 +81,7 @@ func (p *pass) suggest(at ast.Node, kind, message string, fix *edit.Fix, cost ..
 	switch {
 	case !wanted(p.driver, d):
 	case fix.Assumption() != "":
-		p.result.Suggestions = append(p.result.Suggestions, Suggestion{d, fix.Assumption()})
+		p.result.Suggestions = append(p.result.Suggestions, Suggestion{d, fix.Assumption(), fix.RestrictsInput()})
 	default:
 		p.driver.Report(d)
 	}

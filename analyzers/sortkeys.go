@@ -188,7 +188,7 @@ func (s *keyedSort) check(fix *edit.Fix) {
 		always := len(key.places) > 1 && first.Parent() == body && alwaysRuns(first, key.places[0]) && alwaysRuns(first, key.places[1]) &&
 			!slices.ContainsFunc(index.Jumps(body), func(jump inspector.Cursor) bool { return jump.Index() < first.Index() })
 		if !always && s.mayPanicApartFromElements(key.places[0]) {
-			fix.Assume("Evaluating %s never panics, for any element.", types.ExprString(key.places[0].Node().(ast.Expr)))
+			fix.AssumeOfInput("Evaluating %s never panics, for any element.", types.ExprString(key.places[0].Node().(ast.Expr)))
 		}
 	}
 }

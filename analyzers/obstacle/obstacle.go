@@ -83,7 +83,7 @@ func (k Kind) clause() string {
 		Method:       "$ has a method that the rewrite would bypass",
 		NotConstant:  "$ is not constant",
 		UnknownCount: "the size of $ is not known beforehand",
-		Type:         "the rule does not handle the type of $",
+		Type:         "it does not handle the type of $",
 		Use:          "$ is used in a way that the rewrite cannot keep",
 		Inexact:      "the faster form of $ does not always give the same result",
 		NoGain:       "the rewrite of $ would gain nothing",
@@ -94,6 +94,6 @@ func (k Kind) clause() string {
 		Shadowed:     "the name $ is taken or out of scope here",
 		Comment:      "a comment would have no place in the new code",
 		ReadOnly:     "the rewrite would edit a generated or vendored file",
-		Shape:        "the code has a form that the rule cannot rewrite",
+		Shape:        "it cannot rewrite code of this form",
 	}[k]
 }

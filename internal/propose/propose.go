@@ -41,6 +41,8 @@ type Edit struct {
 	// A suggestion is right only under its Assumption. The user accepts it by its ID.
 	ID         string `json:"id,omitempty"`
 	Assumption string `json:"assumption,omitempty"`
+	// RestrictsInput is set if that assumption rules out some values, such as NaN.
+	RestrictsInput bool `json:"-"`
 	// Attempt is set if a command made the edit.
 	Attempt *Attempt `json:"attempt,omitempty"`
 

@@ -118,7 +118,7 @@ func keyOf(m rewrite.Match) Key { return Key{m.Rule, m.File, m.Function, m.Sourc
 func newEdit(m rewrite.Match, share float64, p patch.Patch) Edit {
 	e := Edit{
 		Rule: m.Rule, File: m.File, Line: p.OriginalLine(m.File, m.Line), Function: m.Function,
-		Change: m.Advice, Share: share, Source: m.Source, Assumption: m.Assumption,
+		Change: m.Advice, Share: share, Source: m.Source, Assumption: m.Assumption, RestrictsInput: m.RestrictsInput,
 	}
 	if m.Assumption != "" {
 		// The id must be the same in another clone, and must not stand for another assumption.

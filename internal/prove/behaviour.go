@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/prove/check"
 	"github.com/whet/whet/internal/prove/check/build"
 	"github.com/whet/whet/internal/prove/check/coverage"
 	"github.com/whet/whet/internal/prove/check/speed"
-	"github.com/whet/whet/internal/unit"
 	"github.com/whet/whet/internal/version"
 	"github.com/whet/whet/internal/workload"
 )
@@ -24,8 +21,8 @@ type Depth int
 // The depths, from quick to slow.
 const (
 	Compiled Depth = iota + 1 // it builds
-	Screened                  // the tests pass, and an ordinary run puts out the same
-	Thorough                  // disturbed runs and the changed functions do too, and every changed line ran
+	Screened                  // the nearest tests pass, and an ordinary run puts out the same
+	Thorough                  // so do all tests, disturbed runs and the changed functions, and every changed line ran
 )
 
 // Check returns the checks of a changed version's behaviour, as far as the first
@@ -33,8 +30,8 @@ const (
 func (p *Prover) Check(ctx context.Context, head *version.Version, depth Depth) ([]check.Result, error) {
 	steps := map[Depth][]func(context.Context, *change) error{
 		Compiled: {p.checkBuild},
-		Screened: {p.checkTests},
-		Thorough: {p.checkOutput(true), p.checkExecution},
+		Screened: {p.checkNearTests},
+		Thorough: {p.checkDependentTests, p.checkOutput(true), p.checkExecution},
 	}
 	if depth == Screened { // else the thorough comparison makes the ordinary run
 		steps[Screened] = append(steps[Screened], p.checkOutput(false))
@@ -84,7 +81,7 @@ func (p *Prover) checkBuild(ctx context.Context, c *change) error {
 		return nil
 	}
 	if probe.Empty() {
-		if err := p.checkTests(ctx, c); err != nil || Failed(c.checks) {
+		if err := p.checkTests(ctx, c, c.tested()); err != nil || Failed(c.checks) {
 			return err
 		}
 		nothingToGain(speed.OnlyTests)
@@ -114,7 +111,7 @@ func (p *Prover) checkBuild(ctx context.Context, c *change) error {
 func (p *Prover) compile(ctx context.Context, c *change) error {
 	var edited []*gotool.Package
 	for _, pkg := range c.affected {
-		if !slices.ContainsFunc(c.code, func(file string) bool { return filepath.Dir(file) == pkg.Dir }) {
+		if !c.edits(pkg) {
 			continue
 		}
 		if pkg.NamedByFiles() {
@@ -147,35 +144,6 @@ func compilePackages(ctx context.Context, v *version.Version, packages ...*gotoo
 		return nil
 	}
 	return v.Tool.Build(ctx, os.DevNull, paths...)
-}
-
-// tested returns the affected packages that go test can be asked for.
-func (c *change) tested() []*gotool.Package {
-	return slices.DeleteFunc(slices.Clone(c.affected), func(pkg *gotool.Package) bool {
-		return pkg.NamedByFiles() || !slices.ContainsFunc(slices.Concat(pkg.Files(), pkg.TestFiles()), c.head.Has)
-	})
-}
-
-// checkTests runs the base's tests, and then the change's own where they differ.
-func (p *Prover) checkTests(ctx context.Context, c *change) error {
-	packages := c.tested()
-	p.opts.Progress.Step("testing %s", unit.Plural(len(packages), "package"))
-	reminder := time.AfterFunc(time.Minute, func() {
-		p.opts.Progress.Note("the tests have been running for a minute, and will run again; --short, --run and --skip choose fewer")
-	})
-	defer reminder.Stop()
-	// A package of new tests alone has no files among the base's.
-	result, err := p.suite.Check(ctx, c.judged.Version, slices.DeleteFunc(slices.Clone(packages), func(pkg *gotool.Package) bool {
-		return len(pkg.Files()) == 0 && !slices.ContainsFunc(pkg.TestFiles(), c.judged.Has)
-	}))
-	if c.record(result); err != nil || result.Status != check.Passed || c.judged.Version == c.head {
-		return err
-	}
-	own, err := p.suite.Check(ctx, c.head, packages)
-	if own.Status != check.Passed || own.Count > result.Count {
-		c.record(own)
-	}
-	return err
 }
 
 func (p *Prover) checkOutput(thorough bool) func(context.Context, *change) error {

@@ -3,6 +3,7 @@ package prove
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/whet/whet/internal/collect/benchmark"
@@ -42,6 +43,11 @@ func (p *Prover) change(head *version.Version) *change {
 	}
 	p.changes = append(p.changes, c)
 	return c
+}
+
+// edits reports whether the change is to a package's own code.
+func (c *change) edits(pkg *gotool.Package) bool {
+	return slices.ContainsFunc(c.code, func(file string) bool { return filepath.Dir(file) == pkg.Dir })
 }
 
 // A mixture is one side's code with as much of the other side's tests as compiles.

@@ -15,7 +15,7 @@ import (
 // changed lines the comparisons run.
 func (p *Prover) checkExecution(ctx context.Context, c *change) error {
 	opts := differential.Options{
-		Affected: c.affected, Exercise: p.exercise, Sharing: p.sharing,
+		Affected: c.affected, Exercise: p.exercise, Tolerance: p.tolerance,
 		Budget: p.opts.Fuzz, Scratch: p.opts.Scratch, Progress: p.opts.Progress,
 	}
 	var err error

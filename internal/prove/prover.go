@@ -14,6 +14,7 @@ import (
 	"github.com/whet/whet/internal/gotool"
 	"github.com/whet/whet/internal/progress"
 	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/output"
 	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/prove/check/tests"
@@ -29,7 +30,10 @@ type Options struct {
 
 	TestFlags []string // for go test
 	SkipTests string   // a -skip pattern
-	Criteria  speed.Criteria
+	// TestTime, unless it is 0, is about how long one run of the tests may take.
+	// Those that do not fit are left out, and the change is then not proved.
+	TestTime time.Duration
+	Criteria speed.Criteria
 	// Fuzz is the time for a change's generated and fuzzed inputs; 0 for the default.
 	Fuzz time.Duration
 
@@ -50,7 +54,7 @@ type Prover struct {
 
 	standIns *extract.StandIns
 
-	sharing bool // see [Prover.Against]
+	tolerance differential.Tolerance
 
 	changes []*change
 	builds  []*workload.Build // the latest last
@@ -74,7 +78,7 @@ func New(ctx context.Context, opts Options) (*Prover, error) {
 	if err != nil {
 		return nil, err
 	}
-	suite := &tests.Suite{Base: opts.Base, Flags: opts.TestFlags, Skip: opts.SkipTests, Warnings: opts.Warnings}
+	suite := &tests.Suite{Base: opts.Base, Flags: opts.TestFlags, Skip: opts.SkipTests, Allowance: opts.TestTime, Warnings: opts.Warnings}
 	standIns := &extract.StandIns{Program: w, Workspace: space, Options: opts.Options, Progress: opts.Progress}
 	return &Prover{Workload: w, Workspace: space, standIns: standIns, opts: opts, suite: suite}, nil
 }

@@ -195,7 +195,7 @@ func (p *Prover) pairs(ctx context.Context, c *change) (pairs []workload.Pair, e
 	return pairs, edited, nil
 }
 
-// reaching returns the pairs whose case runs a changed line. Measuring the rest
+// reaching returns the pairs whose case runs changed code. Measuring the rest
 // would take time, and give noise more chances.
 func (p *Prover) reaching(ctx context.Context, pairs []workload.Pair) ([]workload.Pair, error) {
 	// Long enough to meet a line that runs only now and then, such as a flush.

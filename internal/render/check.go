@@ -64,6 +64,8 @@ func testsClause(r check.Result) string {
 		return "no passing test depends on the changed code"
 	case r.Status == check.Passed:
 		return fmt.Sprintf("tests pass as before (%d)", r.Count)
+	case r.Cause == tests.OutOfTime:
+		return fmt.Sprintf("tests pass as before (%d), but there was no time for others, such as those of %s; whet prove runs them all", r.Count, r.Package)
 	case r.Cause == tests.Compile:
 		return "go test cannot build it" + quoted(r.Output)
 	case r.Cause == tests.Vet:

@@ -32,6 +32,8 @@ func differentialClause(r check.Result) string {
 	case differential.DiffersInside:
 		return r.Function + " behaves differently" + observed(r.Counterexample) +
 			", though no exported function was found to show it; check that its callers cannot pass this input, or keep the old behaviour"
+	case differential.DiffersOnMadeUp:
+		return r.Function + " behaves differently on a made-up input" + observed(r.Counterexample) + "; check that the assumption rules it out"
 	case differential.NotCalled:
 		return fmt.Sprintf("no call of %s could be compared%s; add a test that calls it with the same arguments on every run", r.Function, obstacle(r.Calls))
 	case differential.Varies:

@@ -96,6 +96,9 @@ func (p *Printer) suggestion(s *search.Outcome) {
 		if c.Status != check.Passed {
 			p.Paragraph("  ", c.Message)
 		}
+		if c.Counterexample != nil {
+			p.Printf("    %s\n", strings.ReplaceAll(strings.TrimSpace(Clean(c.Counterexample.Input)), "\n", "\n    "))
+		}
 	}
 	p.Printf("\n")
 	p.diff("    ", s.Diff)

@@ -94,7 +94,7 @@ func declineSentence(d propose.Declined) string {
 	case propose.OnlyAdvice:
 		return "The rule has only advice here: " + d.Advice
 	}
-	return fmt.Sprintf("The rule nearly applied, but %s.", obstacles.Obstacle{Kind: d.Obstacle, Name: d.Subject})
+	return fmt.Sprintf("This rule nearly applied, but %s.", obstacles.Obstacle{Kind: d.Obstacle, Name: d.Subject})
 }
 
 // files names the first few of some files.

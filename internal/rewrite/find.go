@@ -121,7 +121,7 @@ func (f *Found) add(action *checker.Action, text func(string) []byte) {
 	}
 	for _, s := range result.Suggestions {
 		if m := newMatch(action.Package, action.Analyzer, s.Diagnostic, text); m.Fixable() {
-			m.Assumption = s.Assumption
+			m.Assumption, m.RestrictsInput = s.Assumption, s.RestrictsInput
 			f.Suggestions = append(f.Suggestions, m)
 		}
 	}

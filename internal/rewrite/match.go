@@ -31,8 +31,9 @@ type Match struct {
 	Reason   string // what is slow here, and why
 	Advice   string // what to do; of a rewrite, what it does
 
-	Assumption string            // of a suggestion: what must be true for the rewrite to be right
-	Obstacle   obstacle.Obstacle // of a decline: what stopped the rule
+	Assumption     string            // of a suggestion: what must be true for the rewrite to be right
+	RestrictsInput bool              // that assumption rules out some values
+	Obstacle       obstacle.Obstacle // of a decline: what stopped the rule
 
 	// Cost holds the lines, callees included, whose cost the rule addresses.
 	Cost []patch.Span

@@ -14,12 +14,12 @@ import (
 // Changes that no rule vouches for in full are judged one at a time, each against
 // the code with all that was kept before it. So none rides on another's gain.
 
-// next returns a search that starts from what s has kept, with that as its base.
-func (s *Search) next(sharing bool) *Search {
+// next returns a search for one candidate, whose base is what s has kept.
+func (s *Search) next(c *candidate) *Search {
 	next := *s
 	next.kept, next.waiting = nil, 0
-	if base := s.version(s.Patch); !s.Patch.Empty() || sharing {
-		next.prover = s.Prover(base, sharing)
+	if tolerance := (pool{c}).tolerance(); !s.Patch.Empty() || tolerance.Sharing {
+		next.prover = s.Prover(s.version(s.Patch), tolerance)
 	}
 	return &next
 }
@@ -47,7 +47,7 @@ func (s *Search) Judge(ctx context.Context, proposal *propose.Proposal) error {
 	if outcome.Attempt != nil {
 		outcome.Step = changed.Since(s.Patch)
 	}
-	proof, err := s.next(false).prover.Prove(ctx, s.version(changed), s.Budget.effort(nil))
+	proof, err := s.next(c).prover.Prove(ctx, s.version(changed), s.Budget.effort(nil))
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, acc
 			s.OutOfTime = true
 			continue
 		}
-		if err := s.next(true).checkSuggestion(ctx, c); err != nil {
+		if err := s.next(c).checkSuggestion(ctx, c); err != nil {
 			return err
 		}
 		switch o := c.outcomes[0]; {
@@ -113,8 +113,6 @@ func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, acc
 }
 
 // checkSuggestion gives a candidate a trial, and then every check of behaviour.
-// Many assumptions are that no caller changes or keeps what it is given, so the
-// prover must allow results to share memory.
 func (s *Search) checkSuggestion(ctx context.Context, c *candidate) error {
 	s.trials, s.Tried = 0, func(*Outcome) {} // so the trial is made whatever the time
 	if err := s.try(ctx, []pool{{c}}); err != nil || !c.kept() {

@@ -11,6 +11,7 @@ import (
 	"github.com/whet/whet/internal/patch"
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/workload"
 )
@@ -94,6 +95,15 @@ func (p pool) shares() map[workload.Case]float64 {
 
 func (p pool) reaches(k workload.Case) bool {
 	return slices.ContainsFunc(p, func(c *candidate) bool { return c.reaches(k) })
+}
+
+// tolerance returns what the members' assumptions excuse. Many are that no caller
+// changes or keeps what it is given, so any of them allows results to share memory.
+func (p pool) tolerance() (t differential.Tolerance) {
+	for _, c := range p {
+		t.Sharing, t.Inputs = t.Sharing || c.Edits[0].Assumption != "", t.Inputs || c.Edits[0].RestrictsInput
+	}
+	return t
 }
 
 // record gives every member the result of a measurement.

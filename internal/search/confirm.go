@@ -43,8 +43,8 @@ func (s *Search) Confirm(ctx context.Context) error {
 // confirmOnce either upholds the patch, or rejects at least one kept candidate.
 func (s *Search) confirmOnce(ctx context.Context) error {
 	head := s.version(s.Patch)
-	if slices.ContainsFunc(s.kept, func(c *candidate) bool { return c.Edits[0].Assumption != "" }) {
-		s.prover = s.Prover(s.Base, true)
+	if tolerance := s.kept.tolerance(); tolerance.Sharing {
+		s.prover = s.Prover(s.Base, tolerance)
 	}
 	checks, err := s.prover.Check(ctx, head, prove.Thorough)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove"
 	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/version"
 	"github.com/whet/whet/internal/workload"
@@ -30,7 +31,7 @@ type Prover interface {
 type Options struct {
 	Base *version.Version // the original
 	// Prover returns one that judges against a base: see [prove.Prover.Against].
-	Prover   func(base *version.Version, sharing bool) Prover
+	Prover   func(base *version.Version, tolerance differential.Tolerance) Prover
 	Criteria speed.Criteria // the prover's
 
 	Budget   Budget
@@ -69,7 +70,7 @@ type Search struct {
 // New returns a search that has kept nothing.
 func New(opts Options) *Search {
 	return &Search{
-		Options: opts, prover: opts.Prover(opts.Base, false), met: map[propose.Key]*candidate{},
+		Options: opts, prover: opts.Prover(opts.Base, differential.Tolerance{}), met: map[propose.Key]*candidate{},
 		trialTime: (1 + workload.MeasuringRuns) * opts.Budget.RunTime,
 	}
 }

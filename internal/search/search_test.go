@@ -16,6 +16,7 @@ import (
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove"
 	"github.com/whet/whet/internal/prove/check"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/stats"
 	"github.com/whet/whet/internal/version"
@@ -51,7 +52,7 @@ func simulate(t *testing.T, rewrites ...plantedRewrite) (*simulation, *Search) {
 	return sim, New(Options{
 		Base: sim.base, Budget: sim.budget, Deadline: time.Now().Add(time.Hour), Criteria: criteria,
 		Progress: progress.Discard{}, Tried: func(*Outcome) {},
-		Prover: func(base *version.Version, _ bool) Prover {
+		Prover: func(base *version.Version, _ differential.Tolerance) Prover {
 			if base == sim.base {
 				return sim
 			}

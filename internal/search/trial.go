@@ -12,6 +12,7 @@ import (
 	"github.com/whet/whet/internal/prove"
 	"github.com/whet/whet/internal/prove/check"
 	"github.com/whet/whet/internal/prove/check/build"
+	"github.com/whet/whet/internal/prove/check/differential"
 	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/stats"
 	"github.com/whet/whet/internal/workload"
@@ -174,7 +175,7 @@ func objectionIn(checks []check.Result) *objection {
 		// An output that cannot be compared, or new shared state that may race.
 		case r.Kind == check.Output, r.Kind == check.Race:
 		// A difference that was seen, though perhaps no caller can cause it.
-		case r.Counterexample != nil:
+		case r.Counterexample != nil && r.Cause != differential.DiffersOnMadeUp:
 		default:
 			continue
 		}

@@ -48,6 +48,7 @@ type Fix struct {
 	names      []scopedName
 	obstacle   obstacle.Obstacle
 	assumption string
+	restricts  bool
 }
 
 // Fix starts a rewrite with an imperative title.
@@ -81,6 +82,16 @@ func (f *Fix) Assume(format string, args ...any) {
 		f.assumption = strings.TrimSpace(f.assumption + " " + sentence)
 	}
 }
+
+// AssumeOfInput is like [Fix.Assume], for a sentence that rules out some values,
+// such as NaN. The rewrite is known to behave otherwise on those.
+func (f *Fix) AssumeOfInput(format string, args ...any) {
+	f.Assume(format, args...)
+	f.restricts = true
+}
+
+// RestrictsInput reports whether the assumption rules out some values.
+func (f *Fix) RestrictsInput() bool { return f.restricts }
 
 // Assumption returns what the rewrite assumes, or "".
 func (f *Fix) Assumption() string { return f.assumption }

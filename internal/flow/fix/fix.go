@@ -73,6 +73,10 @@ func Run(ctx context.Context, opts Options) (_ *Report, err error) {
 	j.Base.Scratch = j.Scratch
 	// Fuzzing takes its part of a short budget, and no more.
 	j.Fuzz = cmp.Or(j.Fuzz, min(opts.Budget/5, differential.DefaultBudget))
+	// So do the tests, unless a change has nothing but its proof to vouch for it.
+	if j.With == "" && j.PatchFile == "" {
+		j.TestTime = max(opts.Budget, search.DefaultBudget) * 2 / 5
+	}
 
 	kept, err := j.find(ctx)
 	if ctx.Err() != nil {
@@ -132,11 +136,11 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	j.search = search.New(search.Options{
 		Base: j.Base, Criteria: j.Criteria, Budget: budget, Deadline: j.started.Add(budget.Total), Progress: j.Progress,
-		Prover: func(base *version.Version, sharing bool) search.Prover {
-			if base == j.Base && !sharing {
+		Prover: func(base *version.Version, tolerance differential.Tolerance) search.Prover {
+			if base == j.Base && tolerance == (differential.Tolerance{}) {
 				return j.prover
 			}
-			return j.prover.Against(base, sharing)
+			return j.prover.Against(base, tolerance)
 		},
 		Tried: func(o *search.Outcome) {
 			j.Describer.Outcome(o)

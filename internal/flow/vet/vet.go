@@ -67,8 +67,8 @@ func speculative() []string {
 	return []string{
 		"bufferstdout", "guesscap", "fmterror",
 		"regexpscan", "unescaped", "knowntype", "cheapcall", "bytewalk", "bytetable", "typeguard", "lazyerror",
-		"cheapfirst", "relookup", "hoistloop", "recompute", "defercompute", "sortkeys", "fuseloop", "joinparts", "inlinefast",
-		"coldcopy", "lazyargs", "appendstyle", "byvalue", "boxonce", "memoize", "densetable", "smallmap", "mapfield", "batchalloc", "pool",
+		"cheapfirst", "relookup", "hoistloop", "recompute", "defercompute", "readyfirst", "sortkeys", "fuseloop", "joinparts", "inlinefast",
+		"coldcopy", "lazyargs", "appendstyle", "byvalue", "boxonce", "memoize", "densetable", "scanset", "smallmap", "mapfield", "batchalloc", "pool",
 	}
 }
 

@@ -44,6 +44,7 @@ type Probe struct {
 	variable     string // the environment variable that names the log
 	counters     map[site]int
 	requirements []requirement
+	entries      []site                   // of the changed functions
 	indirect     bool                     // see [differ]
 	unseen       map[check.Cause][]string // files
 }
@@ -65,7 +66,7 @@ func Instrument(ctx context.Context, base, head *version.Version) (*Probe, error
 	if err != nil {
 		return nil, err
 	}
-	p := &Probe{counters: map[site]int{}, requirements: d.requirements, indirect: d.indirect, unseen: in.unseen}
+	p := &Probe{counters: map[site]int{}, requirements: d.requirements, entries: d.entries, indirect: d.indirect, unseen: in.unseen}
 	sites := map[*file][]site{}
 	add := func(s site) {
 		if _, ok := p.counters[s]; !ok {
@@ -79,6 +80,10 @@ func Instrument(ctx context.Context, base, head *version.Version) (*Probe, error
 			add(s.file.startup())
 			add(s)
 		}
+	}
+	for _, s := range p.entries {
+		add(s.file.startup())
+		add(s)
 	}
 	files := slices.SortedFunc(maps.Keys(sites), func(a, b *file) int { return cmp.Compare(a.path, b.path) })
 

@@ -161,6 +161,22 @@ func needCgo(t *testing.T) {
 
 const module = "-- go.mod --\nmodule example.com/m\ngo 1.21\n"
 
+func TestBranchThatIsNotTakenIsStillReached(t *testing.T) {
+	c := instrument(t, module+`-- main.go --
+package main
+import "os"
+func main() {
+	if len(os.Args) > 9 {
++		println(&os.Args)
+	}
+}
+`)
+	log := must(c.NewLog(t.TempDir()))
+	if out, err := run(c.build(t), log.Env()); err != nil || !log.Any() || len(log.Unrun()) != 1 {
+		t.Errorf("%v, %s, reached %t, unrun %v", err, out, log.Any(), log.Unrun())
+	}
+}
+
 func TestCgo(t *testing.T) {
 	needCgo(t)
 	c := instrument(t, module+`-- main.go --

@@ -13,6 +13,7 @@ import (
 type differ struct {
 	*inputs
 	requirements []requirement
+	entries      []site // of the changed functions
 	// indirect is set by a change that acts beyond the lines that must run.
 	indirect bool
 }
@@ -71,7 +72,9 @@ func (d *differ) declarations(ctx context.Context, pkg *changedPackage, before, 
 			old = before[i].statement
 			before = slices.Delete(before, i, i+1)
 		}
-		d.blocks(old.blocks, decl.blocks)
+		if d.blocks(old.blocks, decl.blocks); decl.hasBody() {
+			d.entries = append(d.entries, decl.reached)
+		}
 		if !decl.hasBody() && old.own != decl.own {
 			named = append(named, decl)
 			d.indirect = d.indirect || old.own != "" // only changed lines can name a new one

@@ -39,10 +39,12 @@ func (p *Probe) NewLog(dir string) (*Log, error) {
 // Env returns the settings that make a process write to the log.
 func (l *Log) Env() []string { return []string{l.probe.variable + "=" + l.path} }
 
-// Any reports whether any changed code has run.
+// Any reports whether any changed code has run. To enter a changed function is
+// enough, since a branch that is never taken can decide what escapes or is inlined.
 func (l *Log) Any() bool {
 	marked := l.probe.marks(l)
-	return slices.ContainsFunc(l.probe.requirements, func(r requirement) bool { return slices.ContainsFunc(r.sites, marked) })
+	return slices.ContainsFunc(l.probe.entries, marked) ||
+		slices.ContainsFunc(l.probe.requirements, func(r requirement) bool { return slices.ContainsFunc(r.sites, marked) })
 }
 
 // Unrun returns the changed lines that have not run, in order.

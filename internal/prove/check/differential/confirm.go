@@ -145,7 +145,12 @@ func (e *explorer) investigate(ctx context.Context, in harness.Input, earlier []
 	}
 	e.done = true
 	e.words.Stress(in)
-	return e.differs(e.culprit(found.entered), e.entry.Catalog.Internal(), Differs, inputs.Print(e.entry, in, found.before, found.after))
+	culprit, example := e.culprit(found.entered), inputs.Print(e.entry, in, found.before, found.after)
+	if e.Tolerance.Inputs {
+		e.evidence[culprit].tolerated = example
+		return nil
+	}
+	return e.differs(culprit, e.entry.Catalog.Internal(), Differs, example)
 }
 
 // culprit returns the changed function to which a difference is charged: one

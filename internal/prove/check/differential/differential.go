@@ -45,6 +45,8 @@ const (
 	// DiffersInside is for a difference that only the package's own code can bring
 	// about. The function may rely on its callers never to pass that input.
 	DiffersInside check.Cause = "differs-inside"
+	// DiffersOnMadeUp is for a difference that is tolerated: see [Tolerance].
+	DiffersOnMadeUp check.Cause = "differs-on-made-up-input"
 	// NotCalled is for a function of which no call was compared.
 	NotCalled check.Cause = "not-called"
 	// Varies is for a function whose results change from run to run in the base.
@@ -75,12 +77,20 @@ type Options struct {
 	// OutputCompared is set if another check has compared the workload's output, so
 	// that all it runs is checked.
 	OutputCompared bool
-	// Sharing is set if it is no difference that results share memory with other values.
-	Sharing bool
+	Tolerance
 
 	Budget   time.Duration // 0 for the default
 	Scratch  string
 	Progress progress.Reporter
+}
+
+// A Tolerance says what the assumptions behind a change excuse.
+type Tolerance struct {
+	// Sharing is set if it is no difference that results share memory with other values.
+	Sharing bool
+	// Inputs is set if some inputs are assumed never to occur. A difference on a
+	// made-up input is then reported, and only one on a real input fails.
+	Inputs bool
 }
 
 // A comparison is one call of [Run].
@@ -105,6 +115,8 @@ type evidence struct {
 	direct bool // it was called as another package would call it
 	// inside is a difference that no exported function has shown.
 	inside *check.Counterexample
+	// tolerated is one on an input that is assumed not to occur.
+	tolerated *check.Counterexample
 }
 
 // A difference is an error that ends the comparison with a failed check.
@@ -284,7 +296,7 @@ func (c *comparison) differs(name catalog.Name, inside bool, cause check.Cause, 
 func (c *comparison) results() (results []check.Result) {
 	for _, name := range c.plan.Changed {
 		e, r := c.evidence[name], c.result(check.Differential, name)
-		if c.change.Base.Func(name) == nil && e.inside == nil {
+		if c.change.Base.Func(name) == nil && e.inside == nil && e.tolerated == nil {
 			continue
 		}
 		if r.Calls = &e.calls; e.direct {
@@ -296,6 +308,8 @@ func (c *comparison) results() (results []check.Result) {
 		switch compared := e.calls.Recorded + e.calls.Generated; {
 		case e.inside != nil:
 			r.Status, r.Cause, r.Counterexample = check.Unknown, DiffersInside, e.inside
+		case e.tolerated != nil:
+			r.Status, r.Cause, r.Counterexample = check.Unknown, DiffersOnMadeUp, e.tolerated
 		case e.varied > compared && !c.OutputCompared:
 			r.Status, r.Cause = check.Unknown, Varies
 		case compared > 0:

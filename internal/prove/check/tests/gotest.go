@@ -24,6 +24,8 @@ type outcome struct {
 	failed   []string // the same; also those cut off by a crash or a time-out
 	running  []string
 
+	took map[string]time.Duration // by each test function that ended
+
 	output map[string]*proc.Transcript // by test; "" is the package, or its build
 }
 
@@ -101,7 +103,7 @@ func (l *eventLog) add(e *testEvent) {
 	}
 	o := l.outcomes[e.Package]
 	if o == nil {
-		o = &outcome{output: map[string]*proc.Transcript{}}
+		o = &outcome{took: map[string]time.Duration{}, output: map[string]*proc.Transcript{}}
 		l.outcomes[e.Package] = o
 	}
 	switch e.Action {
@@ -142,7 +144,7 @@ func (o *outcome) endTest(e *testEvent) {
 	o.running = slices.DeleteFunc(o.running, func(name string) bool { return name == e.Test })
 	// A package whose result is cached takes no time, but its tests keep theirs.
 	if !strings.Contains(e.Test, "/") {
-		o.elapsed += e.duration()
+		o.elapsed, o.took[e.Test] = o.elapsed+e.duration(), e.duration()
 	}
 	switch e.Action {
 	case "fail":

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -65,5 +66,24 @@ func TestOutcomesAreJudgedAgainstTheBase(t *testing.T) {
 		if got.Cause != c.cause || got.Name != c.test {
 			t.Errorf("got %q in %q, want %q in %q, for\n%s", got.Cause, got.Name, c.cause, c.test, c.head)
 		}
+	}
+}
+
+func TestSlowPackageKeepsItsQuickestTests(t *testing.T) {
+	const overruns = `{"Action":"pass","Package":"p","Test":"TestSlow","Elapsed":50}
+{"Action":"pass","Package":"p","Test":"TestB","Elapsed":9}
+{"Action":"pass","Package":"p","Test":"TestA/sub","Elapsed":1}
+{"Action":"pass","Package":"p","Test":"TestA","Elapsed":1}
+{"Action":"run","Package":"p","Test":"TestCutOff"}
+{"Action":"output","Package":"p","Test":"TestCutOff","Output":"panic: test timed out after 1m0s\n"}
+{"Action":"fail","Package":"p"}
+`
+	b := &baseline{outcome: &outcome{ok: true}}
+	s := &Suite{Allowance: time.Minute, Flags: []string{"-run=Test"}, baselines: map[string]*baseline{"p": b}}
+	if s.settle("p", outcomeOf(overruns)) {
+		t.Error("the tests that were chosen must run again, without the others")
+	}
+	if got, want := s.flags(b), []string{"-run=Test", "-run=^TestA$|^TestB$"}; !slices.Equal(got, want) {
+		t.Errorf("the flags are %q, want %q", got, want)
 	}
 }

@@ -19,13 +19,14 @@ import (
 	"github.com/whet/whet/internal/workload"
 )
 
-// The causes of a failure.
+// The causes of a failed or unknown result.
 const (
 	Compile    check.Cause = "compile"     // a test, or a package that depends on the change, does not compile
 	Vet        check.Cause = "vet"         // go test's own run of go vet objects
 	TestFailed check.Cause = "test-failed" // the result names the test, unless the binary failed outside any
 	EndedEarly check.Cause = "ended-early" // the binary ended before the named test had run
 	Timeout    check.Cause = "timeout"
+	OutOfTime  check.Cause = "out-of-time" // those that ran passed; the result names a package with more
 )
 
 // A Suite runs tests against changed versions.
@@ -34,8 +35,11 @@ type Suite struct {
 	Flags    []string // the user's, for go test
 	Skip     string   // the user's -skip
 	Warnings *finding.Warnings
+	// Allowance, unless it is 0, is about how long one run of all the tests may take.
+	Allowance time.Duration
 
 	baselines map[string]*baseline
+	spent     time.Duration // on learning them
 }
 
 // A baseline is a package's outcome without any change, and how to get it.
@@ -43,6 +47,9 @@ type baseline struct {
 	*outcome
 	noVet   bool
 	skipped []string // tests that crash the binary, or fail at random
+
+	partial bool     // its tests overran the allowance,
+	only    []string // so that just these run
 }
 
 func (b *baseline) patience() time.Duration { return workload.Patience(b.elapsed) }
@@ -53,7 +60,7 @@ const maxSkipped = 5
 // Check runs the packages' tests in a version. It fails if they fare worse than
 // in the base; a test that the base lacks must pass.
 func (s *Suite) Check(ctx context.Context, v *version.Version, packages []*gotool.Package) (check.Result, error) {
-	packages, err := s.learn(ctx, packages)
+	packages, err := s.learn(ctx, packages, s.Allowance)
 	if err != nil {
 		return check.Result{}, err
 	}
@@ -76,6 +83,9 @@ func (s *Suite) Check(ctx context.Context, v *version.Version, packages []*gotoo
 	for _, pkg := range packages {
 		b, o := s.baselines[pkg.ImportPath], outcomes[pkg.ImportPath]
 		passed.Count += len(topLevel(o.passed...))
+		if b.partial {
+			passed.Status, passed.Cause, passed.Package = check.Unknown, OutOfTime, pkg.ImportPath
+		}
 		failure := b.worse(o)
 		if failure == nil {
 			continue
@@ -148,9 +158,14 @@ func (b *baseline) worse(o *outcome) *check.Result {
 	return nil
 }
 
-// learn runs the base's tests of the packages that it has not met, and returns
-// those of all the packages whose tests can be run.
-func (s *Suite) learn(ctx context.Context, packages []*gotool.Package) ([]*gotool.Package, error) {
+// learn runs the base's tests of the packages that it has not met, each within a
+// limit unless that is 0. It returns those of all the packages whose tests can be run.
+func (s *Suite) learn(ctx context.Context, packages []*gotool.Package, limit time.Duration) ([]*gotool.Package, error) {
+	defer func(start time.Time) { s.spent += time.Since(start) }(time.Now())
+	var flags []string
+	if limit > 0 {
+		flags = []string{"-timeout=" + limit.String()}
+	}
 	if s.baselines == nil {
 		s.baselines = map[string]*baseline{}
 	}
@@ -165,7 +180,7 @@ func (s *Suite) learn(ctx context.Context, packages []*gotool.Package) ([]*gotoo
 		}
 	}
 	for len(pending) > 0 {
-		outcomes, err := s.run(ctx, s.Base, pending)
+		outcomes, err := s.run(ctx, s.Base, pending, flags...)
 		if err != nil {
 			return nil, err
 		}
@@ -190,6 +205,10 @@ func (s *Suite) settle(pkg string, o *outcome) bool {
 	}
 	if previous.unbuilt && !o.unbuilt {
 		s.Warnings.Add("vet-failure", "go vet fails on %s before any change (%s), so its tests run with -vet=off.", pkg, complaint(previous))
+	}
+	if o.timedOut && s.Allowance > 0 && !b.partial {
+		b.partial, b.only = true, o.quickest(s.Allowance/4)
+		return false
 	}
 	failing := topLevel(o.failed...)
 	if o.crashed && len(failing) > 0 && len(b.skipped) < maxSkipped {
@@ -216,13 +235,14 @@ func (s *Suite) settle(pkg string, o *outcome) bool {
 // base, with the flags that run only the tests that pass there. What a failing
 // test executes is compared with nothing.
 func (s *Suite) Comparable(packages []*gotool.Package) (paths, flags []string) {
-	var skipped []string
+	all := &baseline{noVet: true}
 	for _, pkg := range packages {
 		if b := s.baselines[pkg.ImportPath]; b != nil && !b.unbuilt {
-			paths, skipped = append(paths, pkg.ImportPath), slices.Concat(skipped, b.skipped, topLevel(b.failed...))
+			paths, all.skipped = append(paths, pkg.ImportPath), slices.Concat(all.skipped, b.skipped, topLevel(b.failed...))
+			all.partial, all.only = all.partial || b.partial, append(all.only, topLevel(b.passed...)...)
 		}
 	}
-	return paths, s.flags(&baseline{noVet: true, skipped: skipped})
+	return paths, s.flags(all)
 }
 
 func (s *Suite) flags(b *baseline) []string {
@@ -233,13 +253,16 @@ func (s *Suite) flags(b *baseline) []string {
 	if s.Skip != "" {
 		skip = append(skip, s.Skip)
 	}
-	for _, test := range b.skipped {
-		skip = append(skip, gotool.ExactPattern(test))
+	if len(b.skipped) > 0 {
+		skip = append(skip, anyOf(b.skipped))
 	}
 	if len(skip) > 0 {
 		flags = append(flags, "-skip="+strings.Join(skip, "|"))
 	}
-	return append(flags, s.Flags...)
+	if flags = append(flags, s.Flags...); b.partial {
+		flags = append(flags, "-run="+anyOf(b.only)) // last, since it narrows the user's
+	}
+	return flags
 }
 
 // run runs tests with the flags that each package's baseline calls for.
