@@ -24,6 +24,11 @@ func jobs() []job {
 		{"run", "run --profile block ."},
 		{"bench", "bench --base HEAD --budget 1s ."},
 		{"fix", "fix --write --budget 15s ."},
+		{"prove", "prove --base HEAD~ --budget 1s --fuzz 1s ."},
+		{"with", "fix --disable builder,hoistregexp,regexpscan --with true --attempts 1 --budget 15s ."},
+		{"extract", "extract join ."},
+		{"bisect", "bisect --good HEAD~2 --bench . ."},
+		{"holders", "run --profile holders ."},
 	}
 }
 
@@ -48,8 +53,15 @@ func newTrial(b *testing.B, whet, dir string) *trial {
 	t.must(os.WriteFile(t.project+"/go.mod", []byte("module project\n\ngo 1.26\n"), 0o666))
 	t.must(os.Mkdir(t.temp, 0o777))
 	t.git("init")
-	t.git("add", ".")
-	t.git("-c", "user.name=whet", "-c", "user.email=whet@example.com", "commit", "-m", "Start")
+	// The history has a commit that doubles the benchmark's work, and one that halves it again.
+	match, err := os.ReadFile(t.project + "/match.go")
+	t.must(err)
+	twice := bytes.Replace(match, []byte("if regexp."), []byte("if regexp.MustCompile(`^\\w-\\w$`).MatchString(word) && regexp."), 1)
+	for _, text := range [][]byte{match, twice, match} {
+		t.must(os.WriteFile(t.project+"/match.go", text, 0o666))
+		t.git("add", ".")
+		t.git("-c", "user.name=whet", "-c", "user.email=whet@example.com", "commit", "-m", "Change")
+	}
 	t.sources = t.readSources()
 	t.succeed("run --save first .")
 	return t

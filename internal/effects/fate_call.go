@@ -126,6 +126,10 @@ func (f *follower) passToMethod(instr ssa.CallInstruction, i int, r route) {
 	name := call.Method.Name()
 	if name != "Read" && name != "Write" || !takesBytes(call.Signature()) {
 		f.lendToUnseen(instr, call.Args[i].Type(), r)
+		// If one such method is a setter, nobody can assume that the others only borrow.
+		if slices.ContainsFunc(f.byName[name], func(method *ssa.Function) bool { return sets(method, call.Signature(), i) }) {
+			f.keep(instr)
+		}
 		return
 	}
 	for _, method := range f.byName[name] {
@@ -139,6 +143,21 @@ func (f *follower) passToMethod(instr ssa.CallInstruction, i int, r route) {
 	case name == "Read":
 		note(&f.Written, name)
 	}
+}
+
+// sets reports whether a method has a signature, and stores its argument i in its receiver.
+func sets(method *ssa.Function, signature *types.Signature, i int) bool {
+	if method.Blocks == nil || method.Signature.Recv() == nil || !types.Identical(method.Signature, signature) {
+		return false
+	}
+	return slices.ContainsFunc(*method.Params[i+1].Referrers(), func(instr ssa.Instruction) bool {
+		store, ok := instr.(*ssa.Store)
+		if !ok {
+			return false
+		}
+		field, ok := store.Addr.(*ssa.FieldAddr)
+		return store.Addr == method.Params[0] || ok && field.X == method.Params[0]
+	})
 }
 
 // passToValue follows argument i into the functions that a function value may be.

@@ -18,8 +18,9 @@ type escape struct {
 	trace []optlog.Position
 }
 
-// costlyEscapes returns the escapes that have a cost in the profile.
-func costlyEscapes(log *optlog.Log, lines *attribute.Lines) []escape {
+// costlyEscapes returns the escapes that have a cost in the profile. Sampled holds
+// the files that it shows to have run.
+func costlyEscapes(log *optlog.Log, lines *attribute.Lines, sampled map[string]bool) []escape {
 	var sites []attribute.Site
 	for _, d := range log.Decisions() {
 		if d.Kind == optlog.Escape {
@@ -28,6 +29,12 @@ func costlyEscapes(log *optlog.Log, lines *attribute.Lines) []escape {
 	}
 	sites = slices.Compact(sites)
 	costs, leaks := lines.Decisions(sites), leaksOf(log)
+	// Where a hundred types have a method Scan, most never run.
+	for name, named := range leaks {
+		if slices.ContainsFunc(named, func(d optlog.Decision) bool { return d.Function != named[0].Function }) {
+			leaks[name] = slices.DeleteFunc(named, func(d optlog.Decision) bool { return !sampled[d.File] })
+		}
+	}
 	var escapes []escape
 	for _, site := range sites {
 		if costs[site].Hot() {

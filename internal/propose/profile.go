@@ -88,8 +88,13 @@ func (r *Rules) record(ctx context.Context, p patch.Patch) (*profiled, *recordin
 	if p.Empty() {
 		r.explain(diagnosis.Warnings, rec.Warnings)
 	}
+	sampled := map[string]bool{}
+	cpu, _ := rec.Profile(execution.CPU) // the lines were made from it
+	for _, f := range cpu.Frames() {
+		sampled[rec.Path(f)] = true
+	}
 	log, err := rec.CompilerLog()
-	profile := &profiled{patch: p, lines: lines, labels: map[workload.Case]string{}, escapes: costlyEscapes(log, lines)}
+	profile := &profiled{patch: p, lines: lines, labels: map[workload.Case]string{}, escapes: costlyEscapes(log, lines, sampled)}
 	// A benchmark's own lines are not what is being made faster.
 	profile.findings = slices.DeleteFunc(diagnosis.Findings, func(f finding.Finding) bool { return strings.HasSuffix(f.File, "_test.go") })
 	for _, c := range r.Workload.Cases() {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/tools/go/analysis"
+
 	"github.com/whet/whet/analyzers"
 	"github.com/whet/whet/internal/attribute"
 	"github.com/whet/whet/internal/finding"
@@ -108,7 +110,14 @@ func (r *Rules) proposals(profile *profiled, groups [][]rewrite.Match) []*Propos
 		}
 		proposals = append(proposals, p)
 	}
-	slices.SortStableFunc(proposals, func(a, b *Proposal) int { return cmp.Compare(Largest(b.Shares), Largest(a.Shares)) })
+	// Two rules may address the same lines, and the one that is kept leaves no room for the other.
+	rules := analyzers.All()
+	rank := func(p *Proposal) int {
+		return slices.IndexFunc(rules, func(rule *analysis.Analyzer) bool { return rule.Name == p.Edits[0].Rule })
+	}
+	slices.SortStableFunc(proposals, func(a, b *Proposal) int {
+		return cmp.Or(cmp.Compare(Largest(b.Shares), Largest(a.Shares)), cmp.Compare(rank(a), rank(b)))
+	})
 	return proposals
 }
 

@@ -114,7 +114,8 @@ func (p *Prover) checkSpeed(ctx context.Context, c *change, effort Effort) (chec
 		return unknown, nil, err
 	}
 	doubts := p.opts.Criteria.Doubts(measured)
-	again, err := p.measure(ctx, experiment.Plan{Budget: effort.Doubts.Per(len(doubts))}, slices.DeleteFunc(pairs, func(pair workload.Pair) bool {
+	doubtful := slices.DeleteFunc(slices.Clone(measured), func(m speed.Measurement) bool { return !slices.Contains(doubts, m.Case()) })
+	again, err := p.measure(ctx, experiment.Plan{Budget: speed.SecondLook(doubtful, effort.Doubts.Per(len(doubts)))}, slices.DeleteFunc(pairs, func(pair workload.Pair) bool {
 		return !slices.Contains(doubts, pair.Case)
 	}))
 	if err != nil {

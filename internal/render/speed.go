@@ -49,6 +49,8 @@ func speedClause(r check.Result) string {
 		return text
 	case speed.NoGain:
 		return fmt.Sprintf("no gain was shown; %s: %s", r.Name, timeEffect(f))
+	case speed.SmallGain:
+		return fmt.Sprintf("a gain under %d%% is not worth an edit; %s: %s", speed.LeastGain, r.Name, timeEffect(f))
 	case speed.Inconclusive:
 		return fmt.Sprintf("noise hides the result; %s: %s; raise --budget, or see \"whet doctor\"", r.Name, timeEffect(f))
 	case speed.BenchmarkEdited:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/whet/whet/internal/propose"
 	"github.com/whet/whet/internal/prove"
+	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/workload"
 )
 
@@ -75,7 +76,7 @@ func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, acc
 	rank := func(p *propose.Proposal) int { return slices.Index(accepted, p.Edits[0].ID) } // -1 if it is not accepted
 	// The accepted ones come first, since the others' diffs must apply after them.
 	slices.SortStableFunc(proposals, func(a, b *propose.Proposal) int { return cmp.Compare(min(0, rank(b)), min(0, rank(a))) })
-	tried := 0
+	tried, empty := 0, !s.gainedMuch()
 	for _, proposal := range proposals {
 		c, isAccepted := newCandidate(proposal), rank(proposal) >= 0
 		if len(c.Shares) == 0 && isAccepted { // no case runs it
@@ -91,9 +92,9 @@ func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, acc
 		if !c.untried() {
 			continue
 		}
-		// A job that has kept nothing yet should have something to show.
-		first := tried == 0 && (s.Patch.Empty() || time.Now().Before(s.Deadline))
-		if tried++; !isAccepted && !first && !s.hasTimeFor(s.trialTime) {
+		// A job that has gained little so far gets two more chances to have something to show.
+		owed := empty && tried < 2 || tried == 0 && time.Now().Before(s.deadline())
+		if tried++; !isAccepted && !owed && !s.hasTimeFor(s.trialTime) {
 			s.OutOfTime = true
 			continue
 		}
@@ -107,9 +108,16 @@ func (s *Search) Suggest(ctx context.Context, proposals []*propose.Proposal, acc
 		default:
 			o.Status, o.Step = Suggested, c.after.Since(s.Patch)
 		}
+		empty = empty && c.outcomes[0].Status == Rejected
 		s.Tried(c.outcomes[0])
 	}
 	return nil
+}
+
+// gainedMuch reports whether the proof shows something to take a tenth less time.
+func (s *Search) gainedMuch() bool {
+	const percent = -10
+	return s.Proof != nil && slices.ContainsFunc(s.Proof.Measured, func(m speed.Measurement) bool { return m.Time.Percent < percent })
 }
 
 // checkSuggestion gives a candidate a trial, and then every check of behaviour.
@@ -118,7 +126,7 @@ func (s *Search) checkSuggestion(ctx context.Context, c *candidate) error {
 	if err := s.try(ctx, []pool{{c}}); err != nil || !c.kept() {
 		return err
 	}
-	checks, err := s.prover.Check(ctx, s.version(s.Patch), prove.Thorough)
+	checks, err := s.check(ctx, s.Patch, prove.Thorough)
 	if err != nil {
 		return err
 	}

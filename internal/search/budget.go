@@ -20,15 +20,26 @@ type Budget struct {
 	Total   time.Duration
 	RunTime time.Duration // of one sample, if that cannot be short
 	Cases   int
+	Default bool // the user did not choose the total
 }
 
 // NewBudget returns the budget for a workload. A zero total takes the default.
 func NewBudget(total, runTime time.Duration, cases int) Budget {
 	const runs = 100 // for four trials that gain nothing, more that do, and the proof
-	if total == 0 {
-		total = max(DefaultBudget+time.Duration(max(0, cases-fewCases))*perCase, runs*runTime)
+	b := Budget{Total: total, RunTime: runTime, Cases: max(1, cases), Default: total == 0}
+	if b.Default {
+		b.Total = max(DefaultBudget+time.Duration(max(0, cases-fewCases))*perCase, runs*runTime)
 	}
-	return Budget{total, runTime, max(1, cases)}
+	return b
+}
+
+// extension returns how far a default budget stretches, given the time that has gone on
+// builds, profiles and tests. In a large module those would leave none for a second trial.
+func (b Budget) extension(overhead time.Duration) time.Duration {
+	if !b.Default {
+		return 0
+	}
+	return min(max(0, overhead-b.Total/2), 2*DefaultBudget)
 }
 
 // ProfileTimes returns how long each benchmark runs for the first profile, and
@@ -57,12 +68,12 @@ func (b Budget) trialOf(n int) time.Duration {
 	return max(b.trial()/2, b.trial()*inFull/time.Duration(max(inFull, n)))
 }
 
-// closeLook returns the longest that any one case is measured.
+// closeLook returns the longest that a case is measured, unless its calls are slow.
 func (b Budget) closeLook() time.Duration { return b.sized() / 15 }
 
-// closeLookTime estimates a close look at n cases, with one more's time for linking.
-func (b Budget) closeLookTime(n int) time.Duration {
-	return max(time.Duration(n+1)*b.closeLook(), workload.MeasuringRuns*b.RunTime)
+// closeLookTime estimates a close look at n cases, with some time for linking.
+func (b Budget) closeLookTime(n int, each time.Duration) time.Duration {
+	return max(time.Duration(n)*each+b.closeLook(), workload.MeasuringRuns*b.RunTime)
 }
 
 // effort returns how hard a proof measures. Its figures are the ones that people

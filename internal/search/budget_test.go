@@ -17,3 +17,16 @@ func TestASlowProgramHasTimeForFourTrials(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyADefaultBudgetStretchesForSlowChecks(t *testing.T) {
+	for _, c := range []struct{ total, overhead, want time.Duration }{
+		{0, 40 * time.Second, 0},
+		{0, 170 * time.Second, 95 * time.Second},
+		{0, time.Hour, 5 * time.Minute},
+		{DefaultBudget, time.Hour, 0},
+	} {
+		if got := NewBudget(c.total, 0, 1).extension(c.overhead); got != c.want {
+			t.Errorf("a budget of %v stretches by %v after %v of checks, want %v", c.total, got, c.overhead, c.want)
+		}
+	}
+}

@@ -114,7 +114,7 @@ func (p pool) record(cause Cause, result check.Result, measured []speed.Measurem
 	}
 	for _, c := range p {
 		c.undecided = cause == Checked && status == Rejected &&
-			slices.Contains([]check.Cause{speed.NoGain, speed.FewerAllocations, speed.Inconclusive}, result.Cause)
+			slices.Contains([]check.Cause{speed.NoGain, speed.SmallGain, speed.FewerAllocations, speed.Inconclusive}, result.Cause)
 		for _, o := range c.outcomes {
 			o.Status, o.Cause, o.Check, o.Measured, o.Together = status, cause, &result, measured, p.edits()-1
 		}

@@ -46,7 +46,7 @@ func (s *Search) confirmOnce(ctx context.Context) error {
 	if tolerance := s.kept.tolerance(); tolerance.Sharing {
 		s.prover = s.Prover(s.Base, tolerance)
 	}
-	checks, err := s.prover.Check(ctx, head, prove.Thorough)
+	checks, err := s.check(ctx, s.Patch, prove.Thorough)
 	if err != nil {
 		return err
 	}

@@ -61,17 +61,18 @@ type Search struct {
 	met    map[propose.Key]*candidate // the latest candidate for each edit
 
 	trials      int
-	waiting     int           // trials that are known to come after this one
-	trialTime   time.Duration // on average
-	proposeTime time.Duration // the latest
-	testTime    time.Duration // likewise
+	waiting     int            // trials that are known to come after this one
+	trialTime   time.Duration  // on average
+	proposeTime time.Duration  // the latest
+	testTime    time.Duration  // likewise
+	overhead    *time.Duration // on builds, profiles and checks; shared with the searches that come of this one
 }
 
 // New returns a search that has kept nothing.
 func New(opts Options) *Search {
 	return &Search{
 		Options: opts, prover: opts.Prover(opts.Base, differential.Tolerance{}), met: map[propose.Key]*candidate{},
-		trialTime: (1 + workload.MeasuringRuns) * opts.Budget.RunTime,
+		trialTime: (1 + workload.MeasuringRuns) * opts.Budget.RunTime, overhead: new(time.Duration),
 	}
 }
 
@@ -84,7 +85,9 @@ func (s *Search) Try(ctx context.Context, proposer propose.Proposer) error {
 		if err != nil {
 			return err
 		}
-		s.proposeTime = time.Since(started)
+		if s.proposeTime = time.Since(started); s.Budget.Cases <= fewCases { // else the budget allows for it
+			*s.overhead += s.proposeTime
+		}
 		s.forgetUntried()
 		if err := s.round(ctx, proposals); err != nil {
 			return err

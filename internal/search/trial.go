@@ -59,7 +59,7 @@ func (s *Search) try(ctx context.Context, batch []pool) error {
 	}
 	for _, p := range pools {
 		own := p.own(measured)
-		p.record(Checked, s.Criteria.Compare(own), own)
+		p.record(Checked, s.Criteria.Choose(own), own)
 	}
 
 	winners := slices.DeleteFunc(built, func(c *candidate) bool { return !c.kept() })
@@ -91,7 +91,20 @@ func (s *Search) withoutRivals(ctx context.Context, candidates pool) (rest pool,
 }
 
 func (s *Search) hasTimeFor(d time.Duration) bool {
-	return time.Now().Add(d + s.proposeTime + s.Budget.proofTime(s.testTime)).Before(s.Deadline)
+	// Until something is kept there may be nothing to prove, and a default budget
+	// is better overrun for a first gain than ended early with none.
+	if !s.Patch.Empty() || !s.Budget.Default || s.Budget.Cases > fewCases {
+		d += s.proposeTime + s.Budget.proofTime(s.testTime)
+	}
+	return time.Now().Add(d).Before(s.deadline())
+}
+
+func (s *Search) deadline() time.Time { return s.Deadline.Add(s.Budget.extension(*s.overhead)) }
+
+// check checks the behaviour of the code with a patch, and accounts for the time.
+func (s *Search) check(ctx context.Context, p patch.Patch, depth prove.Depth) ([]check.Result, error) {
+	defer func(start time.Time) { *s.overhead += time.Since(start) }(time.Now())
+	return s.prover.Check(ctx, s.version(p), depth)
 }
 
 // lookCloser measures again, for longer, where a pool looks faster but noise
@@ -99,6 +112,7 @@ func (s *Search) hasTimeFor(d time.Duration) bool {
 // is there to catch.
 func (s *Search) lookCloser(ctx context.Context, pools []pool, next patch.Patch, measured []speed.Measurement) error {
 	var promising []workload.Case
+	look, waiting := s.Budget.closeLook(), s.waiting
 	for _, p := range pools {
 		own := p.own(measured)
 		if slices.ContainsFunc(own, speed.Measurement.Harmed) || s.Criteria.Compare(own).Status == check.Passed {
@@ -106,14 +120,17 @@ func (s *Search) lookCloser(ctx context.Context, pools []pool, next patch.Patch,
 		}
 		best := slices.MinFunc(own, func(a, b speed.Measurement) int { return cmp.Compare(a.Time.Percent, b.Time.Percent) })
 		if best.Time.Verdict == stats.Inconclusive && best.Time.Percent < -stats.DefaultMargin {
-			promising = append(promising, best.Case())
+			promising, look = append(promising, best.Case()), speed.SecondLook([]speed.Measurement{best}, look)
+		}
+		// Only a faint gain must leave time for those that have had no trial.
+		if best.Time.Percent < -s.Criteria.MaxLoss {
+			waiting = 0
 		}
 	}
-	// A faint gain must not take the time of those that have had no trial.
-	if len(promising) == 0 || !s.hasTimeFor(s.Budget.closeLookTime(len(promising))+time.Duration(s.waiting)*s.trialTime) {
+	if len(promising) == 0 || !s.hasTimeFor(s.Budget.closeLookTime(len(promising), look)+time.Duration(waiting)*s.trialTime) {
 		return nil
 	}
-	again, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), promising, s.Budget.closeLook())
+	again, err := s.prover.Time(ctx, s.version(s.Patch), s.version(next), promising, look)
 	speed.Revise(measured, again)
 	return err
 }
@@ -160,7 +177,7 @@ func (s *Search) attempt(ctx context.Context, to patch.Patch, candidates pool, d
 	if err != nil || refusal != nil {
 		return next, refusal, err
 	}
-	checks, err := s.prover.Check(ctx, s.version(next), depth)
+	checks, err := s.check(ctx, next, depth)
 	return next, objectionIn(checks), err
 }
 

@@ -125,6 +125,7 @@ func (a *analysis) record(ctx context.Context, opts Options, dir string) (tally 
 		return tally, nil, fmt.Errorf("%s is never called when %q runs; give it arguments or tests that reach the function", a.Function, opts.Target)
 	}
 	plan := a.plan(tally, opts.Calls)
+	plan.Chosen = opts.Calls > 0
 	if err := writePlan(dir, plan); err != nil {
 		return tally, nil, err
 	}

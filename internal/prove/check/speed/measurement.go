@@ -2,6 +2,7 @@ package speed
 
 import (
 	"slices"
+	"time"
 
 	"github.com/whet/whet/internal/experiment"
 	"github.com/whet/whet/internal/prove/check"
@@ -35,6 +36,19 @@ type Measurement struct {
 	Extracted string `json:"extracted,omitempty"`
 
 	Result *experiment.Result `json:"-"`
+}
+
+// SecondLook returns how long to measure again what has been left in doubt: the
+// usual time, or more if one call is so slow that few would fit in that.
+func SecondLook(doubtful []Measurement, usual time.Duration) time.Duration {
+	const calls, most = 4 * stats.EnoughLayouts, 45 * time.Second
+	var slowest time.Duration
+	for _, m := range doubtful {
+		if m.Allocations != nil { // a program's own budget allows for its slowness
+			slowest = max(slowest, time.Duration(m.Before))
+		}
+	}
+	return max(usual, min(calls*slowest, most))
 }
 
 // Case returns what was measured.

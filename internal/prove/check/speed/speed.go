@@ -20,6 +20,7 @@ const (
 	NoGain     check.Cause = "no-gain"
 	// FewerAllocations is no gain in time. It passes if the criteria say so.
 	FewerAllocations check.Cause = "fewer-allocations"
+	SmallGain        check.Cause = "small-gain" // too small to choose a change for
 
 	NoChange  check.Cause = "no-change"  // the two versions are the same
 	OnlyTests check.Cause = "only-tests" // they differ in tests alone
@@ -41,6 +42,10 @@ const (
 // what the order of functions in an executable can cost.
 const DefaultMaxLoss = 10
 
+// LeastGain is the gain, in percent, for which a rewrite is chosen. Any edit can
+// bring a smaller one, by moving a loop within its function.
+const LeastGain = 4
+
 // Criteria say what a change must show.
 type Criteria struct {
 	MaxLoss    float64 // in percent
@@ -53,6 +58,17 @@ func (c Criteria) Judge(measured []Measurement) check.Result { return c.judge(me
 // Compare passes a change that makes something faster, and is not shown to make
 // anything slower. It is for choosing what to judge.
 func (c Criteria) Compare(measured []Measurement) check.Result { return c.judge(measured, false) }
+
+// Choose is like [Criteria.Compare], but also asks that the gain be worth an edit.
+func (c Criteria) Choose(measured []Measurement) check.Result {
+	r := c.Compare(measured)
+	if r.Status == check.Passed && !slices.ContainsFunc(measured, func(m Measurement) bool {
+		return m.Faster() && m.Time.Percent <= -LeastGain || c.KeepAllocs && m.FewerAllocations()
+	}) {
+		r.Status, r.Cause = check.Failed, SmallGain
+	}
+	return r
+}
 
 func (c Criteria) judge(measured []Measurement, bounded bool) check.Result {
 	measured = slices.DeleteFunc(slices.Clone(measured), func(m Measurement) bool { return m.Broken })

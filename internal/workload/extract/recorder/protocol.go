@@ -51,6 +51,7 @@ type Tally struct {
 // consecutive calls recorded at a random place in each.
 type Plan struct {
 	Calls, Stratum, Burst int64 // all in calls
+	Chosen                bool  // the user asked for so many, and will put up with more test data
 }
 
 // A Record is the start of a call or its end.

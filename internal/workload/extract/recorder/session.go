@@ -204,12 +204,16 @@ func (s *session) thin() {
 	if s.bursts < 2 {
 		return
 	}
+	more := 1.0
+	if s.plan.Chosen {
+		more = hugeSize / sizeBudget
+	}
 	// These are the parts of each budget that one burst takes.
-	work, size := float64(s.work)/workBudget/float64(s.bursts), float64(s.encoder.size-s.firstSize)/sizeBudget/float64(s.bursts-1)
+	work, size := float64(s.work)/workBudget/more/float64(s.bursts), float64(s.encoder.size-s.firstSize)/sizeBudget/more/float64(s.bursts-1)
 	for {
 		planned := float64(s.plan.Calls / s.plan.Stratum / s.thinning.Load())
 		least := leastBursts
-		if size*planned > hugeSize/sizeBudget {
+		if size*more*planned > hugeSize/sizeBudget {
 			least = 1
 		}
 		if planned < float64(2*least) || max(work, size)*planned <= 1 {
