@@ -249,6 +249,11 @@ func TestSearch(t *testing.T) {
 			want:     map[string]string{"faint": "kept"},
 			trials:   1,
 		},
+		"a gain that any edit might bring is not kept": {
+			rewrites: []plantedRewrite{{name: "slight", shares: by{"A": 0.2}, factors: by{"A": 0.97}}},
+			want:     map[string]string{"slight": "small-gain"},
+			trials:   1,
+		},
 		"a win can uncover another": {
 			rewrites: []plantedRewrite{winner("first", "A", 0.9), with(winner("second", "A", 0.4), func(r *plantedRewrite) { r.after = "first" })},
 			want:     map[string]string{"first": "kept", "second": "kept"},
@@ -271,7 +276,7 @@ func TestSearch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sim, result := simulate(t, c.rewrites...)
 			if result.Criteria.KeepAllocs = c.keepAllocs; c.late {
-				result.Deadline = time.Now()
+				result.Deadline, result.Budget.Default = time.Now(), false
 			}
 			if err := errors.Join(result.Try(t.Context(), sim), result.Confirm(t.Context())); err != nil {
 				t.Fatal(err)

@@ -93,8 +93,11 @@ func (s *Search) withoutRivals(ctx context.Context, candidates pool) (rest pool,
 func (s *Search) hasTimeFor(d time.Duration) bool {
 	// Until something is kept there may be nothing to prove, and a default budget
 	// is better overrun for a first gain than ended early with none.
+	const leastTrials = 3
 	if !s.Patch.Empty() || !s.Budget.Default || s.Budget.Cases > fewCases {
 		d += s.proposeTime + s.Budget.proofTime(s.testTime)
+	} else if s.trials < leastTrials {
+		return time.Now().Before(s.Deadline.Add(DefaultBudget))
 	}
 	return time.Now().Add(d).Before(s.deadline())
 }

@@ -56,6 +56,7 @@ func TestTheShapeOfTheCodeChoosesTheRemedy(t *testing.T) {
 		{"compute f swap-loops m", "for i := range n {\nfor j := range n {\nsum += m[j][i] // hot\n}}", ""},
 		{"compute f fewer-passes.*", "for i := range a.b() {\nfor j := 0; more(); j++ {\nsum += m[i][j] // hot\n}}", ""},
 		{"compute f index-by-key users", "for _, u := range users {\nif u.id == n { // hot\nreturn 1 } }", ""},
+		{"conversion f append-result xs", "return string(xs) // hot", "runtime.slicebytetostring"},
 		{"compute f exit-early found", "for _, u := range users {\nif u.age > n { // hot\nfound = true } }", ""},
 		{"compute f index-byte xs", "for i := 0; i < len(xs); i++ {\nif xs[i] == '\\n' { // hot\nn++ } }", ""},
 		{"compute f skip-table xs", "for _, c := range xs {\nif c == '<' || c == '&' { // hot\nn++ } }", ""},

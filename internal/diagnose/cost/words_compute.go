@@ -395,7 +395,8 @@ func (h hotCode) repeatingLoop() (string, bool) {
 	caller := h.callers(h.cause).Top()
 	c := h.codeAt(caller)
 	l, ok := c.innermost()
-	if !ok {
+	// A benchmark's loop is no part of the program.
+	if !ok || strings.HasSuffix(caller.File, "_test.go") {
 		return "", false
 	}
 	return c.describe(l) + " of " + path.Base(caller.File), true

@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"path"
 	"strings"
 
@@ -228,6 +229,12 @@ func (d *diagnoser) conversionWords(a *attribute.Account) words {
 	if strings.Contains(a.Deciders.Top(), "rune") || strings.Contains(a.Deciders.Top(), "intstring") {
 		return words{"Conversion", "Converting between a string and runes decodes or encodes the text into a new copy.",
 			adviseOn("decode-in-place", converted, "the string", "Range over %s or use unicode/utf8 on it directly, or convert once outside the loop. Indexes are then of bytes, and not of runes.")}
+	}
+	if _, returned := onLine(d.codeAt(a.Place), func(r *ast.ReturnStmt) bool {
+		return len(r.Results) > 0 && (strings.HasPrefix(text(r.Results[0]), "string(") || strings.HasPrefix(text(r.Results[0]), "[]byte("))
+	}); returned {
+		return words{"Conversion", "Converting between string and []byte copies the data, and a result needs memory of its own.",
+			adviseOn("append-result", converted, "the data", "Give the callers that only write %s out a form of this function that appends to their buffer. They must not keep what they appended once they reuse it.")}
 	}
 	return words{"Conversion", "Converting between string and []byte copies the data.",
 		adviseOn("one-type", converted, "the data", "Leave %s as it is: the bytes and strings packages have the same functions, and most writers have WriteString. Bytes that are not copied must not change while in use.")}
