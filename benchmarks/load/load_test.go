@@ -79,9 +79,6 @@ func BenchmarkEfficiency(b *testing.B) {
 		own := efficiency("whet", `status 200\s+(\d+)`, whet, "load", "-z", "2s")
 		wrk := efficiency("wrk", `(\d+) requests in`, "wrk", "-t1", "-d2s")
 		figures["x-wrk"] = append(figures["x-wrk"], own/wrk)
-		// wrk has one thread here.
-		single := efficiency("whet-1cpu", `status 200\s+(\d+)`, whet, "load", "-z", "2s", "-cpus", "1")
-		figures["1cpu-x-wrk"] = append(figures["1cpu-x-wrk"], single/wrk)
 		figures["x-hey"] = append(figures["x-hey"], own/efficiency("hey", `(\d+) responses`, "hey", "-z", "1s"))
 	}
 	for name, values := range figures {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whet/whet/internal/collect/load"
+	"github.com/whet/whet/internal/endpoint"
 	"github.com/whet/whet/internal/flow/stress"
 	"github.com/whet/whet/internal/latency"
 	"github.com/whet/whet/internal/render"
@@ -52,6 +53,9 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 			}
 			if o.cpus > 0 {
 				runtime.GOMAXPROCS(int(min(o.cpus, uint(runtime.NumCPU()))))
+			} else if plan := o.req.Plan; plan.Rate == 0 && endpoint.Loopback(plan.Requests[0].URL) {
+				// Flat out, more threads would only take the server's time to look for work.
+				runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/2))
 			}
 			return a.load(cmd.Context(), &o)
 		},
@@ -65,7 +69,7 @@ The exit status is 1 if a limit such as --max-p99 is broken.`,
 	findingsFlag(cmd, &o.profile.findings)
 	flags.StringVarP(&o.output, "output", "o", "", "write `csv`, a row for each response, in place of the summary")
 	offer(cmd, "output", "csv")
-	flags.UintVar(&o.cpus, "cpus", 0, "use at most `N` cores (default all)")
+	flags.UintVar(&o.cpus, "cpus", 0, "use at most `N` cores (default all, or half for a server on this machine without --rate)")
 	flags.StringVar(&o.req.Name, "save", "", "keep the run under this `name`, so that it is never pruned")
 	return cmd
 }

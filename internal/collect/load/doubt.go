@@ -56,7 +56,7 @@ func (t *test) ownLimit(r *latency.Result) string {
 		return "this machine ran out of open files or ports; lower -c, keep connections alive, or raise ulimit -n"
 	case r.Answered() == 0:
 	case cores > busy*float64(g.Cores):
-		return "whet was busy on all of its " + unit.Plural(g.Cores, "core") + "; give it more, or use several machines"
+		return "whet was busy on all of its " + unit.Plural(g.Cores, "core") + "; give it more with --cpus, or use several machines"
 	case g.Lag.P90 > time.Millisecond && g.Lag.P90 > r.Latency.P90/4:
 		return "whet sent one request in ten " + unit.Duration(g.Lag.P90) + " late or more, which counts as latency; give it an idle core"
 	case g.Lag.P99 > 5*time.Millisecond && g.Lag.P99 > r.Latency.P99/2:
