@@ -141,10 +141,13 @@ func (d *diagnoser) allocationWords(a *attribute.Account) words {
 		return w
 	case strings.Contains(d.Text(a.Place), "map["):
 		w.advice = adviseOn("reuse-map", c.allocated(), "the map", "Make %s only when it is first written to, since a nil map can be read; or keep one and clear it between uses. A set of a few items is cheaper as a slice.")
+	case explained && escape.Route == optlog.ByReturn && !isBlock(a, c):
+		w.advice = adviseOn("append-result", c.allocated(), "it", "%s is returned, so only a caller can reuse it: let callers pass in the space, as append does. "+
+			"If each one must live on, cut them from one larger allocation.")
 	default:
 		w.advice = adviseOn("reuse", c.allocated(), "it", "Allocate %s once and reuse it: keep it outside the loop or in a struct, or across goroutines in a sync.Pool of pointers. "+
 			"It then holds the last use's data, and nothing may keep it.")
-		if explained && (escape.Route == optlog.ByStore || escape.Route == optlog.ByReturn) && !isBlock(a, c) {
+		if explained && escape.Route == optlog.ByStore && !isBlock(a, c) {
 			w.advice = w.advice.then("If each one must live on, cut them from one larger allocation.")
 		}
 	}

@@ -59,6 +59,7 @@ func (e *explorer) repeatBase(ctx context.Context, in harness.Input, varied *var
 // A finding is a confirmed difference.
 type finding struct {
 	mismatch
+	head    []harness.Fact // all of them; nil if it passed a cap
 	entered []int
 	erratic bool // the head differs only at times
 }
@@ -102,7 +103,30 @@ func (e *explorer) confirm(ctx context.Context, in harness.Input) (*finding, err
 			return nil, err
 		}
 	}
-	return &finding{clearest(varied.unexplained(differing[0].Facts)), differing[0].Entered, erratic}, nil
+	return &finding{clearest(varied.unexplained(differing[0].Facts)), differing[0].Facts, differing[0].Entered, erratic}, nil
+}
+
+// variesByProcess reports whether many runs of the base, each in a new process,
+// explain a finding. Go starts the heap at a random address, so a printed pointer
+// is a digit shorter in about one process of four, which a few can easily miss.
+func (e *explorer) variesByProcess(ctx context.Context, in harness.Input, found *finding) (bool, error) {
+	const processes = 32
+	defer e.stop()
+	var varied *variation
+	for n, start := 0, time.Now(); found.head != nil && n < processes && time.Since(start) < repeatTime; n++ {
+		e.base.stop()
+		o, err := e.base.runOne(ctx, e.request(in, patientTimeout))
+		if err != nil {
+			return false, err
+		}
+		if varied == nil {
+			varied = newVariation(o.Facts)
+		}
+		if varied.add(o.Facts); len(varied.unexplained(found.head)) == 0 {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // exhaustion returns the finding for a head that passes a cap, or nil if the
@@ -142,6 +166,10 @@ func (e *explorer) investigate(ctx context.Context, in harness.Input, earlier []
 			in, found = smaller, again
 			break
 		}
+	}
+	if varies, err := e.variesByProcess(ctx, in, found); err != nil || varies {
+		e.falseSuspects++
+		return err
 	}
 	e.done = true
 	e.words.Stress(in)
