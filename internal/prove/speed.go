@@ -25,6 +25,14 @@ type Effort struct {
 	LeastBlocks int
 }
 
+// Times returns an effort with n times the measuring time.
+func (e Effort) Times(n time.Duration) Effort {
+	for _, a := range []*Allowance{&e.Gains, &e.Others, &e.Doubts} {
+		a.Each, a.Total = n*a.Each, n*a.Total
+	}
+	return e
+}
+
 // An Allowance is the measuring time of each case, and of all of them together.
 type Allowance struct {
 	Each, Total time.Duration

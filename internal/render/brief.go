@@ -7,6 +7,8 @@ import (
 
 	"github.com/whet/whet/internal/flow/fix"
 	"github.com/whet/whet/internal/propose"
+	"github.com/whet/whet/internal/prove/check/coverage"
+	"github.com/whet/whet/internal/prove/check/speed"
 	"github.com/whet/whet/internal/search"
 	"github.com/whet/whet/internal/source"
 	"github.com/whet/whet/internal/unit"
@@ -18,9 +20,9 @@ const briefRules = `Edit the Go files of this copy of the project, and then exit
 
 whet then judges your edits, and keeps them only if all of this holds:
 
-- Something is measurably faster, and nothing is slower or takes much more memory.
+- Something is measurably faster, and nothing takes much more memory. A loss of %g%% is ruled out in all that is measured.
 - The existing tests pass unchanged. Edits to tests, benchmarks, data files, go.mod and vendored code are left out, so add no dependency, and keep the names and signatures that tests use.
-- The old and the new code do the same on real, boundary and fuzzed inputs: results, nil against empty, error texts, panics, bytes written, invalid UTF-8, and whether results share memory. New shared state is safe for concurrent calls.
+- The old and the new code do the same on real, boundary and fuzzed inputs: results, nil against empty, error texts, panics, bytes written, invalid UTF-8, and whether results share memory. New shared state is safe for concurrent calls. Unexported functions are also called directly, with inputs that their callers may never pass.
 - Every line that you change runs in a test or in one of those comparisons, so add no branch that cannot be reached.
 
 Make one focused change that a maintainer would merge. Look at the callers too: the largest gains often come from not doing the work, or doing it once.
@@ -31,11 +33,16 @@ func (d FixDescriber) Brief(b *fix.Brief) string {
 	var text strings.Builder
 	p := NewPrinter(&text)
 	p.dir = b.Tool.Dir
-	p.Printf("# Make this Go code faster\n\nThis is attempt %d of %d, and it ends after %s. %s\n", b.Attempt, b.Attempts, unit.Duration(b.Limit), briefRules)
+	p.Printf("# Make this Go code faster\n\nThis is attempt %d of %d, and it ends after %s. %s\n", b.Attempt, b.Attempts, unit.Duration(b.Limit), fmt.Sprintf(briefRules, b.MaxLoss))
+	if b.GoVersion != "" {
+		p.Printf("Use only the language and the library of Go %s.\n\n", Clean(b.GoVersion))
+	}
+	// On a later attempt, this is all that is new.
+	d.briefEarlier(p, b.Earlier)
 	p.briefWorkload(b)
 
 	if len(b.Excerpts) > 0 {
-		p.Printf("## Where the time goes\n\nEach share is of all the time, with callees and the garbage collection that the line causes.\n\n")
+		p.Printf("## Where the time goes\n\nEach share is of all the time, with callees and the garbage collection that the line causes. A finding may sum several lines of its function.\n\n")
 	}
 	for _, e := range b.Excerpts {
 		p.briefExcerpt(e)
@@ -51,18 +58,26 @@ func (d FixDescriber) Brief(b *fix.Brief) string {
 	if len(declined) > 0 {
 		p.Printf("## What whet's own rules declined\n\n%s\n", strings.Join(declined, ""))
 	}
+	return text.String()
+}
 
-	earlier := slices.DeleteFunc(slices.Clone(b.Earlier), func(o *search.Outcome) bool { return o.Cause == search.TooSmall })
-	if len(earlier) > 0 {
-		p.Printf("## What has been tried\n\nThis copy holds what was kept, and nothing else.\n\n")
+func (d FixDescriber) briefEarlier(p *Printer, outcomes []*search.Outcome) {
+	tried := slices.DeleteFunc(slices.Clone(outcomes), func(o *search.Outcome) bool {
+		return slices.Contains([]search.Cause{search.TooSmall, search.Untried, search.Obsolete}, o.Cause)
+	})
+	// A rule's edits to one function stand or fall together.
+	tried = slices.CompactFunc(tried, func(a, b *search.Outcome) bool {
+		return a.Attempt == nil && a.Rule == b.Rule && a.Function == b.Function && a.Status == b.Status
+	})
+	if len(tried) > 0 {
+		p.Printf("## What has been tried\n\nThis copy holds what was kept, and nothing else. What is suggested is faster, but right only under an assumption that nobody has checked.\n\n")
 	}
-	for i, o := range earlier {
+	for i, o := range tried {
 		d.Outcome(o)
 		// Only the latest few can be shown in full.
 		const inFull = 3
-		p.briefOutcome(o, i >= len(earlier)-inFull)
+		p.briefOutcome(o, i >= len(tried)-inFull)
 	}
-	return text.String()
 }
 
 func (p *Printer) briefWorkload(b *fix.Brief) {
@@ -92,7 +107,10 @@ func (p *Printer) briefWorkload(b *fix.Brief) {
 func (p *Printer) briefExcerpt(e propose.Excerpt) {
 	p.Printf("### %s, %s: %s\n\n", Clean(e.Function), p.Position(e.File, e.First), unit.Percent(e.Share))
 	var code strings.Builder
-	for _, line := range e.Lines {
+	for i, line := range e.Lines {
+		if i > 0 && line.Line > e.Lines[i-1].Line+1 {
+			fmt.Fprintf(&code, "%10s\n", "...")
+		}
 		var share string
 		if line.Share >= 0.005 {
 			share = unit.Percent(line.Share)
@@ -102,6 +120,10 @@ func (p *Printer) briefExcerpt(e propose.Excerpt) {
 	p.codeBlock("text", code.String())
 	const mostFindings = 3
 	for _, f := range e.Findings[:min(mostFindings, len(e.Findings))] {
+		// Advice that fits any code only distracts a reader who can see this code.
+		if slices.Contains([]string{"fewer-calls", "fewer-passes", "call-less"}, f.Remedy) {
+			f.Advice = ""
+		}
 		p.Paragraph("- ", fmt.Sprintf("Line %d: %s. %s %s %s", f.Line, f.Summary, f.Reason, strings.Join(f.Notes, " "), f.Advice))
 	}
 	if len(e.Callers) > 0 {
@@ -116,16 +138,33 @@ func (p *Printer) briefExcerpt(e propose.Excerpt) {
 func (p *Printer) briefOutcome(o *search.Outcome, inFull bool) {
 	what := o.Change
 	if o.Attempt == nil {
-		what = fmt.Sprintf("The rule %s in %s: %s", o.Rule, o.Function, o.Change)
+		what = fmt.Sprintf("whet's own rewrite at %s: %s", p.Position(o.File, o.Line), o.Change)
 	}
-	p.Paragraph("", fmt.Sprintf("**%s.** %s. %s %s.", o.Status, what, o.Assumption, o.Reason))
+	if what += "."; o.Assumption != "" {
+		what += " It assumes: " + o.Assumption
+	}
+	p.Paragraph("", fmt.Sprintf("**%s.** %s Result: %s.", o.Status, what, o.Reason))
+	if o.Attempt != nil && o.Check != nil {
+		switch o.Check.Cause { // whose own remedies are for whoever runs whet
+		case coverage.NotRun:
+			p.Paragraph("", "You cannot add a test, so write the change without those lines. Their numbers are those of your edited files.")
+		case speed.Inconclusive, speed.LossPossible:
+			p.Paragraph("", "Its behaviour passed, and noise hid its speed. Aim for a larger gain, or hand it in again.")
+		}
+	}
 	p.Printf("\n")
-	if !inFull || o.Attempt == nil || o.Status == search.Kept {
+	if !inFull || o.Diff == "" || o.Status == search.Kept {
 		return
 	}
 	shown := []exhibit{{"The edits", "diff", o.Diff}}
 	if o.Check != nil {
-		shown = append(exhibits(*o.Check), shown...)
+		// The test only repeats the input.
+		failure := *o.Check
+		if failure.Counterexample != nil {
+			failure.Counterexample = new(*failure.Counterexample)
+			failure.Counterexample.Test = ""
+		}
+		shown = append(exhibits(failure), shown...)
 	}
 	for _, e := range shown {
 		const mostLines = 80

@@ -48,11 +48,19 @@ func (s *Search) Judge(ctx context.Context, proposal *propose.Proposal) error {
 	if outcome.Attempt != nil {
 		outcome.Step = changed.Since(s.Patch)
 	}
-	proof, err := s.next(c).prover.Prove(ctx, s.version(changed), s.Budget.effort(nil))
+	prover, effort := s.next(c).prover, s.Budget.effort(nil)
+	proof, err := prover.Prove(ctx, s.version(changed), effort)
 	if err != nil {
 		return err
 	}
 	_, deciding := prove.Conclude(proof.Checks)
+	// Noise should not cost an attempt, which is far dearer than measuring it again.
+	if outcome.Attempt != nil && (deciding.Cause == speed.Inconclusive || deciding.Cause == speed.LossPossible) {
+		if proof, err = prover.Prove(ctx, s.version(changed), effort.Times(3)); err != nil {
+			return err
+		}
+		_, deciding = prove.Conclude(proof.Checks)
+	}
 	pool{c}.record(Checked, deciding, proof.Measured)
 
 	first := s.Patch.Empty() // so the proof is against the original

@@ -319,7 +319,11 @@ func (d *diagnoser) callLess(a *attribute.Account) advice {
 	if hoist, ok := c.hoisting(name); ok {
 		return hoist
 	}
-	less := advise("call-less", "Call %s less often or on less data, or keep its results for inputs that recur, with a bound on how many.", name)
+	less := advise("call-less", "Call %s less often, or on less data.", name)
+	// A timer, a write or a pool's Put cannot be cached.
+	if hasPrefix(name, "strings.", "strconv.", "math.", "path.", "filepath.", "url.", "time.Parse", "time.LoadLocation", "sha256.Sum", "md5.Sum") && strings.Count(name, ".") == 1 {
+		less = less.then("If its inputs recur, keep its results, with a bound on how many.")
+	}
 	if l, ok := c.innermost(); ok {
 		return less.then("It is called in each pass of %s.", c.describe(l))
 	}

@@ -20,10 +20,12 @@ type Brief struct {
 	Attempt, Attempts int
 	Limit             time.Duration
 
-	Tool   gotool.Tool
-	Target gotool.Target
-	Server bool
-	Cases  []workload.Case
+	Tool      gotool.Tool
+	Target    gotool.Target
+	Server    bool
+	GoVersion string // of the module, or ""
+	MaxLoss   float64
+	Cases     []workload.Case
 
 	Excerpts []propose.Excerpt
 	Declined []propose.Declined
@@ -67,7 +69,10 @@ func (j *job) brief(ctx context.Context, rules *propose.Rules) (*Brief, error) {
 	}
 	b := &Brief{
 		Attempts: j.Attempts, Tool: j.Tool, Target: j.Target, Server: j.Load != nil, Cases: j.prover.Workload.Cases(),
-		Declined: rest.Declined, Earlier: j.search.Outcomes,
+		Declined: rest.Declined, Earlier: j.search.Outcomes, MaxLoss: j.Criteria.MaxLoss,
+	}
+	if module := j.prover.Workload.Packages()[0].Module; module != nil {
+		b.GoVersion = module.GoVersion
 	}
 	if _, err := setDiffs(b.Earlier, j.Tool.Dir); err != nil {
 		return nil, err
