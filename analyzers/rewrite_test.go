@@ -148,8 +148,10 @@ func (w workspace) env() []string {
 func (w workspace) rewrite(first bool) []string {
 	config := &packages.Config{Mode: packages.LoadSyntax | packages.NeedModule, Dir: w.dir, Env: w.env()}
 	pkgs, err := packages.Load(config, "./after/...", "./afterold/...")
-	if err != nil || packages.PrintErrors(pkgs) > 0 {
-		w.t.Fatalf("loading: %v", err)
+	if err != nil {
+		w.t.Fatal(err)
+	} else if packages.PrintErrors(pkgs) > 0 {
+		w.t.Fatal("the code above does not compile")
 	}
 	for _, pkg := range pkgs {
 		maps.DeleteFunc(pkg.Imports, func(_ string, dep *packages.Package) bool { return dep.Syntax == nil })

@@ -56,7 +56,7 @@ if it is proved. The copy is not a sandbox.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.Write, "write", false, "apply the patch to your files")
 	flags.StringVar(&opts.PatchFile, "patch", "", "judge the diff in `file`, in place of the rules' rewrites")
-	flags.DurationVar(&opts.Budget, "budget", 0, fmt.Sprintf("`time` to finish within (default %v, or more for a slow program or many benchmarks)", search.DefaultBudget))
+	flags.DurationVar(&opts.Budget, "budget", 0, fmt.Sprintf("`time` to aim for; the first trial and the proof may overrun it (default %v, or more if the target or its tests are slow)", search.DefaultBudget))
 	flags.StringSliceVar(&opts.Accept, "accept", nil, "keep the suggestions with these `ids`")
 	flags.StringVar(&opts.With, "with", "", "after the rules, let this shell `command` propose changes")
 	flags.IntVar(&opts.Attempts, "attempts", 3, "how many `times` the command of --with runs")

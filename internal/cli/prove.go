@@ -31,6 +31,7 @@ func (f *proofFlags) register(cmd *cobra.Command) {
 	f.criteria.MaxLoss = speed.DefaultMaxLoss
 	flags := cmd.Flags()
 	flags.BoolVar(&f.criteria.KeepAllocs, "keep-allocs", false, "count fewer allocations in a benchmark as a gain, if it is no slower")
+	flags.BoolVar(&f.criteria.AllowMemory, "allow-memory", false, "accept a change that takes more memory, which otherwise counts as slower")
 	flags.Func("max-loss", fmt.Sprintf("the slowdown in `percent` that must be ruled out in every benchmark (default %d%%)", speed.DefaultMaxLoss), func(text string) error {
 		share, err := unit.ParsePercent(text)
 		if f.criteria.MaxLoss = math.Round(share*1e10) / 1e8; err == nil && share <= 0 { // so that 7% is not 7.000000000000001

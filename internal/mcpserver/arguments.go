@@ -207,15 +207,16 @@ func (a explainArguments) command() *command {
 
 type fixArguments struct {
 	target
-	Patch  string `json:"patch,omitempty" jsonschema:"the text of a unified diff to judge, in place of whet's rewrites"`
-	Write  bool   `json:"write,omitempty" jsonschema:"apply what is kept to the files"`
-	Budget string `json:"budget,omitempty" jsonschema:"time to finish within, such as 45s"`
+	Patch  string   `json:"patch,omitempty" jsonschema:"the text of a unified diff to judge, in place of whet's rewrites"`
+	Accept []string `json:"accept,omitempty" jsonschema:"the ids of suggestions whose assumptions you have checked"`
+	Write  bool     `json:"write,omitempty" jsonschema:"apply what is kept to the files"`
+	Budget string   `json:"budget,omitempty" jsonschema:"time to aim for, such as 45s"`
 	checking
 	common
 }
 
 func (a fixArguments) command() *command {
-	c := a.start("fix").option("write", a.Write).flag("budget", a.Budget)
+	c := a.start("fix").flag("accept", strings.Join(a.Accept, ",")).option("write", a.Write).flag("budget", a.Budget)
 	c.patch = a.Patch
 	return a.finish(a.add(c))
 }

@@ -70,7 +70,8 @@ func (p *Prover) measure(ctx context.Context, plan experiment.Plan, pairs []work
 	p.opts.Progress.Step("measuring %s", listCases(pairs))
 	p.timed, plan.Progress = true, p.opts.Measuring
 	measured, err := speed.Measure(ctx, p.Workload, plan, pairs)
-	for _, m := range measured {
+	for i, m := range measured {
+		measured[i].MoreMemory = m.MoreMemory && !p.opts.Criteria.AllowMemory
 		if m.Broken {
 			p.opts.Warnings.Add("failing-benchmark", "%s fails without the change too, so it shows nothing.", m.Name)
 		}

@@ -61,7 +61,11 @@ func (p *Printer) oneFix(f *search.Outcome) {
 	if f.Status != search.Kept {
 		style = Caution
 	}
-	p.Printf("\n%s", p.Styled(style, string(f.Status)))
+	status := string(f.Status)
+	if f.Cause == search.Untried {
+		status = "not tried"
+	}
+	p.Printf("\n%s", p.Styled(style, status))
 	if f.File != "" {
 		p.Printf("  %s", p.Styled(Place, p.Position(f.File, f.Line)))
 	}

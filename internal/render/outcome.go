@@ -79,7 +79,7 @@ func (FixDescriber) Outcome(o *search.Outcome) {
 	case search.TooSmall:
 		o.Reason = "it addresses only " + unit.Percent(o.Share) + " of the time, too little to measure"
 	case search.Untried:
-		o.Reason = "not tried, because the time budget ended"
+		o.Reason = "the time budget ended before its turn"
 	}
 }
 

@@ -40,7 +40,7 @@ func speedClause(r check.Result) string {
 		return fmt.Sprintf("it makes %s %s", r.Name, timeEffect(f))
 	case speed.MoreMemory:
 		what := map[bool]string{true: "the peak memory of %s", false: "the memory that %s allocates"}[f.Unit == experiment.PeakMemory]
-		return fmt.Sprintf("it raises "+what+" from %s to %s", r.Name, unit.Bytes(f.Before), unit.Bytes(f.After))
+		return fmt.Sprintf("it raises "+what+" from %s to %s; if its speed is worth that, give --allow-memory", r.Name, unit.Bytes(f.Before), unit.Bytes(f.After))
 	case speed.FewerAllocations:
 		text := fmt.Sprintf("%s: allocations fall from %s to %s, but no gain in time was shown", r.Name, unit.Count(f.Before), unit.Count(f.After))
 		if r.Status != check.Passed {

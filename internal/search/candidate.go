@@ -101,7 +101,7 @@ func (p pool) reaches(k workload.Case) bool {
 // changes or keeps what it is given, so any of them allows results to share memory.
 func (p pool) tolerance() (t differential.Tolerance) {
 	for _, c := range p {
-		t.Sharing, t.Inputs = t.Sharing || c.Edits[0].Assumption != "", t.Inputs || c.Edits[0].RestrictsInput
+		t.Sharing, t.RestrictedInputs = t.Sharing || c.Edits[0].Assumption != "", t.RestrictedInputs || c.Edits[0].RestrictsInput
 	}
 	return t
 }

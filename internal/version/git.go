@@ -1,6 +1,7 @@
 package version
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -161,7 +162,9 @@ func (r repository) extract(ctx context.Context, commit string, names []string, 
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
 		cmd.Stdin = strings.NewReader(strings.Join(names, "\x00"))
 		if _, err := cmd.Output(ctx); err != nil {
-			return "", fmt.Errorf("git cannot check out %s: %w", short(commit), err)
+			// Git does not always say why it could not write, so try to.
+			const probeSize = 1 << 20
+			return "", fmt.Errorf("git cannot check out %s: %w", short(commit), cmp.Or(os.WriteFile(filepath.Join(dir, "probe"), make([]byte, probeSize), 0o600), err))
 		}
 	}
 	return out, nil

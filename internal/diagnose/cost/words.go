@@ -169,7 +169,7 @@ func syscallWords(a *attribute.Account) words {
 		advise("fewer-syscalls", "Make fewer calls: keep the result or the open file, or do more in each call.")}
 	switch {
 	case a.Foreign:
-		w.reason = fmt.Sprintf("This goroutine of a library's spends its time in the kernel, through %s.", calleeName(a))
+		w.reason = fmt.Sprintf("A goroutine that a library started spends its time in the kernel, through %s.", calleeName(a))
 		w.advice = advise("fewer-requests", "None of your code is on this stack. Fewer and larger requests, over connections that stay open, make fewer calls.")
 	case a.Transfers.Top() != 0 && !hasPrefix(calleeName(a), "os.ReadFile", "os.WriteFile"):
 		w.reason = fmt.Sprintf("%s spends its time in the kernel, moving data. It is already buffered, or moves large pieces.", calleeName(a))

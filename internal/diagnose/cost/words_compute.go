@@ -181,7 +181,7 @@ func (h hotCode) search() (advice, bool) {
 			item, wanted = wanted, item
 		}
 		if e.Op == token.EQL && mentions(item, own) && !mentions(wanted, own) && name(wanted) != "" && name(wanted) != "nil" {
-			return adviseOn("index-by-key", l.over, "", "This searches %s from its start for each %s. Build a map from %s once, outside the code that repeats, and look it up there. "+
+			return adviseOn("index-by-key", l.over, "", "The loop looks through %s from its start for each %s. Build a map of its items, keyed by %s, once, outside the code that repeats, and look it up there. "+
 				"The map must be kept in step with %[1]s, and for fewer than about ten items the search is faster.", name(wanted), cmp.Or(text(item), "the key")), true
 		}
 	}
@@ -367,7 +367,7 @@ func (h hotCode) fewerPasses() advice {
 			return adviseOn("avoid-all-pairs", l.over, "", "The loops take every pair from %s, so the work grows with the square of its length. "+
 				"Sort it, or group it in a map, so that only items that can match are compared. Results may then come in another order.")
 		}
-		fewer := advise("fewer-passes", "The cost is the number of passes of %s. Leave it as soon as the result is known, and work out before it whatever is the same in each pass.", h.describe(l))
+		fewer := advise("fewer-passes", "The cost is the number of passes of %s. Work out before it whatever is the same in each pass, and if the result can be known early, leave it then.", h.describe(l))
 		fewer.variable = l.over
 		outermost, repeated := h.repeatingLoop()
 		if len(h.loops) > 1 {

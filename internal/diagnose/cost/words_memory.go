@@ -141,6 +141,9 @@ func (d *diagnoser) allocationWords(a *attribute.Account) words {
 		return w
 	case strings.Contains(d.Text(a.Place), "map["):
 		w.advice = adviseOn("reuse-map", c.allocated(), "the map", "Make %s only when it is first written to, since a nil map can be read; or keep one and clear it between uses. A set of a few items is cheaper as a slice.")
+	case strings.HasSuffix(c.allocated(), "]") && isBlock(a, c):
+		w.advice = adviseOn("fewer-bytes", c.allocated(), "it", "Each one is kept in %s, so there is none to reuse. Make it no larger than is needed; "+
+			`and if the heap keeps growing, "--profile holders" shows what holds it.`)
 	case explained && escape.Route == optlog.ByReturn && !isBlock(a, c):
 		w.advice = adviseOn("append-result", c.allocated(), "it", "%s is returned, so only a caller can reuse it: let callers pass in the space, as append does. "+
 			"If each one must live on, cut them from one larger allocation.")

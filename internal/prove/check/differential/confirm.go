@@ -174,7 +174,7 @@ func (e *explorer) investigate(ctx context.Context, in harness.Input, earlier []
 	e.done = true
 	e.words.Stress(in)
 	culprit, example := e.culprit(found.entered), inputs.Print(e.entry, in, found.before, found.after)
-	if e.Tolerance.Inputs {
+	if e.RestrictedInputs {
 		e.evidence[culprit].tolerated = example
 		return nil
 	}

@@ -88,9 +88,9 @@ type Options struct {
 type Tolerance struct {
 	// Sharing is set if it is no difference that results share memory with other values.
 	Sharing bool
-	// Inputs is set if some inputs are assumed never to occur. A difference on a
+	// RestrictedInputs is set if some inputs are assumed never to occur. A difference on a
 	// made-up input is then reported, and only one on a real input fails.
-	Inputs bool
+	RestrictedInputs bool
 }
 
 // A comparison is one call of [Run].

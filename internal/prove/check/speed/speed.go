@@ -48,8 +48,9 @@ const LeastGain = 4
 
 // Criteria say what a change must show.
 type Criteria struct {
-	MaxLoss    float64 // in percent
-	KeepAllocs bool    // fewer allocations count as a gain
+	MaxLoss     float64 // in percent
+	KeepAllocs  bool    // fewer allocations count as a gain
+	AllowMemory bool    // more memory is no loss
 }
 
 // Judge passes a change that makes something faster, and rules out a loss in the rest.
