@@ -42,5 +42,8 @@ func BenchmarkFullDisk(b *testing.B) {
 func (t *trial) fill(disk string, room int64) {
 	var space syscall.Statfs_t
 	t.must(syscall.Statfs(disk, &space))
+	if room > int64(space.Bavail)*space.Bsize {
+		t.Fatal("the job fails even with the whole disk")
+	}
 	t.must(os.WriteFile(disk+"/filler", make([]byte, int64(space.Bavail)*space.Bsize-room), 0o666))
 }

@@ -27,7 +27,7 @@ func jobs() []job {
 		{"prove", "prove --base HEAD~ --budget 1s --fuzz 1s ."},
 		{"with", "fix --disable builder,hoistregexp,regexpscan --with true --attempts 1 --budget 15s ."},
 		{"extract", "extract join ."},
-		{"bisect", "bisect --good HEAD~2 --bench . ."},
+		{"bisect", "bisect --good HEAD~2 --bad HEAD~ --bench . ."},
 		{"holders", "run --profile holders ."},
 	}
 }

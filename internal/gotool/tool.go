@@ -35,9 +35,9 @@ type Tool struct {
 
 // Env is the part of "go env" that whet uses.
 type Env struct {
-	GOVERSION, GOOS, GOARCH, GOROOT string
-	GOMOD, GOWORK, GOMODCACHE       string
-	GOFLAGS, GOEXPERIMENT, GOTMPDIR string
+	GOVERSION, GOOS, GOARCH, GOHOSTARCH, GOROOT string
+	GOMOD, GOWORK, GOMODCACHE                   string
+	GOFLAGS, GOEXPERIMENT, GOTMPDIR             string
 }
 
 // Release returns the language version of the toolchain, as in "go1.26".
@@ -77,7 +77,7 @@ func Find(ctx context.Context, dir string, flags []string) (Tool, error) {
 
 // Reload returns the tool with the Env that go has in its directory.
 func (t Tool) Reload(ctx context.Context) (Tool, error) {
-	out, err := t.Command("env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOROOT", "GOMOD", "GOWORK",
+	out, err := t.Command("env", "-json", "GOVERSION", "GOOS", "GOARCH", "GOHOSTARCH", "GOROOT", "GOMOD", "GOWORK",
 		"GOMODCACHE", "GOFLAGS", "GOEXPERIMENT", "GOTMPDIR").Output(ctx)
 	if err == nil {
 		err = json.Unmarshal(out, &t.Env)
@@ -92,7 +92,8 @@ func (t Tool) Reload(ctx context.Context) (Tool, error) {
 
 // CheckNative returns an error if this machine cannot run what t builds.
 func (t Tool) CheckNative() error {
-	if t.Env.GOOS == runtime.GOOS && (t.Env.GOARCH == runtime.GOARCH || runtime.GOOS == "darwin" || t.Env.GOARCH == "386" && runtime.GOARCH == "amd64") {
+	// The go command and whet both run here, though one of them may be emulated.
+	if t.Env.GOOS == runtime.GOOS && (t.Env.GOARCH == runtime.GOARCH || t.Env.GOARCH == t.Env.GOHOSTARCH || runtime.GOOS == "darwin" || t.Env.GOARCH == "386" && runtime.GOARCH == "amd64") {
 		return nil
 	}
 	return fmt.Errorf("go is set to build for %s/%s, which cannot run here; unset GOOS and GOARCH", t.Env.GOOS, t.Env.GOARCH)
