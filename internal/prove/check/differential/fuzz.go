@@ -99,7 +99,10 @@ func (c *comparison) runFuzzer(ctx context.Context, fuzzed, peer *server, templa
 			"-test.run=^$", "-test.fuzz=^" + harness.FuzzTest + "$", "-test.fuzztime=" + budget.String(),
 			"-test.fuzzcachedir=" + dir, "-test.fuzzminimizetime=0s", "-test.parallel=1",
 		},
-		Env: slices.Concat(fuzzed.env, []string{harness.EnvMode + "=" + harness.ModeFuzz, harness.EnvDir + "=" + dir, harness.EnvPeer + "=" + peer.binary}),
+		Env: slices.Concat(fuzzed.env, []string{
+			harness.EnvMode + "=" + harness.ModeFuzz, harness.EnvDir + "=" + dir, harness.EnvPeer + "=" + peer.binary,
+			"TMPDIR=" + dir, // a fuzzer that is killed leaves the file that it shares with its worker
+		}),
 	}.Run(limited)
 	return readAll[harness.Tally](dir, harness.TallyPrefix), context.Cause(ctx)
 }
