@@ -9,7 +9,7 @@ import (
 )
 
 func TestEveryExampleIsACaseInTheDocs(t *testing.T) {
-	page, err := os.ReadFile("../../docs/tutorial.md")
+	page, err := os.ReadFile("../../docs/performance.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func TestEveryExampleIsACaseInTheDocs(t *testing.T) {
 			t.Errorf("examples/%s has no case", name)
 		}
 		if !strings.Contains(string(page), "| ["+name+"]") {
-			t.Errorf("docs/tutorial.md has no row for %s", name)
+			t.Errorf("docs/performance.md has no row for %s", name)
 		}
 	}
 }

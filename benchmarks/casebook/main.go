@@ -1,5 +1,5 @@
 // Casebook puts whet to each of the examples, and prints the table of
-// docs/tutorial.md. It exits with status 1 if whet misses a cause.
+// docs/performance.md. It exits with status 1 if whet misses a cause.
 //
 //	go run ./benchmarks/casebook [NAME...]
 package main

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/whet/whet/internal/query"
@@ -23,6 +25,8 @@ goroutine dump or a trace. Several sources are summed.`,
   whet top -diff_base old.pprof new.pprof`,
 		ValidArgsFunction: completeSource,
 		RunE: func(cmd *cobra.Command, sources []string) error {
+			// Nearly all that is read stays in use, so collections would find little.
+			defer debug.SetGCPercent(debug.SetGCPercent(400))
 			q.request.FunctionsOnly = q.granularity == query.Functions
 			session, err := q.open(cmd, a, sources)
 			if err != nil {
