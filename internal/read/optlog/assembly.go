@@ -61,8 +61,10 @@ func (r *reader) distinctAssembly() []Assembly {
 	}
 	seen := map[identity]bool{}
 	var kept []Assembly
-	for _, function := range r.assembly {
-		// A command is compiled as "main", and again under its path for its tests.
+	// A command is compiled as "main", and again under its path for its tests. Either may end first.
+	underPath := func(a Assembly) bool { return !strings.HasPrefix(a.Symbol, "main.") }
+	asMain := slices.DeleteFunc(slices.Clone(r.assembly), underPath)
+	for _, function := range append(asMain, r.assembly...) {
 		id := identity{function.Position, strings.TrimPrefix(function.Symbol, "main.")}
 		id.symbol = strings.TrimPrefix(id.symbol, r.packages[path.Dir(function.File)].path+".")
 		if _, wanted := r.packages[path.Dir(function.File)]; wanted && !seen[id] {
